@@ -1,0 +1,4 @@
+//! Narthex installs and runs Prometheus monitoring on Kubernetes.
+
+mod fault;
+mod syntax;

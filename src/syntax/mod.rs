@@ -1,0 +1,1 @@
+//! The small languages that Prometheus and Kubernetes read.
