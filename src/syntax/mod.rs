@@ -1,1 +1,17 @@
 //! The small languages that Prometheus and Kubernetes read.
+
+pub mod decode;
+pub mod duration;
+pub mod names;
+pub mod selector;
+pub mod size;
+pub mod version;
+pub mod yaml;
+
+/// A user's text as an error message shows it: quoted, on one line and of bounded length.
+pub fn shown(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}

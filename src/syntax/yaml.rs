@@ -1,0 +1,127 @@
+//! Reads YAML as people save it, and writes YAML that Go's parser reads back unchanged.
+
+mod write;
+
+use serde_json::Value;
+use serde_saphyr::Error;
+
+pub use write::{to_flow, to_string};
+
+const MAX_BYTES: usize = 32 << 20;
+const MAX_DEPTH: usize = 48;
+
+/// The documents of a YAML or JSON file, without the empty ones. An error never quotes the file, which may hold secrets.
+pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("the file is larger than {} MiB; split it", MAX_BYTES >> 20));
+    }
+    let text = text_of(bytes)?;
+    let json = text
+        .trim_start()
+        .starts_with(['{', '['])
+        .then(|| serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>().ok());
+    let mut documents = match json.flatten() {
+        Some(documents) => documents,
+        None => serde_saphyr::from_multiple_with_options(&text, options()).map_err(|error| describe(&error))?,
+    };
+    documents.retain(|document| !document.is_null());
+    Ok(documents)
+}
+
+fn options() -> serde_saphyr::Options {
+    let mut budget = serde_saphyr::Budget::default();
+    budget.max_depth = MAX_DEPTH;
+    budget.max_documents = 100_000;
+    budget.max_nodes = 2_000_000;
+    budget.max_events = 4_000_000;
+    budget.enforce_alias_anchor_ratio = false;
+    let mut options = serde_saphyr::Options::default();
+    options.budget = Some(budget);
+    options.legacy_octal_numbers = true;
+    options.with_snippet = false;
+    options
+}
+
+fn text_of(bytes: &[u8]) -> Result<String, String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = bytes.as_chunks();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+    };
+    text.filter(|text| !text.contains('\0')).ok_or_else(|| "the file is not text; save it as UTF-8".into())
+}
+
+/// The parser's own messages quote the input, so only the kind of error and its place are used.
+fn describe(error: &Error) -> String {
+    let problem = match error.without_snippet() {
+        Error::DuplicateMappingKey { .. } => "a key appears twice in one map; remove one".into(),
+        Error::UnknownAnchor { .. } => "an alias names no anchor; quote a value that starts with *".into(),
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } | Error::AliasExpansionLimitExceeded { .. } => {
+            format!("too many values or aliases, or more than {MAX_DEPTH} levels of nesting; simplify the file")
+        }
+        _ => "not valid YAML; check the indentation, quotes and brackets".to_owned(),
+    };
+    match error.location() {
+        Some(at) => format!("line {}, column {}: {problem}", at.line(), at.column()),
+        None => problem,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_files_as_people_save_them() {
+        let text = "\u{feff}---\r\n# nothing\r\n---\r\nbase: &b {a: 1}\r\nuse:\r\n  <<: *b\r\n---\r\n- z\r\n---\r\n";
+        let expected = vec![json!({"base": {"a": 1}, "use": {"a": 1}}), json!(["z"])];
+        assert_eq!(documents(text.as_bytes()).unwrap(), expected);
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            assert_eq!(documents(&text.encode_utf16().flat_map(unit).collect::<Vec<_>>()).unwrap(), expected);
+        }
+        assert_eq!(documents(b"{\n\t\"a\": \"\\ud83d\\ude00\"\n}").unwrap(), [json!({"a": "😀"})]);
+        assert_eq!(documents(b""), Ok(vec![]));
+    }
+
+    #[test]
+    fn types_scalars_as_kubectl_does() {
+        let read = documents(b"[yes, off, 'no', 0644, 0x10, 1.5, 30s, ~, 2024-01-01, {80: a}]").unwrap();
+        assert_eq!(read, [json!([true, false, "no", 420, 16, 1.5, "30s", null, "2024-01-01", {"80": "a"}])]);
+    }
+
+    #[test]
+    fn errors_give_the_place_but_not_the_content() {
+        for text in ["a: 1\nb: \"hunter2", "hunter2: 1\nhunter2: 2", "a: 1\nb: *hunter2", "a: 1\nb: hunter2: c"] {
+            let error = documents(text.as_bytes()).unwrap_err();
+            assert!(error.starts_with("line 2") && !error.contains("hunter2"), "{error}");
+        }
+    }
+
+    #[test]
+    fn refuses_deep_nesting_and_alias_bombs() {
+        assert!(documents("[".repeat(100_000).as_bytes()).is_err());
+        assert!(documents("- ".repeat(100_000).as_bytes()).is_err());
+        let levels = (1..30).map(|n| format!("a{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1));
+        assert!(documents(format!("a0: &a0 [x]\n{}", levels.collect::<String>()).as_bytes()).is_err());
+    }
+
+    #[test]
+    fn text_survives_a_round_trip() {
+        let long = "k".repeat(2000);
+        let texts = ["", "on", "No", "1_000", "null", "~", "a: b", "a #b", "\t\n", "\u{7f}\u{85}\u{2028}", "é", &long];
+        for text in texts {
+            let value = json!({"list": [text, [text], {text: {"a": text, "b": []}}], text: [1, true, null, {}]});
+            for yaml in [to_string(&value), to_flow(&value)] {
+                assert_eq!(documents(yaml.as_bytes()).unwrap(), std::slice::from_ref(&value), "{yaml}");
+            }
+        }
+        assert_eq!(to_string(&json!({"a": [{"b": "30s", "c": "y"}]})), "a:\n- b: 30s\n  c: \"y\"\n");
+    }
+}
