@@ -15,7 +15,7 @@ pub fn decode<T: DeserializeOwned>(value: &Value, path: &str) -> Result<T, Fault
     decode_owned(value.clone(), path)
 }
 
-pub fn decode_owned<T: DeserializeOwned>(mut value: Value, path: &str) -> Result<T, Faults> {
+fn decode_owned<T: DeserializeOwned>(mut value: Value, path: &str) -> Result<T, Faults> {
     drop_nulls(&mut value);
     if value.is_null() {
         return T::deserialize(&value).or_else(|_| decode_owned(Value::Object(Default::default()), path));
@@ -57,7 +57,7 @@ pub fn join(parent: &str, field: &str) -> String {
     if parent.is_empty() { field.to_owned() } else { format!("{parent}.{field}") }
 }
 
-const UNKNOWN: &str = "is unknown or not supported; check its spelling, or remove it";
+pub const UNKNOWN: &str = "is unknown or not supported; check its spelling, or remove it";
 
 fn with_unknown(mut faults: Faults, unknown: Vec<String>) -> Faults {
     unknown.into_iter().for_each(|path| faults.add(path, UNKNOWN));

@@ -2,9 +2,13 @@
 
 pub mod decode;
 pub mod duration;
+mod literal;
 pub mod names;
+pub mod promql;
+pub mod regex;
 pub mod selector;
 pub mod size;
+pub mod template;
 pub mod version;
 pub mod yaml;
 

@@ -18,6 +18,11 @@ pub fn check_quantity(text: &str) -> Result<(), String> {
     quantity_nanos(text).map(drop)
 }
 
+/// A quantity as a plain number, so `1100m` is 1.1.
+pub fn quantity_value(text: &str) -> Result<f64, String> {
+    quantity_nanos(text).map(|nanos| nanos as f64 / NANOS as f64)
+}
+
 const NANOS: u128 = 1_000_000_000;
 
 fn quantity_nanos(text: &str) -> Result<u128, String> {

@@ -2,7 +2,10 @@
 
 mod write;
 
-use serde_json::Value;
+use std::fmt;
+
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
 use serde_saphyr::Error;
 
 pub use write::{to_flow, to_string};
@@ -26,6 +29,57 @@ pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
     };
     documents.retain(|document| !document.is_null());
     Ok(documents)
+}
+
+/// Reads again a file whose one document is `typed`, with every scalar but null as the text that was written.
+/// That is how Prometheus reads a string field, where `1.10` and `no` are neither 1.1 nor false.
+pub fn as_written(bytes: &[u8], typed: &Value) -> Result<Value, String> {
+    let text = text_of(bytes)?;
+    let json = serde_json::from_str::<Value>(&text).map(|json| to_flow(&json));
+    let text = json.as_deref().unwrap_or(&text);
+    serde_saphyr::with_deserializer_from_str_with_options(text, options(), |input| AsWritten(typed).deserialize(input))
+        .map_err(|error| describe(&error))
+}
+
+/// Follows the shape of the typed document, to know when to ask for a string.
+struct AsWritten<'a>(&'a Value);
+
+impl<'de> DeserializeSeed<'de> for AsWritten<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
+        match self.0 {
+            Value::Array(_) => input.deserialize_seq(self),
+            Value::Object(_) => input.deserialize_map(self),
+            Value::Null => Value::deserialize(input),
+            _ => String::deserialize(input).map(Value::String),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for AsWritten<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list or a map")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = input.next_element_seed(AsWritten(&self.0[items.len()]))? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
+        let mut map = Map::new();
+        while let Some(key) = input.next_key::<String>()? {
+            let typed = self.0.get(&key).ok_or_else(|| de::Error::custom("the key changed between readings"))?;
+            map.insert(key, input.next_value_seed(AsWritten(typed))?);
+        }
+        Ok(map.into())
+    }
 }
 
 fn options() -> serde_saphyr::Options {
@@ -94,6 +148,13 @@ mod tests {
     fn types_scalars_as_kubectl_does() {
         let read = documents(b"[yes, off, 'no', 0644, 0x10, 1.5, 30s, ~, 2024-01-01, {80: a}]").unwrap();
         assert_eq!(read, [json!([true, false, "no", 420, 16, 1.5, "30s", null, "2024-01-01", {"80": "a"}])]);
+    }
+
+    #[test]
+    fn can_keep_scalars_as_written() {
+        let file = b"---\na: &a {n: [1.10, no, 0644, True, ~, '']}\nb: {<<: *a}\n";
+        let scalars = json!({"n": ["1.10", "no", "0644", "True", null, ""]});
+        assert_eq!(as_written(file, &documents(file).unwrap()[0]), Ok(json!({"a": scalars, "b": scalars})));
     }
 
     #[test]

@@ -1,0 +1,298 @@
+//! A recursive-descent reader that yields only an expression's type.
+
+use std::collections::BTreeSet;
+
+use super::lexer::{self, Error, Token};
+use super::{Type, functions};
+use crate::syntax::version::Version;
+use crate::syntax::{regex, shown};
+
+const MAX_DEPTH: usize = 128;
+/// What Go's int64 of nanoseconds holds.
+const MAX_SECONDS: f64 = 9_223_372_036.0;
+
+/// The binary operators, from the loosest to the tightest.
+const OPERATORS: [&[&str]; 6] =
+    [&["or"], &["and", "unless"], &["==", "!=", "<=", "<", ">=", ">"], &["+", "-"], &["*", "/", "%", "atan2"], &["^"]];
+const COMPARISON: usize = 2;
+const POWER: usize = 5;
+
+/// Keywords that can't name a metric.
+const RESERVED: [&str; 6] = ["atan2", "bool", "group_left", "group_right", "ignoring", "on"];
+
+pub fn parse(expr: &str, version: Version) -> Result<Type, Error> {
+    let mut parser = Parser { tokens: lexer::tokens(expr)?, next: 0, depth: 0, version };
+    let result = parser.expression(0)?;
+    if *parser.peek() == Token::End { Ok(result) } else { parser.expected("an operator") }
+}
+
+struct Parser<'a> {
+    tokens: Vec<(usize, Token<'a>)>,
+    next: usize,
+    depth: usize,
+    version: Version,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self) -> &Token<'a> {
+        self.tokens.get(self.next).map_or(&Token::End, |(_, token)| token)
+    }
+
+    fn offset(&self) -> usize {
+        self.tokens.get(self.next).map_or(0, |(offset, _)| *offset)
+    }
+
+    /// Whether this symbol or keyword is next. Keywords ignore case.
+    fn at(&self, text: &str) -> bool {
+        matches!(*self.peek(), Token::Symbol(found) | Token::Word(found) if found.eq_ignore_ascii_case(text))
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        let found = self.at(text);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, symbol: &str) -> Result<(), Error> {
+        if self.eat(symbol) { Ok(()) } else { self.expected(symbol) }
+    }
+
+    fn expected<T>(&self, wanted: &str) -> Result<T, Error> {
+        let found = match *self.peek() {
+            Token::Word(text) | Token::Symbol(text) => shown(text),
+            Token::Number(_) => "a number".into(),
+            Token::Text(_) => "a string".into(),
+            Token::End => "the end".into(),
+        };
+        Err((self.offset(), format!("expected {wanted}, found {found}")))
+    }
+
+    /// Reads operands joined by operators at least as tight as `loosest`.
+    fn expression(&mut self, loosest: usize) -> Result<Type, Error> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err((self.offset(), format!("nested more than {MAX_DEPTH} deep; split it with recording rules")));
+        }
+        let mut left = self.operand()?;
+        while let Some(level) = (loosest..OPERATORS.len()).find(|level| OPERATORS[*level].iter().any(|op| self.at(op)))
+        {
+            left = self.binary(left, level)?;
+        }
+        self.depth -= 1;
+        Ok(left)
+    }
+
+    fn binary(&mut self, left: Type, level: usize) -> Result<Type, Error> {
+        let offset = self.offset();
+        self.next += 1;
+        let returns_bool = self.eat("bool");
+        let (mut matching, mut grouped, mut repeats_label) = (BTreeSet::new(), false, false);
+        let on = self.eat("on");
+        if on || self.eat("ignoring") {
+            matching = self.labels()?;
+            grouped = self.eat("group_left") || self.eat("group_right");
+            if grouped && self.at("(") {
+                repeats_label = !self.labels()?.is_disjoint(&matching) && on;
+            }
+        }
+        let right = self.expression((level + 1).min(POWER))?;
+        let vectors = [left, right].iter().filter(|side| **side == Type::Vector).count();
+        let problem = if [left, right].iter().any(|side| matches!(side, Type::Range | Type::Text)) {
+            "an operator takes only scalars and instant vectors"
+        } else if returns_bool && level != COMPARISON {
+            "bool goes only with a comparison"
+        } else if !returns_bool && level == COMPARISON && vectors == 0 {
+            "a comparison of two scalars needs bool"
+        } else if vectors < 2 && (level < COMPARISON || !matching.is_empty()) {
+            "and, or, unless, on and ignoring need an instant vector on both sides"
+        } else if grouped && level < COMPARISON {
+            "and, or and unless take no group_left or group_right"
+        } else if repeats_label {
+            "a label can't be in both on() and group_left() or group_right()"
+        } else {
+            return Ok(if vectors == 0 { Type::Scalar } else { Type::Vector });
+        };
+        Err((offset, problem.into()))
+    }
+
+    fn operand(&mut self) -> Result<Type, Error> {
+        let offset = self.offset();
+        if self.eat("-") || self.eat("+") {
+            return match self.expression(POWER)? {
+                signed @ (Type::Scalar | Type::Vector) => Ok(signed),
+                other => Err((offset, format!("{other} can't have a sign"))),
+            };
+        }
+        let token = self.peek().clone();
+        if self.at("{") {
+            return self.selector(false);
+        }
+        if matches!(token, Token::End | Token::Symbol(_)) && !self.at("(") || RESERVED.iter().any(|word| self.at(word))
+        {
+            return self.expected("an expression");
+        }
+        self.next += 1;
+        let result = match token {
+            Token::Number(_) => Type::Scalar,
+            Token::Text(_) => Type::Text,
+            Token::Word(word) if is_number_word(word) => Type::Scalar,
+            Token::Word(word) => match self.call(word, offset)? {
+                Some(result) => result,
+                None => return self.selector(true),
+            },
+            Token::Symbol(_) | Token::End => {
+                let inner = self.expression(0)?;
+                self.expect(")")?;
+                inner
+            }
+        };
+        self.suffixes(result, false)
+    }
+
+    /// Reads the rest of a function call or an aggregation, if `name` starts one.
+    fn call(&mut self, name: &str, offset: usize) -> Result<Option<Type>, Error> {
+        let aggregation = functions::aggregation(&name.to_ascii_lowercase());
+        let mut may_group = aggregation.is_some();
+        if may_group && self.grouping()? {
+            may_group = false;
+        } else if !self.at("(") {
+            return Ok(None);
+        }
+        let signature = aggregation.map_or_else(|| functions::function(name, self.version), Ok);
+        let signature = signature.map_err(|problem| (offset, problem))?;
+        self.expect("(")?;
+        let mut arguments = Vec::new();
+        while !self.eat(")") {
+            if !arguments.is_empty() && !self.eat(",") {
+                return self.expected("a comma or )");
+            }
+            arguments.push(self.expression(0)?);
+        }
+        if may_group {
+            self.grouping()?;
+        }
+        signature.check(name, &arguments).map_err(|problem| (offset, problem))?;
+        Ok(Some(signature.result))
+    }
+
+    fn grouping(&mut self) -> Result<bool, Error> {
+        if self.eat("by") || self.eat("without") { self.labels().map(|_| true) } else { Ok(false) }
+    }
+
+    fn labels(&mut self) -> Result<BTreeSet<String>, Error> {
+        self.expect("(")?;
+        let mut labels = BTreeSet::new();
+        while !self.eat(")") {
+            labels.insert(match self.peek() {
+                Token::Word(word) if !is_number_word(word) && !self.at("without") => (*word).to_owned(),
+                Token::Text(text) if !text.is_empty() => text.clone(),
+                _ => return self.expected("a label name"),
+            });
+            self.next += 1;
+            if !self.eat(",") && !self.at(")") {
+                return self.expected("a comma or )");
+            }
+        }
+        Ok(labels)
+    }
+
+    /// Reads what follows a metric's name, or a whole selector that has none.
+    fn selector(&mut self, named: bool) -> Result<Type, Error> {
+        let offset = self.offset();
+        let mut narrows = named;
+        if self.eat("{") {
+            while !self.eat("}") {
+                narrows |= self.matcher(named)?;
+                if !self.eat(",") && !self.at("}") {
+                    return self.expected("a comma or }");
+                }
+            }
+        }
+        if !narrows {
+            return Err((offset, "a selector needs a metric name or at least one matcher that rules out \"\"".into()));
+        }
+        self.suffixes(Type::Vector, true)
+    }
+
+    /// Returns whether the matcher rules out the empty value.
+    fn matcher(&mut self, named: bool) -> Result<bool, Error> {
+        let offset = self.offset();
+        let (is_name, quoted) = match self.peek() {
+            Token::Word(word) if !word.contains(':') => (*word == "__name__", false),
+            Token::Text(text) if !text.is_empty() => (text == "__name__", true),
+            _ => return self.expected("a label name"),
+        };
+        self.next += 1;
+        let operator = ["=", "!=", "=~", "!~"].into_iter().find(|operator| self.eat(operator));
+        if named && (is_name || (quoted && operator.is_none())) {
+            return Err((offset, "the metric's name is given twice".into()));
+        }
+        let Some(operator) = operator else { return if quoted { Ok(true) } else { self.expected("=, !=, =~ or !~") } };
+        let Token::Text(value) = self.peek() else { return self.expected("a quoted string") };
+        let matches_empty = if operator.ends_with('~') {
+            regex::matches_empty(value).map_err(|problem| (self.offset(), problem))?
+        } else {
+            value.is_empty()
+        };
+        self.next += 1;
+        Ok(matches_empty == operator.starts_with('!'))
+    }
+
+    /// Reads ranges, subqueries, `offset` and `@`.
+    fn suffixes(&mut self, mut result: Type, is_selector: bool) -> Result<Type, Error> {
+        let (mut takes_range, mut takes_offset, mut takes_at) = (is_selector, is_selector, is_selector);
+        loop {
+            let offset = self.offset();
+            let require =
+                |allowed: bool, problem: &str| if allowed { Ok(()) } else { Err((offset, problem.to_owned())) };
+            if self.eat("[") {
+                self.window()?;
+                if self.eat(":") {
+                    require(result == Type::Vector, "a subquery needs an instant vector")?;
+                    if !self.at("]") {
+                        self.window()?;
+                    }
+                } else {
+                    require(takes_range, "a range must directly follow a selector; for a subquery write [5m:]")?;
+                }
+                self.expect("]")?;
+                (result, takes_offset, takes_at) = (Type::Range, true, true);
+            } else if self.eat("offset") {
+                require(std::mem::take(&mut takes_offset), "offset goes once, after a selector or a subquery")?;
+                let _ = self.eat("-") || self.eat("+");
+                self.number("a duration", 0.0, MAX_SECONDS)?;
+            } else if self.eat("@") {
+                require(std::mem::take(&mut takes_at), "@ goes once, after a selector or a subquery")?;
+                self.timestamp()?;
+            } else {
+                return Ok(result);
+            }
+            takes_range = false;
+        }
+    }
+
+    fn window(&mut self) -> Result<(), Error> {
+        self.number("a duration above zero", 0.001, MAX_SECONDS)
+    }
+
+    fn timestamp(&mut self) -> Result<(), Error> {
+        if self.eat("start") || self.eat("end") {
+            self.expect("(")?;
+            return self.expect(")");
+        }
+        let _ = self.eat("-") || self.eat("+");
+        self.number("a timestamp, start() or end()", 0.0, 9e15)
+    }
+
+    fn number(&mut self, wanted: &str, min: f64, max: f64) -> Result<(), Error> {
+        if !matches!(self.peek(), Token::Number(value) if (min..=max).contains(value)) {
+            return self.expected(wanted);
+        }
+        self.next += 1;
+        Ok(())
+    }
+}
+
+fn is_number_word(word: &str) -> bool {
+    word.eq_ignore_ascii_case("inf") || word.eq_ignore_ascii_case("nan")
+}
