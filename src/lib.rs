@@ -1,4 +1,5 @@
 //! Narthex installs and runs Prometheus monitoring on Kubernetes.
 
 mod fault;
+mod monitors;
 mod syntax;

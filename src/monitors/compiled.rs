@@ -1,0 +1,157 @@
+//! The result of a compile: text that is ready to deliver.
+
+use std::fmt::{self, Write};
+
+use serde_json::Value;
+
+use super::fields::Config;
+use crate::fault::Faults;
+use crate::syntax::yaml;
+
+pub const MAX_BYTES: usize = 512 << 10;
+/// At least what [`Job::write`] adds to a job's own text.
+const MOST_ADDED_BYTES: usize = 320;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+/// The label whose hash decides a target's shard.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ShardBy {
+    Address,
+    /// All of a Probe's targets have the prober's address.
+    ProbedTarget,
+}
+
+/// One scrape job. Its text holds credentials.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Job {
+    name: Box<str>,
+    /// Flow YAML that stops inside its last field, `relabel_configs`, where the sharding steps go.
+    open_text: Box<str>,
+    shard_by: ShardBy,
+}
+
+impl Job {
+    fn new(name: &str, mut config: Config, shard_by: ShardBy) -> Self {
+        let relabelings = config.remove("relabel_configs").filter(Value::is_array);
+        config.insert("job_name".into(), name.into());
+        let mut text = yaml::to_flow(&config.into());
+        text.pop();
+        text.push_str(",relabel_configs: ");
+        text.push_str(&yaml::to_flow(&relabelings.unwrap_or(Value::Array(Vec::new()))));
+        text.pop();
+        Self { name: name.into(), open_text: text.into(), shard_by }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Appends the job as one item of a `scrape_configs` list.
+    pub fn write(&self, shard: Shard, out: &mut String) {
+        out.push_str("- ");
+        out.push_str(&self.open_text);
+        if shard.count > 1 {
+            let Shard { index, count } = shard;
+            let comma = if self.open_text.ends_with('[') { "" } else { "," };
+            let label = match self.shard_by {
+                ShardBy::Address => "__address__",
+                ShardBy::ProbedTarget => "__param_target",
+            };
+            let _ = write!(
+                out,
+                "{comma}{{source_labels: [{label},__tmp_hash],regex: \"(.+);\",target_label: __tmp_hash}},\
+                 {{action: hashmod,source_labels: [__tmp_hash],modulus: {count},target_label: __tmp_hash}},\
+                 {{action: keep,source_labels: [__tmp_hash,__tmp_disable_sharding],regex: \"{index};|.+;.+\"}}"
+            );
+        }
+        out.push_str("]}\n");
+    }
+
+    fn size(&self) -> usize {
+        self.open_text.len() + MOST_ADDED_BYTES
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct Compiled {
+    jobs: Box<[Job]>,
+    rule_file: Option<Box<str>>,
+    rule_count: usize,
+}
+
+impl Compiled {
+    pub fn jobs(&self) -> &[Job] {
+        &self.jobs
+    }
+
+    /// A whole rule file, if the object has any rule groups.
+    pub fn rule_file(&self) -> Option<&str> {
+        self.rule_file.as_deref()
+    }
+
+    pub fn rule_count(&self) -> usize {
+        self.rule_count
+    }
+
+    /// An upper bound on the bytes that one shard's copy takes.
+    pub fn size(&self) -> usize {
+        self.jobs.iter().map(Job::size).sum::<usize>() + self.rule_file().map_or(0, str::len)
+    }
+}
+
+/// Wraps scrape configs of our own, unchecked, so that they shard like the rest.
+pub fn jobs_from(configs: Vec<Value>) -> Compiled {
+    let jobs = configs.into_iter().filter_map(|config| {
+        let Value::Object(config) = config else { return None };
+        let name = config.get("job_name")?.as_str()?.to_owned();
+        Some(Job::new(&name, config, ShardBy::Address))
+    });
+    Compiled { jobs: jobs.collect(), ..Compiled::default() }
+}
+
+/// Collects one object's output, and stops growing at the size limit.
+#[derive(Default)]
+pub struct Builder {
+    jobs: Vec<Job>,
+    rule_file: Option<Box<str>>,
+    rule_count: usize,
+    size: usize,
+}
+
+impl Builder {
+    /// `config` is not called past the limit, since it may copy large parts that the object's jobs share.
+    pub fn add_job(&mut self, name: &str, shard_by: ShardBy, config: impl FnOnce() -> Config) {
+        if self.size <= MAX_BYTES {
+            let job = Job::new(name, config(), shard_by);
+            self.size += job.size();
+            self.jobs.push(job);
+        }
+    }
+
+    pub fn set_rules(&mut self, file: String, count: usize) {
+        self.size += file.len();
+        (self.rule_file, self.rule_count) = (Some(file.into()), count);
+    }
+
+    pub fn finish(self, path: &str, mut faults: Faults) -> Result<Compiled, Faults> {
+        if self.size > MAX_BYTES {
+            faults.add(path, too_large());
+        }
+        faults.or(Compiled { jobs: self.jobs.into(), rule_file: self.rule_file, rule_count: self.rule_count })
+    }
+}
+
+pub fn too_large() -> String {
+    format!("compiles to more than {} KiB; split it", MAX_BYTES >> 10)
+}

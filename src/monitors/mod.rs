@@ -1,0 +1,84 @@
+//! Compiles prometheus-operator's resources to Prometheus's own configuration, one object at a time.
+//!
+//! Whatever compiles must load: one fault in one job or rule would fail Prometheus's whole reload.
+
+mod additional;
+mod compiled;
+mod endpoints;
+mod fields;
+mod http;
+mod kind;
+mod pem;
+mod probe;
+mod references;
+mod relabel;
+mod remote_write;
+mod rules;
+mod scrape_config;
+mod selection;
+mod service_discovery;
+mod settings;
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+pub use additional::compile_additional;
+pub use compiled::{Compiled, Job, Shard, jobs_from};
+pub use kind::{GROUP, Kind, crds};
+pub use references::{Lookup, Reference, References, Source};
+pub use relabel::check_relabelings;
+pub use remote_write::remote_write;
+pub use selection::{Discovery, Port, Role, discovery};
+
+use crate::fault::Faults;
+use crate::syntax::version::Version;
+use compiled::Builder;
+use fields::{Dialect, Fields};
+use references::Scope;
+
+/// More than the API server stores by default.
+const MAX_INPUT_BYTES: usize = 2 << 20;
+
+/// What an object is compiled for.
+pub struct Context<'a> {
+    /// Prometheus's version.
+    pub version: Version,
+    /// The interval of a job that sets none.
+    pub scrape_interval: Duration,
+    /// Whether the object may name files in Prometheus's container.
+    pub file_access: bool,
+    pub references: &'a dyn References,
+}
+
+/// Compiles the object whose raw `.spec` is `spec_json`, or reports all that is wrong with it.
+pub fn compile(
+    kind: Kind,
+    namespace: &str,
+    name: &str,
+    spec_json: &str,
+    context: &Context,
+) -> Result<Compiled, Faults> {
+    let spec = parse_spec(spec_json).map_err(|problem| Faults::one("spec", problem))?;
+    let scope = Scope::new(context, namespace);
+    let (mut faults, mut out) = (Faults::default(), Builder::default());
+    Fields::read(&spec, "spec", Dialect::Operator, &mut faults, |spec| match kind {
+        Kind::ServiceMonitor => endpoints::compile(spec, Role::Service, name, &scope, &mut out),
+        Kind::PodMonitor => endpoints::compile(spec, Role::Pod, name, &scope, &mut out),
+        Kind::Probe => probe::compile(spec, name, &scope, &mut out),
+        Kind::PrometheusRule => rules::compile(spec, context.version, &mut out),
+        Kind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
+    });
+    out.finish("spec", faults)
+}
+
+fn parse_spec(json: &str) -> Result<Value, String> {
+    if json.len() > MAX_INPUT_BYTES {
+        return Err(format!("is larger than {} MiB; split the object", MAX_INPUT_BYTES >> 20));
+    }
+    match serde_json::from_str(json) {
+        Ok(Value::Null) => Ok(Value::Object(Default::default())),
+        Ok(spec) => Ok(spec),
+        Err(_) => Err("is not JSON, or is nested more than 127 deep".into()),
+    }
+}

@@ -1,0 +1,118 @@
+//! What an object may reach outside itself: Secrets, ConfigMaps and files.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::fields::Fields;
+use super::{Context, compiled};
+use crate::syntax::{names, shown};
+
+/// Stands in for a value that can't be looked up without a cluster.
+pub const PLACEHOLDER: &str = "<unchecked>";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    Secret,
+    ConfigMap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Reference {
+    pub source: Source,
+    pub namespace: String,
+    pub name: String,
+}
+
+#[derive(Clone)]
+pub enum Lookup {
+    Found(Arc<BTreeMap<String, Vec<u8>>>),
+    Missing,
+    /// There is no cluster to ask, so the reference is taken on trust.
+    Unchecked,
+}
+
+/// A compile asks for every reference of its object, even after one is missing.
+pub trait References {
+    fn get(&self, reference: &Reference) -> Lookup;
+}
+
+/// One object's view of its context.
+///
+/// A reference that is set but unusable is a fault and reads as [`PLACEHOLDER`], so that no second fault calls it absent.
+pub struct Scope<'a> {
+    pub context: &'a Context<'a>,
+    pub namespace: &'a str,
+    /// A small object can name one large Secret many times.
+    inlined_bytes: Cell<usize>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(context: &'a Context<'a>, namespace: &'a str) -> Self {
+        Self { context, namespace, inlined_bytes: Cell::new(0) }
+    }
+
+    /// Follows a `{name, key}` field. Prometheus's own file holds the value itself.
+    pub fn secret(&self, fields: &mut Fields, name: &str) -> Option<String> {
+        if fields.is_native() {
+            return fields.text(name).map(Into::into);
+        }
+        fields.object(name, |selector| self.follow(selector, Source::Secret))?
+    }
+
+    /// Follows a `{secret: {name, key}}` or `{configMap: {name, key}}` field.
+    pub fn secret_or_config_map(&self, fields: &mut Fields, name: &str) -> Option<String> {
+        if fields.is_native() {
+            return self.secret(fields, name);
+        }
+        fields.object(name, |either| {
+            let secret = self.secret(either, "secret");
+            let config_map = either.object("configMap", |selector| self.follow(selector, Source::ConfigMap)).flatten();
+            if secret.is_some() && config_map.is_some() {
+                either.fault("", "has both secret and configMap; keep one");
+            }
+            secret.or(config_map)
+        })?
+    }
+
+    pub fn follow(&self, selector: &mut Fields, source: Source) -> Option<String> {
+        // As in prometheus-operator, an optional reference must exist too.
+        selector.flag("optional");
+        let value = match (selector.text("name"), selector.text("key")) {
+            (None, None) => return None,
+            (Some(name), Some(key)) => self.value(source, name, key),
+            _ => Err("needs both name and key".into()),
+        };
+        Some(selector.check("", value).unwrap_or_else(|| PLACEHOLDER.into()))
+    }
+
+    fn value(&self, source: Source, name: &str, key: &str) -> Result<String, String> {
+        names::dns_subdomain(name)?;
+        let reference = Reference { source, namespace: self.namespace.into(), name: name.into() };
+        let object = format!("{source:?} {}/{name}", self.namespace);
+        let data = match self.context.references.get(&reference) {
+            Lookup::Found(data) => data,
+            Lookup::Missing => return Err(format!("{object} does not exist; create it")),
+            Lookup::Unchecked => return Ok(PLACEHOLDER.into()),
+        };
+        let bytes = data.get(key).ok_or_else(|| format!("{object} has no key {}; add it", shown(key)))?;
+        self.inlined_bytes.set(self.inlined_bytes.get() + bytes.len());
+        if self.inlined_bytes.get() > compiled::MAX_BYTES {
+            return Err(format!("with this value the object {}", compiled::too_large()));
+        }
+        String::from_utf8(bytes.clone()).map_err(|_| format!("key {} of {object} is not UTF-8 text", shown(key)))
+    }
+
+    /// A path in Prometheus's container.
+    pub fn file<'v>(&self, fields: &mut Fields<'v>, name: &str) -> Option<&'v str> {
+        fields.text(name).inspect(|_| self.require_file_access(fields, name))
+    }
+
+    /// Files include Prometheus's own token, which a monitor could send to any target.
+    pub fn require_file_access(&self, fields: &mut Fields, name: &str) {
+        if !self.context.file_access {
+            let fix = "refer to a Secret instead, or add the namespace to monitors.fileAccessNamespaces";
+            fields.fault(name, format!("namespace {} may not read Prometheus's files; {fix}", self.namespace));
+        }
+    }
+}

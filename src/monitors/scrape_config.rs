@@ -1,0 +1,30 @@
+//! ScrapeConfigs, and what they have in common with a job written by hand.
+
+use super::compiled::{Builder, ShardBy};
+use super::fields::{Config, Fields, Section};
+use super::references::Scope;
+use super::{http, relabel, service_discovery, settings};
+
+pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) {
+    let job_label = spec.text("jobName");
+    let config = job(spec, job_label, scope);
+    out.add_job(&format!("scrapeConfig/{}/{name}", scope.namespace), ShardBy::Address, || config);
+}
+
+/// Reads a job in either dialect.
+pub fn job(fields: &mut Fields, job_label: Option<&str>, scope: &Scope) -> Config {
+    let mut config = http::client(fields, scope);
+    let names = settings::naming(fields, &mut config);
+    config.extend(settings::ingestion(fields, scope.context));
+    config.extend(settings::timing(fields, "scrapeInterval", scope.context));
+    config.extend(settings::request(fields, "metricsPath", names));
+    fields.copy_flags(&["enableCompression"], true, &mut config);
+
+    let own = relabel::read(fields, fields.either("relabelings", "relabelConfigs"), names);
+    config.extend(service_discovery::read(fields, !own.is_empty(), scope));
+    let mut rules = Vec::from_iter(relabel::save_job_name(&own).filter(|_| !fields.is_native()));
+    rules.extend(job_label.map(|job| relabel::set("job", job)));
+    rules.extend(own);
+    config.put("relabelConfigs", rules);
+    config
+}
