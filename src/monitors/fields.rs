@@ -251,7 +251,8 @@ pub fn one_of(text: &str, choices: &[&'static str]) -> Result<&'static str, Stri
 }
 
 fn record(faults: &mut Faults, path: &str, message: &str) {
-    if faults.iter().nth(MAX_FAULTS - 1).is_none() {
+    let is_new = |faults: &Faults| faults.iter().all(|fault| fault.path != path || fault.message != message);
+    if faults.iter().nth(MAX_FAULTS - 1).is_none() && is_new(faults) {
         faults.add(path, message);
     }
 }

@@ -82,3 +82,6 @@ fn parse_spec(json: &str) -> Result<Value, String> {
         Err(_) => Err("is not JSON, or is nested more than 127 deep".into()),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -38,7 +38,7 @@ pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Co
 fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
     let mut out = http::client(entry, scope);
     // Unlike a scrape, a remote write may have HTTP/2 off by default, so `true` is not left out.
-    out.put("enableHttp2", entry.flag("enableHTTP2"));
+    out.put("enableHttp2", entry.flag("enableHTTP2").or(entry.flag("enableHttp2")));
     out.put("url", http::required_url(entry, "url"));
     if entry.text("bearerToken").is_some() {
         entry.fault("bearerToken", "would put a secret in the resource; name a Secret in authorization.credentials");

@@ -19,3 +19,8 @@ pub fn shown(text: &str) -> String {
         None => format!("{text:?}"),
     }
 }
+
+#[cfg(test)]
+mod properties;
+#[cfg(test)]
+pub mod testing;

@@ -16,8 +16,9 @@ const UNICODE_CLASSES: &str = "Any C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N N
     Ethiopic Georgian Greek Gujarati Gurmukhi Han Hangul Hebrew Hiragana Inherited Kannada Katakana Khmer Lao Latin \
     Malayalam Mongolian Myanmar Oriya Sinhala Syriac Tamil Telugu Thaana Thai Tibetan Tifinagh Yi";
 
+/// Checks a pattern that Prometheus will wrap in anchors, as it does for relabeling.
 pub fn check(pattern: &str) -> Result<(), String> {
-    matches_empty(pattern).map(drop)
+    parse(Parser { rest: pattern, is_wrapped: true }).map(drop)
 }
 
 /// A pattern that matches exactly `text`.
@@ -32,9 +33,13 @@ pub fn escape(text: &str) -> String {
     pattern
 }
 
-/// Checks `pattern`, and tells whether it matches the empty string.
+/// Checks a PromQL matcher's pattern, and tells whether it matches the empty string.
 pub(super) fn matches_empty(pattern: &str) -> Result<bool, String> {
-    let mut parser = Parser { rest: pattern };
+    parse(Parser { rest: pattern, is_wrapped: false }).map(|piece| piece.matches_empty)
+}
+
+fn parse(mut parser: Parser) -> Result<Piece, String> {
+    let pattern = parser.rest;
     let parsed = if pattern.len() > MAX_BYTES {
         Err(format!("it is longer than {} KiB; split it", MAX_BYTES >> 10))
     } else {
@@ -43,7 +48,7 @@ pub(super) fn matches_empty(pattern: &str) -> Result<bool, String> {
     let problem = match parsed {
         Ok(_) if !parser.rest.is_empty() => r"a ) closes nothing; write \) for the character".into(),
         Ok(piece) if piece.size > MAX_SIZE => "it is too large once its repeats are expanded; simplify it".into(),
-        Ok(piece) => return Ok(piece.matches_empty),
+        Ok(piece) => return Ok(piece),
         Err(problem) => problem,
     };
     Err(format!("{} is not a valid Go (RE2) regex: {problem}", shown(pattern)))
@@ -84,6 +89,8 @@ impl Piece {
 
 struct Parser<'a> {
     rest: &'a str,
+    /// Whether more follows the pattern, which a `\Q` with no end would swallow.
+    is_wrapped: bool,
 }
 
 impl Parser<'_> {
@@ -116,7 +123,8 @@ impl Parser<'_> {
                 return Err("a repeat has nothing before it, or follows another; write .* for any text".into());
             }
             if self.eat(r"\Q") {
-                let (quoted, rest) = self.rest.split_once(r"\E").ok_or(r"\Q has no \E")?;
+                let to_the_end = (!self.is_wrapped).then_some((self.rest, ""));
+                let (quoted, rest) = self.rest.split_once(r"\E").or(to_the_end).ok_or(r"\Q has no \E")?;
                 self.rest = rest;
                 // A repeat after \E binds to the last character alone.
                 let Some((last, _)) = quoted.char_indices().next_back() else { continue };
@@ -308,6 +316,7 @@ mod tests {
 
     #[test]
     fn knows_what_matches_the_empty_string() {
+        assert_eq!(matches_empty(r"\Qa("), Ok(false));
         for (pattern, expected) in [(".*", true), ("a|", true), ("^(a?)+$", true), (".+", false), (r"\Qab\E*", false)] {
             assert_eq!(matches_empty(pattern), Ok(expected), "{pattern}");
         }

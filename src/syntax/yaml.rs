@@ -37,8 +37,12 @@ pub fn as_written(bytes: &[u8], typed: &Value) -> Result<Value, String> {
     let text = text_of(bytes)?;
     let json = serde_json::from_str::<Value>(&text).map(|json| to_flow(&json));
     let text = json.as_deref().unwrap_or(&text);
-    serde_saphyr::with_deserializer_from_str_with_options(text, options(), |input| AsWritten(typed).deserialize(input))
-        .map_err(|error| describe(&error))
+    let mut written = None;
+    let outcome = serde_saphyr::with_deserializer_from_str_with_options(text, options(), |input| {
+        AsWritten(typed).deserialize(input).map(|document| written = Some(document))
+    });
+    // Once the document is read, an error is only about an empty one after it.
+    written.ok_or_else(|| outcome.err().as_ref().map(describe).unwrap_or_default())
 }
 
 /// Follows the shape of the typed document, to know when to ask for a string.
@@ -88,9 +92,11 @@ fn options() -> serde_saphyr::Options {
     budget.max_documents = 100_000;
     budget.max_nodes = 2_000_000;
     budget.max_events = 4_000_000;
+    budget.max_recorded_anchor_events = 250_000;
     budget.enforce_alias_anchor_ratio = false;
     let mut options = serde_saphyr::Options::default();
     options.budget = Some(budget);
+    options.alias_limits.max_total_replayed_events = 250_000;
     options.legacy_octal_numbers = true;
     options.with_snippet = false;
     options
