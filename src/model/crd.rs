@@ -1,0 +1,102 @@
+//! Our CustomResourceDefinitions, generated from the model.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use super::cluster::MAX_NAME;
+use super::credentials::SECRET_FIELDS;
+use super::kinds::{self, Kind};
+use super::labels;
+use super::object::{Key, Object};
+use super::spec::Spec;
+use super::status::Status;
+
+/// The schema of a configuration: the spec, with the inline secrets that only the API accepts.
+pub static CONFIGURATION: LazyLock<Value> = LazyLock::new(|| {
+    let mut schema = schema_of::<Spec>();
+    for (parent, key) in SECRET_FIELDS.into_iter().filter_map(|field| field.rsplit_once('.')) {
+        let section = parent.split('.').fold(&mut schema, |schema, part| &mut schema["properties"][part]);
+        // Leaving the field out would let the API server drop it silently. The rule sits on the parent, because a
+        // rule on the field would echo its value.
+        section["properties"][key] =
+            json!({"type": "string", "description": "For the API only. Use credentialsSecret."});
+        let mut rules = section["x-kubernetes-validations"].as_array().cloned().unwrap_or_default();
+        rules.push(json!({
+            "rule": format!("!has(self.{key})"),
+            "message": format!("{key} is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret"),
+        }));
+        section["x-kubernetes-validations"] = json!(rules);
+    }
+    schema
+});
+
+pub fn definitions() -> Vec<Object> {
+    let mut cluster = definition(
+        kinds::MONITORING_CLUSTER,
+        json!({
+            "type": "object",
+            "description": "A Prometheus monitoring stack that Narthex runs.",
+            "x-kubernetes-validations": [{
+                "rule": format!("self.metadata.name.matches('^[a-z]([-a-z0-9]{{0,{}}}[a-z0-9])?$')", MAX_NAME - 2),
+                "message": format!("the name takes up to {MAX_NAME} lowercase letters, digits and dashes, and starts with a letter"),
+            }],
+            "properties": {"spec": *CONFIGURATION, "status": schema_of::<Status>()},
+        }),
+    );
+    cluster.json["spec"]["names"]["shortNames"] = json!(["mcl"]);
+    let version = &mut cluster.json["spec"]["versions"][0];
+    version["subresources"] = json!({"status": {}});
+    version["additionalPrinterColumns"] = json!([
+        {"name": "State", "type": "string", "jsonPath": ".status.state"},
+        {"name": "Version", "type": "string", "jsonPath": ".status.version"},
+        {"name": "Message", "type": "string", "jsonPath": ".status.conditions[?(@.type==\"Ready\")].message"},
+        {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+    ]);
+    let gateway = definition(
+        kinds::GATEWAY,
+        json!({
+            "type": "object",
+            "description": "Owns the default MonitoringCluster and gives Grafana's default hostname.",
+            "properties": {"spec": {"type": "object", "properties": {"hostname": {"type": "string"}}}},
+        }),
+    );
+    vec![cluster, gateway]
+}
+
+fn definition(kind: Kind, schema: Value) -> Object {
+    let key = Key::new(kinds::CRD, "", &format!("{}.{}", kind.plural, kind.group()));
+    let spec = json!({
+        "group": kind.group(),
+        "scope": "Namespaced",
+        "names": {"kind": kind.name, "plural": kind.plural, "singular": kind.name.to_lowercase()},
+        "versions": [{"name": "v1beta1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
+    });
+    Object::new(&key, json!({"spec": spec})).with_label("app.kubernetes.io/part-of", labels::NARTHEX)
+}
+
+fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::openapi3().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    make_structural(&mut schema);
+    schema
+}
+
+/// Drops what a CRD may not or should not hold. Defaults stay in the code, so that stored objects hold only what
+/// their authors wrote.
+fn make_structural(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else { return };
+    for key in ["$schema", "title", "default", "nullable", "format"] {
+        fields.remove(key);
+    }
+    for (key, child) in fields {
+        match (key.as_str(), child) {
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(make_structural),
+            ("items" | "additionalProperties", child) => make_structural(child),
+            ("description", Value::String(text)) => *text = text.replace('\n', " "),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The labels and annotations that Narthex writes. Stored objects carry them, so they never change.
+
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub const COMPONENT: &str = "app.kubernetes.io/name";
+pub const INSTANCE: &str = "app.kubernetes.io/instance";
+pub const NAMESPACE: &str = "narthex.dev/namespace";
+/// The entry of `exporters` or `autoscalers` that an object belongs to.
+pub const ENTRY: &str = "narthex.dev/entry";
+pub const SHARD: &str = "narthex.dev/shard";
+/// Marks objects that are not rendered from the spec, and so are not pruned with the rest. The value is a `ROLE_*`.
+pub const ROLE: &str = "narthex.dev/role";
+pub const ROLE_CONFIG: &str = "config";
+pub const ROLE_CREDENTIALS: &str = "credentials";
+pub const ROLE_HISTORY: &str = "history";
+
+pub const NARTHEX: &str = "narthex";
+/// The label selector for everything that Narthex creates.
+pub const OURS: &str = "app.kubernetes.io/managed-by=narthex";
+
+/// When the API last changed the spec, by whom, and which generation that made.
+pub const CHANGED_AT: &str = "narthex.dev/changed-at";
+pub const CHANGED_BY: &str = "narthex.dev/changed-by";
+pub const CHANGED_GENERATION: &str = "narthex.dev/changed-generation";
+/// A change of any pod annotation makes the kubelet refresh the pod's volumes at once.
+pub const REFRESH: &str = "narthex.dev/refresh";
+/// On a pod template: the hash of files that the process reads only at start.
+pub const CONFIG_HASH: &str = "narthex.dev/config-hash";

@@ -1,0 +1,149 @@
+//! The status of a MonitoringCluster. Conditions follow Flux's conventions.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use super::object::Object;
+use super::workload::section;
+
+pub const READY: &str = "Ready";
+pub const RECONCILING: &str = "Reconciling";
+pub const STALLED: &str = "Stalled";
+pub const CONFIG_LOADED: &str = "ConfigLoaded";
+pub const MONITORS_VALID: &str = "MonitorsValid";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum State {
+    NotInstalled,
+    #[default]
+    Updating,
+    Installed,
+    Uninstalling,
+}
+
+section! {
+    Status {
+        observed_generation: i64,
+        state: State,
+        /// The version of Prometheus.
+        #[serde(skip_serializing_if = "is_default")]
+        version: String,
+        /// The one address to query, inside the cluster.
+        #[serde(skip_serializing_if = "is_default")]
+        query_url: String,
+        #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+        #[serde(skip_serializing_if = "is_default")]
+        conditions: Vec<Condition>,
+        #[serde(skip_serializing_if = "is_default")]
+        components: Vec<Component>,
+        monitors: MonitorCounts,
+        /// The last generation whose config every replica loaded.
+        #[serde(skip_serializing_if = "is_default")]
+        loaded_generation: i64,
+        #[serde(skip_serializing_if = "is_default")]
+        replicas: Vec<Replica>,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Truth {
+    True,
+    False,
+    #[default]
+    Unknown,
+}
+
+impl From<bool> for Truth {
+    fn from(value: bool) -> Self {
+        if value { Self::True } else { Self::False }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: Truth,
+    pub reason: String,
+    pub message: String,
+    pub observed_generation: i64,
+    pub last_transition_time: String,
+}
+
+section! {
+    Component {
+        name: String,
+        ready: bool,
+        desired_replicas: u32,
+        ready_replicas: u32,
+        /// Why the component is not ready.
+        #[serde(skip_serializing_if = "is_default")]
+        reason: String,
+        #[serde(skip_serializing_if = "is_default")]
+        message: String,
+    }
+}
+
+section! {
+    /// The selected monitors and rules. A stale one runs in its last good version.
+    MonitorCounts {
+        active: u32,
+        stale: u32,
+        rejected: u32,
+    }
+}
+
+section! {
+    /// Whether one Prometheus or Thanos Ruler pod has loaded the current config.
+    Replica {
+        pod: String,
+        config_loaded: Truth,
+    }
+}
+
+impl Status {
+    pub fn of(resource: &Object) -> Self {
+        Self::deserialize(&resource.json["status"]).unwrap_or_default()
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+}
+
+/// Why a component is not as it should be. The severity decides what follows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub severity: Severity,
+    /// As `Object::component` gives it.
+    pub component: String,
+    /// One CamelCase word.
+    pub reason: &'static str,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Worth knowing. The component stays ready.
+    Notice,
+    /// It passes by itself.
+    Waiting,
+    /// A person must act.
+    Stalled,
+}
+
+impl Problem {
+    pub fn notice(component: impl Into<String>, reason: &'static str, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Notice, component: component.into(), reason, message: message.into() }
+    }
+
+    pub fn waiting(component: impl Into<String>, reason: &'static str, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Waiting, ..Self::notice(component, reason, message) }
+    }
+
+    pub fn stalled(component: impl Into<String>, reason: &'static str, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Stalled, ..Self::notice(component, reason, message) }
+    }
+}

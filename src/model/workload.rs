@@ -1,0 +1,92 @@
+//! The settings that every workload takes.
+
+use k8s_openapi::api::core::v1::{ResourceRequirements, Toleration};
+
+use super::StringMap;
+
+/// A section's shared settings, borrowed.
+#[derive(Clone, Copy)]
+pub struct Workload<'a> {
+    pub resources: &'a Option<ResourceRequirements>,
+    pub node_selector: &'a StringMap,
+    pub tolerations: &'a [Toleration],
+    pub priority_class_name: &'a str,
+    pub labels: &'a StringMap,
+    pub annotations: &'a StringMap,
+}
+
+/// The CRD schema of an embedded Kubernetes or prometheus-operator type. Spelling those out would make the CRD too
+/// large for `kubectl apply`, so our own validator checks them.
+pub struct Embedded;
+
+impl schemars::JsonSchema for Embedded {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Embedded".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+/// Declares a section of the spec: a struct whose fields all have defaults.
+macro_rules! section {
+    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty $(= $default:expr)?,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(default, rename_all = "camelCase")]
+        pub struct $name { $($(#[$meta])* pub $field: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $crate::model::workload::section!(@default $($default)?),)* }
+            }
+        }
+    };
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+}
+
+/// A section with the shared settings. `serde(flatten)` would hide unknown fields and their paths.
+macro_rules! workload_section {
+    ($(#[$doc:meta])* $name:ident { $($fields:tt)* }) => {
+        $crate::model::workload::section! {
+            $(#[$doc])*
+            $name {
+                $($fields)*
+                /// Requests and limits of the main container.
+                #[serde(skip_serializing_if = "Option::is_none")]
+                #[schemars(with = "crate::model::workload::Embedded")]
+                resources: Option<k8s_openapi::api::core::v1::ResourceRequirements>,
+                #[serde(skip_serializing_if = "is_default")]
+                node_selector: $crate::model::StringMap,
+                #[serde(skip_serializing_if = "is_default")]
+                #[schemars(with = "Vec<crate::model::workload::Embedded>")]
+                tolerations: Vec<k8s_openapi::api::core::v1::Toleration>,
+                #[serde(skip_serializing_if = "is_default")]
+                priority_class_name: String,
+                /// Extra labels of the pods.
+                #[serde(skip_serializing_if = "is_default")]
+                labels: $crate::model::StringMap,
+                /// Extra annotations of the pods.
+                #[serde(skip_serializing_if = "is_default")]
+                annotations: $crate::model::StringMap,
+            }
+        }
+
+        impl $name {
+            pub fn workload(&self) -> $crate::model::workload::Workload<'_> {
+                $crate::model::workload::Workload {
+                    resources: &self.resources,
+                    node_selector: &self.node_selector,
+                    tolerations: &self.tolerations,
+                    priority_class_name: &self.priority_class_name,
+                    labels: &self.labels,
+                    annotations: &self.annotations,
+                }
+            }
+        }
+    };
+}
+
+pub(super) use {section, workload_section};

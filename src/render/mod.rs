@@ -1,0 +1,61 @@
+//! A spec as Kubernetes objects. Pure: whatever comes from the cluster arrives in `Inputs`.
+
+pub mod environment;
+mod jobs;
+mod pod;
+pub mod prometheus;
+pub mod prometheus_config;
+pub mod rbac;
+mod shared;
+
+use serde_json::Value;
+
+use self::environment::Environment;
+use crate::model::cluster::ClusterId;
+use crate::model::credentials::Credentials;
+use crate::model::kinds::Kind;
+use crate::model::object::Object;
+use crate::model::spec::Spec;
+
+/// One valid MonitoringCluster and the server that runs it.
+#[derive(Clone, Copy)]
+pub struct Stack<'a> {
+    pub id: &'a ClusterId,
+    pub uid: &'a str,
+    pub spec: &'a Spec,
+    pub environment: &'a Environment,
+}
+
+/// What rendering needs from the cluster besides the spec.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub credentials: Credentials,
+    /// The smallest Prometheus volume that exists, in bytes.
+    pub smallest_volume: Option<u64>,
+}
+
+/// Every object of the stack, apart from the delivered config. What a workload needs comes before it.
+pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
+    let mut objects = Vec::new();
+    if stack.spec.prometheus.enabled {
+        objects.extend(prometheus::render(stack, inputs));
+    }
+    objects
+}
+
+impl Stack<'_> {
+    /// A labelled and owned child named `<cluster>-<suffix>`.
+    fn object(&self, kind: Kind, component: &str, suffix: &str, body: Value) -> Object {
+        self.id.object(self.uid, kind, component, suffix, body)
+    }
+
+    /// The DNS name of one of our Services, without the cluster domain, which every pod's search path supplies.
+    fn host(&self, suffix: &str) -> String {
+        format!("{}.{}.svc", self.id.child_name(suffix), self.id.namespace)
+    }
+
+    /// The one address to query.
+    pub fn query_url(&self) -> String {
+        format!("http://{}:{}", self.host(prometheus::NAME), prometheus::PORT)
+    }
+}

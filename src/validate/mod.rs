@@ -1,0 +1,227 @@
+//! The one validator of a configuration, for gRPC, REST, the CLI and the controller. It reports every fault at once.
+
+mod storage;
+mod workload;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::Value;
+
+pub use self::storage::credentials;
+use crate::fault::Faults;
+use crate::model::cluster::{ClusterId, MAX_NAME};
+use crate::model::spec::{Mode, Spec};
+use crate::monitors::{self, Context, Lookup, Reference, References};
+use crate::render::environment::{Environment, OLDEST_PROMETHEUS};
+use crate::render::prometheus_config::REPLICA_LABEL;
+use crate::syntax::decode::decode;
+use crate::syntax::version::Version;
+use crate::syntax::{duration, names};
+
+const MAX_SHARDS: u32 = 64;
+/// The longest list or map in a spec.
+const MAX_ENTRIES: usize = 256;
+/// Twenty revisions of a spec are kept, and each must fit an object.
+const MAX_BYTES: usize = 256 * 1024;
+
+/// Stands in for the cluster where references can't or needn't be followed.
+pub struct Unchecked;
+
+impl References for Unchecked {
+    fn get(&self, _: &Reference) -> Lookup {
+        Lookup::Unchecked
+    }
+}
+
+/// Reads a spec without judging its values.
+pub fn read(json: &Value) -> Result<Spec, Faults> {
+    let mut spec: Spec = if json.is_null() { Spec::default() } else { decode(json, "")? };
+    spec.normalise();
+    Ok(spec)
+}
+
+/// Reads and checks a spec that holds no inline secrets.
+pub fn parse(json: &Value, environment: &Environment) -> Result<Spec, Faults> {
+    let mut faults = Faults::default();
+    limits("", json, &mut faults);
+    if json.to_string().len() > MAX_BYTES {
+        faults.add("", format!("the configuration is larger than {} KiB", MAX_BYTES / 1024));
+    }
+    faults.or(())?;
+    let spec = read(json)?;
+    check(&spec, environment).or(spec)
+}
+
+pub fn cluster_id(id: &ClusterId) -> Result<(), Faults> {
+    let mut faults = Faults::default();
+    faults.check("namespace", names::dns_label(&id.namespace));
+    let valid = faults.check("name", names::dns_label(&id.name)).is_some();
+    if valid && (id.name.len() > MAX_NAME || !id.name.starts_with(|first: char| first.is_ascii_lowercase())) {
+        faults.add("name", format!("must start with a letter and have at most {MAX_NAME} characters"));
+    }
+    faults.or(())
+}
+
+fn limits(path: &str, json: &Value, faults: &mut Faults) {
+    let length = json.as_array().map(Vec::len).or(json.as_object().map(serde_json::Map::len)).unwrap_or_default();
+    if length > MAX_ENTRIES {
+        return faults
+            .add(path.trim_start_matches('.'), format!("has {length} entries, and the limit is {MAX_ENTRIES}"));
+    }
+    for (key, child) in json.as_object().into_iter().flatten() {
+        limits(&format!("{path}.{key}"), child, faults);
+    }
+    for (index, child) in json.as_array().into_iter().flatten().enumerate() {
+        limits(&format!("{path}[{index}]"), child, faults);
+    }
+}
+
+fn check(spec: &Spec, environment: &Environment) -> Faults {
+    let mut faults = Faults::default();
+    if let Mode::Unknown(mode) = &spec.mode {
+        faults.add("mode", format!("{mode:?} is not a mode; use AllInOne or HighlyAvailable"));
+    }
+    storage::check(&spec.storage, &mut faults);
+    prometheus(spec, environment, &mut faults);
+    monitors(spec, &mut faults);
+    optional("grafana.hostname", &spec.grafana.hostname, names::dns_subdomain, &mut faults);
+    for (index, name) in spec.image_pull_secrets.iter().enumerate() {
+        faults.check(format!("imagePullSecrets[{index}]"), names::dns_subdomain(name));
+    }
+    faults
+}
+
+fn prometheus(spec: &Spec, environment: &Environment, faults: &mut Faults) {
+    let prometheus = &spec.prometheus;
+    workload::check("prometheus", prometheus.workload(), faults);
+    version("prometheus", &prometheus.version, OLDEST_PROMETHEUS, 3, faults);
+    if !(1..=MAX_SHARDS).contains(&prometheus.shards) {
+        faults.add("prometheus.shards", format!("must be between 1 and {MAX_SHARDS}"));
+    }
+    interval("prometheus.scrapeInterval", &prometheus.scrape_interval, faults);
+    for name in prometheus.external_labels.keys() {
+        let path = format!("prometheus.externalLabels.{name}");
+        let word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if name == REPLICA_LABEL {
+            faults.add(path, "Narthex sets this label to tell replicas apart; choose another name");
+        } else if !word || name.starts_with("__") || name.chars().next().is_none_or(|first| first.is_ascii_digit()) {
+            faults.add(path, "a label name takes letters, digits and underscores, and starts with no digit and no __");
+        }
+    }
+    let secret = &prometheus.additional_scrape_configs_secret;
+    optional("prometheus.additionalScrapeConfigsSecret", secret, names::dns_subdomain, faults);
+    let context = Context {
+        version: environment.prometheus_version(spec),
+        scrape_interval: spec.scrape_interval(),
+        file_access: true,
+        references: &Unchecked,
+    };
+    if let Err(found) = monitors::remote_write(&prometheus.remote_write, "prometheus.remoteWrite", "default", &context)
+    {
+        faults.extend(found);
+    }
+}
+
+fn monitors(spec: &Spec, faults: &mut Faults) {
+    for (index, selector) in spec.monitors.selectors.iter().enumerate() {
+        selector.validate(&format!("monitors.selectors[{index}]"), faults);
+    }
+    spec.monitors.namespace_selector.validate("monitors.namespaceSelector", faults);
+    for (index, namespace) in spec.monitors.file_access_namespaces.iter().enumerate() {
+        faults.check(format!("monitors.fileAccessNamespaces[{index}]"), names::dns_label(namespace));
+    }
+}
+
+/// Checks a field that may be left empty.
+fn optional<T>(path: &str, value: &str, rule: fn(&str) -> Result<T, String>, faults: &mut Faults) {
+    if !value.is_empty() {
+        faults.check(path, rule(value));
+    }
+}
+
+fn required(path: &str, value: &str, faults: &mut Faults) {
+    if value.trim().is_empty() {
+        faults.add(path, "is required");
+    }
+}
+
+fn interval(path: &str, text: &str, faults: &mut Faults) {
+    if faults.check(path, duration::parse_lenient(text)).is_some_and(|parsed| parsed < Duration::from_secs(1)) {
+        faults.add(path, "must be at least 1s");
+    }
+}
+
+/// A section's `version` must lie between `oldest` and the end of `last_major`.
+fn version(section: &str, text: &str, oldest: Version, last_major: u32, faults: &mut Faults) {
+    let path = format!("{section}.version");
+    let parsed = if text.is_empty() { None } else { faults.check(&path, Version::parse(text)) };
+    if parsed.is_some_and(|parsed| parsed < oldest || parsed.major > last_major) {
+        faults.add(path, format!("{text} is not supported; use {oldest} or later, up to {last_major}.x"));
+    }
+}
+
+/// The entries of a list have names that are distinct and fit into the names of objects.
+fn entry_names<'a>(list: &str, entries: impl Iterator<Item = &'a str>, faults: &mut Faults) {
+    let mut seen = BTreeSet::new();
+    for (index, name) in entries.enumerate() {
+        let path = format!("{list}[{index}].name");
+        if faults.check(&path, names::dns_label(name)).is_some() && !seen.insert(name) {
+            faults.add(path, format!("{name:?} is used twice"));
+        }
+    }
+}
+
+#[cfg(test)]
+pub fn faulty_paths(json: Value) -> Vec<String> {
+    let faults = parse(&json, &Environment::default()).err().unwrap_or_default();
+    faults.iter().map(|fault| fault.path.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn an_empty_spec_is_valid() {
+        assert!(faulty_paths(json!({})).is_empty());
+        assert!(faulty_paths(Value::Null).is_empty());
+    }
+
+    #[test]
+    fn every_fault_is_reported_at_once() {
+        let paths = faulty_paths(json!({
+            "mode": "Both",
+            "storage": {"backend": "s3", "retentionPeriod": "1h", "volumeSize": "20GB"},
+            "prometheus": {"version": "v2.55.0", "shards": 0, "externalLabels": {"a-b": "c"}},
+        }));
+        let expected = [
+            "mode",
+            "storage.retentionPeriod",
+            "storage.volumeSize",
+            "storage.s3.endpoint",
+            "storage.s3.bucketName",
+            "prometheus.version",
+            "prometheus.shards",
+            "prometheus.externalLabels.a-b",
+        ];
+        assert_eq!(paths, expected);
+    }
+
+    #[test]
+    fn unknown_fields_are_named_inside_embedded_types_too() {
+        let paths = faulty_paths(json!({"prometheus": {"resources": {"limit": {}}}, "storgae": {}}));
+        assert_eq!(paths, ["prometheus.resources.limit", "storgae"]);
+    }
+
+    #[test]
+    fn long_lists_are_refused() {
+        assert_eq!(faulty_paths(json!({"imagePullSecrets": vec!["a"; 257]})), ["imagePullSecrets"]);
+    }
+
+    #[test]
+    fn a_backend_section_that_would_be_ignored_is_refused() {
+        assert_eq!(faulty_paths(json!({"storage": {"gcs": {"bucketName": "b"}}})), ["storage.gcs"]);
+    }
+}

@@ -1,0 +1,191 @@
+//! The storage section and its credentials. No message here quotes a secret.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use url::Url;
+
+use super::{optional, required};
+use crate::fault::Faults;
+use crate::model::StringMap;
+use crate::model::credentials::Credentials;
+use crate::model::storage::{Azure, BACKENDS, Backend, Http, S3, Storage, Swift};
+use crate::syntax::{duration, names, size};
+
+const SHORTEST_RETENTION: Duration = Duration::from_secs(2 * 3600);
+const SMALLEST_VOLUME: u64 = 256 << 20;
+/// A volume mounted at or under one of these would hide the program, its config or its token.
+const SYSTEM_DIRECTORIES: [&str; 10] =
+    ["/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sys", "/usr", "/var/run"];
+
+pub fn check(storage: &Storage, faults: &mut Faults) {
+    if !storage.retention_period.is_empty() {
+        let period = faults.check("storage.retentionPeriod", duration::parse_lenient(&storage.retention_period));
+        if period.is_some_and(|period| !period.is_zero() && period < SHORTEST_RETENTION) {
+            faults.add("storage.retentionPeriod", "storage retention period must be at least 2 hours");
+        }
+    }
+    let bytes = faults.check("storage.volumeSize", size::quantity_bytes(&storage.volume_size));
+    if bytes.is_some_and(|bytes| bytes < SMALLEST_VOLUME) {
+        faults.add("storage.volumeSize", "must be at least 256Mi; give a unit, as in 20Gi");
+    }
+    optional("storage.storageClass", &storage.storage_class, names::dns_subdomain, faults);
+    optional("storage.credentialsSecret", &storage.credentials_secret, names::dns_subdomain, faults);
+    match &storage.backend {
+        Backend::Filesystem => drop(faults.check("storage.filesystem.directory", directory(storage.directory()))),
+        Backend::S3 => s3(&storage.s3, faults),
+        Backend::Gcs => required("storage.gcs.bucketName", &storage.gcs.bucket_name, faults),
+        Backend::Azure => azure(&storage.azure, faults),
+        Backend::Swift => swift(&storage.swift, faults),
+        Backend::Unknown(name) => {
+            return faults.add("storage.backend", format!("{name:?} is not a backend; use {}", BACKENDS.join(", ")));
+        }
+    }
+    let (written, selected) = (serde_json::json!(storage), storage.backend.name());
+    for unused in BACKENDS.into_iter().filter(|name| *name != selected && written.get(name).is_some()) {
+        let message =
+            format!("has no effect while storage.backend is {selected}; remove it, or set the backend to {unused}");
+        faults.add(format!("storage.{unused}"), message);
+    }
+}
+
+/// Checks the secrets together with the fields that they belong to.
+pub fn credentials(storage: &Storage, credentials: &Credentials) -> Faults {
+    let mut faults = Faults::default();
+    let is_set = |key| credentials.get(key).is_some();
+    match storage.backend {
+        Backend::S3 if storage.s3.access_key_id.is_empty() && is_set("secretAccessKey") => {
+            faults.add("storage.s3.accessKeyID", "is required with secretAccessKey");
+        }
+        Backend::S3 if !storage.s3.access_key_id.is_empty() && !is_set("secretAccessKey") => {
+            faults.add(
+                "storage.s3.secretAccessKey",
+                "is required with accessKeyID; leave both out to use the pod's identity",
+            );
+        }
+        Backend::Azure if is_set("storageAccountKey") && !storage.azure.user_assigned_id.is_empty() => {
+            faults.add("storage.azure.userAssignedID", "can't be used together with storageAccountKey");
+        }
+        _ => {}
+    }
+    if credentials.get("kmsEncryptionContext").is_some_and(|text| serde_json::from_str::<StringMap>(text).is_err()) {
+        faults.add("storage.s3.sse.kmsEncryptionContext", "must be a JSON object whose values are strings");
+    }
+    let is_object = |text| serde_json::from_str::<Value>(text).is_ok_and(|json| json.is_object());
+    if credentials.get("serviceAccount").is_some_and(|text| !is_object(text)) {
+        faults.add("storage.gcs.serviceAccount", "must be the text of the service account's JSON key file");
+    }
+    faults
+}
+
+fn directory(path: &str) -> Result<(), String> {
+    let parts: Vec<_> = path.trim_end_matches('/').split('/').collect();
+    let odd = |part: &&str| ["", ".", ".."].contains(part) || part.contains(|c: char| c == ':' || c.is_control());
+    if !path.starts_with('/') || parts.len() < 2 || parts[1..].iter().any(odd) {
+        return Err(format!("{path:?} must be a plain absolute path, such as /data"));
+    }
+    let clashes = |system: &&str| {
+        std::path::Path::new(path).starts_with(system) || std::path::Path::new(system).starts_with(path)
+    };
+    match SYSTEM_DIRECTORIES.into_iter().find(clashes) {
+        Some(system) => Err(format!("would hide files under {system}; use another path, such as /data")),
+        None => Ok(()),
+    }
+}
+
+fn s3(s3: &S3, faults: &mut Faults) {
+    required("storage.s3.endpoint", &s3.endpoint, faults);
+    optional("storage.s3.endpoint", &s3.endpoint, host_and_port, faults);
+    required("storage.s3.bucketName", &s3.bucket_name, faults);
+    if !["", "v2", "v4"].contains(&&*s3.signature_version) {
+        faults.add("storage.s3.signatureVersion", "must be v4 or v2");
+    }
+    match &*s3.sse.kind {
+        "SSE-KMS" => required("storage.s3.sse.kmsKeyID", &s3.sse.kms_key_id, faults),
+        "" | "SSE-S3" => {}
+        _ => faults.add("storage.s3.sse.type", "must be SSE-KMS or SSE-S3"),
+    }
+    http("storage.s3.http", &s3.http, faults);
+}
+
+fn azure(azure: &Azure, faults: &mut Faults) {
+    required("storage.azure.storageAccountName", &azure.storage_account_name, faults);
+    required("storage.azure.containerName", &azure.container_name, faults);
+    optional("storage.azure.endpoint", &azure.endpoint, host_and_port, faults);
+    count("storage.azure.maxRetries", azure.max_retries, faults);
+    http("storage.azure.http", &azure.http, faults);
+}
+
+fn swift(swift: &Swift, faults: &mut Faults) {
+    required("storage.swift.authURL", &swift.auth_url, faults);
+    optional("storage.swift.authURL", &swift.auth_url, http_url, faults);
+    required("storage.swift.containerName", &swift.container_name, faults);
+    if !(0..=3).contains(&swift.auth_version) {
+        faults.add("storage.swift.authVersion", "must be 1, 2 or 3, or 0 to detect it");
+    }
+    count("storage.swift.maxRetries", swift.max_retries, faults);
+    optional("storage.swift.connectTimeout", &swift.connect_timeout, duration::parse_lenient, faults);
+    optional("storage.swift.requestTimeout", &swift.request_timeout, duration::parse_lenient, faults);
+}
+
+fn http(path: &str, http: &Http, faults: &mut Faults) {
+    for (field, text) in [
+        ("idleConnTimeout", &http.idle_conn_timeout),
+        ("responseHeaderTimeout", &http.response_header_timeout),
+        ("tlsHandshakeTimeout", &http.tls_handshake_timeout),
+        ("expectContinueTimeout", &http.expect_continue_timeout),
+    ] {
+        optional(&format!("{path}.{field}"), text, duration::parse_lenient, faults);
+    }
+    count(&format!("{path}.maxIdleConns"), http.max_idle_conns, faults);
+    count(&format!("{path}.maxIdleConnsPerHost"), http.max_idle_conns_per_host, faults);
+    count(&format!("{path}.maxConnsPerHost"), http.max_conns_per_host, faults);
+}
+
+fn count(path: &str, value: i32, faults: &mut Faults) {
+    if value < 0 {
+        faults.add(path, "must not be negative");
+    }
+}
+
+// Neither address is quoted in its fault: people put passwords in URLs.
+fn host_and_port(text: &str) -> Result<(), String> {
+    let plain = !text.contains(|c: char| "/@?#\\".contains(c) || c.is_whitespace());
+    if plain && Url::parse(&format!("https://{text}")).is_ok() {
+        return Ok(());
+    }
+    Err("must be a host with an optional port, without a scheme or a path".into())
+}
+
+pub(super) fn http_url(text: &str) -> Result<(), String> {
+    match Url::parse(text) {
+        Ok(url) if url.password().is_some() => Err("must not hold a password".into()),
+        Ok(url) if ["http", "https"].contains(&url.scheme()) && url.has_host() => Ok(()),
+        _ => Err("must be an http or https URL".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn directories() {
+        for good in ["/data", "/var/lib/prometheus/", "/prometheus", "/etcetera"] {
+            assert_eq!(directory(good), Ok(()));
+        }
+        for bad in ["data", "/", "/a/../etc", "/etc/narthex", "/var", "/a:b", "//a"] {
+            assert!(directory(bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn endpoints() {
+        for good in ["s3.example.test", "minio:9000", "[2001:db8::1]:9000"] {
+            assert_eq!(host_and_port(good), Ok(()));
+        }
+        for bad in ["https://s3.example.test", "a/b", "user:pass@host", "host:port"] {
+            assert!(host_and_port(bad).is_err(), "{bad}");
+        }
+    }
+}
