@@ -1,0 +1,264 @@
+//! Single requests, each with a deadline.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{Method, Request, Response, header};
+use http_body_util::BodyExt;
+use kube::client::Body;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use url::form_urlencoded::{Serializer, byte_serialize};
+
+use super::{Error, Result};
+use crate::model::kinds::{self, Kind};
+use crate::model::object::{Key, Object};
+
+const DEADLINE: Duration = Duration::from_secs(10);
+const JSON: &str = "application/json";
+
+#[derive(Clone)]
+pub struct Kube {
+    client: kube::Client,
+    manager: &'static str,
+}
+
+/// Which objects to list or watch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    pub kind: Kind,
+    /// Empty for all namespaces.
+    pub namespace: String,
+    pub labels: String,
+    pub fields: String,
+    pub metadata_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub enum Propagation {
+    Background,
+    Foreground,
+    Orphan,
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: Value,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+impl Query {
+    pub fn all(kind: Kind) -> Self {
+        Self::within(kind, "")
+    }
+
+    pub fn within(kind: Kind, namespace: &str) -> Self {
+        let namespace = if kind.namespaced { namespace } else { "" }.to_owned();
+        Self { kind, namespace, labels: String::new(), fields: String::new(), metadata_only: false }
+    }
+
+    pub fn labels(self, selector: impl Into<String>) -> Self {
+        Self { labels: selector.into(), ..self }
+    }
+
+    pub fn fields(self, selector: impl Into<String>) -> Self {
+        Self { fields: selector.into(), ..self }
+    }
+
+    pub fn metadata_only(self) -> Self {
+        Self { metadata_only: true, ..self }
+    }
+
+    /// `shape` is the kind that a metadata-only reply takes.
+    pub(super) fn request(&self, parameters: &[(&str, &str)], shape: &str) -> http::request::Builder {
+        let selectors = [("labelSelector", &*self.labels), ("fieldSelector", &*self.fields)];
+        let pairs = selectors.iter().chain(parameters).filter(|(_, value)| !value.is_empty());
+        let query = Serializer::new(String::new()).extend_pairs(pairs).finish();
+        let accept = if self.metadata_only { format!("{JSON};as={shape};g=meta.k8s.io;v=v1") } else { JSON.into() };
+        Request::get(format!("{}?{query}", collection(self.kind, &self.namespace))).header(header::ACCEPT, accept)
+    }
+}
+
+fn escape(segment: &str) -> String {
+    byte_serialize(segment.as_bytes()).collect()
+}
+
+fn collection(kind: Kind, namespace: &str) -> String {
+    let root = if kind.group().is_empty() { "api" } else { "apis" };
+    let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escape(namespace)) };
+    format!("/{root}/{}{scope}/{}", kind.api_version, kind.plural)
+}
+
+fn path(key: &Key) -> String {
+    format!("{}/{}", collection(key.kind, &key.namespace), escape(&key.name))
+}
+
+fn decode(kind: Kind, body: &[u8]) -> Result<Object> {
+    serde_json::from_slice(body).map(|json| Object::of(kind, json)).map_err(|error| Error::undecodable(&error))
+}
+
+impl Kube {
+    /// The field manager of the controller.
+    pub const CONTROLLER: &str = "narthex";
+    /// The field manager of changes that callers of the API ask for.
+    pub const API: &str = "narthex-api";
+
+    pub fn new(client: kube::Client) -> Self {
+        Self { client, manager: Self::CONTROLLER }
+    }
+
+    pub fn as_manager(&self, manager: &'static str) -> Self {
+        Self { client: self.client.clone(), manager }
+    }
+
+    /// Sends a request and waits for the head of a successful reply.
+    pub(super) async fn open(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Response<Body>> {
+        let request = request.body(Body::from(body)).map_err(Error::no_answer)?;
+        let reply = with_deadline(async { self.client.send(request).await.map_err(Error::no_answer) }).await?;
+        if reply.status().is_success() {
+            return Ok(reply);
+        }
+        let code = reply.status().as_u16();
+        Err(Error::from_reply(code, &with_deadline(read(reply)).await?))
+    }
+
+    async fn exchange(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Bytes> {
+        with_deadline(async { read(self.open(request, body).await?).await }).await
+    }
+
+    /// A request to any path, for what is not an object: the version, a review, a pod's proxy.
+    pub async fn raw(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes> {
+        let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, JSON);
+        self.exchange(request, body.map(|body| body.to_string().into_bytes()).unwrap_or_default()).await
+    }
+
+    async fn write(
+        &self,
+        kind: Kind,
+        method: Method,
+        target: String,
+        content_type: &str,
+        body: &Value,
+    ) -> Result<Object> {
+        let separator = if target.contains('?') { '&' } else { '?' };
+        let uri = format!("{target}{separator}fieldManager={}&fieldValidation=Strict", self.manager);
+        let request = Request::builder().method(method).uri(uri).header(header::CONTENT_TYPE, content_type);
+        decode(kind, &self.exchange(request, json_as_yaml(body)).await?)
+    }
+
+    pub async fn get(&self, key: &Key) -> Result<Option<Object>> {
+        if ["", ".", ".."].contains(&&*key.name) {
+            return Ok(None);
+        }
+        match self.exchange(Request::get(path(key)), Vec::new()).await {
+            Ok(body) => decode(key.kind, &body).map(Some),
+            Err(error) if error.is_not_found() || self.left_with_namespace(&error, &key.namespace).await => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Our Role goes with its namespace, so a missing namespace answers 403.
+    async fn left_with_namespace(&self, error: &Error, namespace: &str) -> bool {
+        if error.code() != Some(403) || namespace.is_empty() {
+            return false;
+        }
+        let reply = self.raw(Method::GET, &path(&Key::new(kinds::NAMESPACE, "", namespace)), None).await;
+        reply.is_err_and(|error| error.is_not_found())
+    }
+
+    pub async fn list(&self, query: &Query) -> Result<Vec<Object>> {
+        let mut objects = Vec::new();
+        self.visit(query, &mut |item| objects.extend(decode(query.kind, item.get().as_bytes()))).await?;
+        Ok(objects)
+    }
+
+    /// Lists page by page. Returns the list's resourceVersion, or None when its kind or namespace doesn't exist.
+    pub(super) async fn visit(
+        &self,
+        query: &Query,
+        each: &mut (dyn FnMut(&RawValue) + Send),
+    ) -> Result<Option<String>> {
+        let mut token = String::new();
+        // A page is held whole, and a Secret can be a megabyte.
+        let page_size = if query.kind == kinds::SECRET && !query.metadata_only { "8" } else { "250" };
+        loop {
+            let request = query.request(&[("limit", page_size), ("continue", &token)], "PartialObjectMetadataList");
+            let body = match self.exchange(request, Vec::new()).await {
+                Ok(body) => body,
+                Err(error) if error.is_not_found() || self.left_with_namespace(&error, &query.namespace).await => {
+                    return Ok(None);
+                }
+                Err(error) => return Err(error),
+            };
+            let page: Page = serde_json::from_slice(&body).map_err(|error| Error::undecodable(&error))?;
+            page.items.into_iter().flatten().for_each(&mut *each);
+            token = page.metadata["continue"].as_str().unwrap_or_default().to_owned();
+            if token.is_empty() {
+                return Ok(Some(page.metadata["resourceVersion"].as_str().unwrap_or_default().to_owned()));
+            }
+        }
+    }
+
+    pub async fn create(&self, object: &Object) -> Result<Object> {
+        self.write(object.kind, Method::POST, collection(object.kind, object.namespace()), JSON, &object.json).await
+    }
+
+    /// Fails with a conflict when the object's resourceVersion is stale.
+    pub async fn replace(&self, object: &Object) -> Result<Object> {
+        self.write(object.kind, Method::PUT, path(&object.key()), JSON, &object.json).await
+    }
+
+    /// A forced server-side apply.
+    pub async fn apply(&self, object: &Object) -> Result<Object> {
+        let target = format!("{}?force=true", path(&object.key()));
+        self.write(object.kind, Method::PATCH, target, "application/apply-patch+yaml", &object.json).await
+    }
+
+    /// A JSON merge patch.
+    pub async fn merge(&self, key: &Key, patch: &Value) -> Result<Object> {
+        self.write(key.kind, Method::PATCH, path(key), "application/merge-patch+json", patch).await
+    }
+
+    /// Replaces the whole status, unless the name has passed to another object.
+    pub async fn set_status(&self, key: &Key, uid: &str, status: Value) -> Result<Object> {
+        let patch = json!([
+            {"op": "test", "path": "/metadata/uid", "value": uid},
+            {"op": "add", "path": "/status", "value": status},
+        ]);
+        self.write(key.kind, Method::PATCH, format!("{}/status", path(key)), "application/json-patch+json", &patch)
+            .await
+    }
+
+    /// Deletes exactly this object, never a successor with its name. Returns it while it is still terminating.
+    pub async fn delete(&self, object: &Object, propagation: Propagation) -> Result<Option<Object>> {
+        let options = json!({"propagationPolicy": propagation, "preconditions": {"uid": object.uid()}});
+        match self.raw(Method::DELETE, &path(&object.key()), Some(&options)).await {
+            Ok(body) => Ok(Some(decode(object.kind, &body)?).filter(Object::is_terminating)),
+            Err(error) if error.is_not_found() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// An apply is read as YAML, which refuses or alters some characters that JSON leaves unescaped.
+fn json_as_yaml(json: &Value) -> Vec<u8> {
+    let text = json.to_string();
+    let unsafe_in_yaml =
+        |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    if !text.contains(unsafe_in_yaml) {
+        return text.into_bytes();
+    }
+    let escaped = text.chars().map(|c| if unsafe_in_yaml(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() });
+    escaped.collect::<String>().into_bytes()
+}
+
+async fn read(reply: Response<Body>) -> Result<Bytes> {
+    Ok(reply.into_body().collect().await.map_err(Error::no_answer)?.to_bytes())
+}
+
+async fn with_deadline<T>(request: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::NoAnswer(format!("no reply within {} s", DEADLINE.as_secs()));
+    tokio::time::timeout(DEADLINE, request).await.map_err(late)?
+}

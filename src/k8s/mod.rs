@@ -1,0 +1,11 @@
+//! Requests to the API server.
+//!
+//! kube supplies the transport and the credentials. Its typed layer and its watcher are not used: they have no
+//! deadlines, and they log the whole reply, Secrets included, when it fails to decode.
+
+mod client;
+mod error;
+pub mod watch;
+
+pub use client::{Kube, Propagation, Query};
+pub use error::{Error, Result};

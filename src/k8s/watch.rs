@@ -1,0 +1,166 @@
+//! A list and a watch that never give up. Objects are handed over undecoded, so a malformed one harms only itself.
+
+use std::time::{Duration, Instant};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use http_body_util::BodyExt;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tracing::{debug, warn};
+
+use super::{Error, Kube, Query, Result};
+use crate::model::kinds::Kind;
+use crate::model::object::Object;
+
+/// The server ends each watch after this long. One that outlives it has lost its connection unnoticed.
+const WATCH_SECONDS: u64 = 120;
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub enum Event<'a> {
+    /// A full list begins. What it doesn't `Put` before `Synced` is gone.
+    Listing,
+    Put(Item<'a>),
+    Remove(Item<'a>),
+    /// The list is complete, as of this resourceVersion. A kind or namespace that doesn't exist lists as empty.
+    Synced(u64),
+    /// Events may be late from now until `Resumed` or `Synced`.
+    Broken,
+    Resumed,
+}
+
+pub struct Item<'a> {
+    pub namespace: String,
+    pub name: String,
+    pub version: u64,
+    pub json: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    change: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Head {
+    metadata: HeadMetadata,
+    code: u16,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct HeadMetadata {
+    namespace: String,
+    name: String,
+    resource_version: String,
+}
+
+impl<'a> Item<'a> {
+    fn new(head: HeadMetadata, json: &'a RawValue) -> Self {
+        let version = head.resource_version.parse().unwrap_or_default();
+        Self { namespace: head.namespace, name: head.name, version, json }
+    }
+
+    /// An object that is nested too deeply to decode keeps only its name.
+    pub fn object(&self, kind: Kind) -> Object {
+        let named =
+            || serde_json::json!({"metadata": {"namespace": self.namespace, "name": self.name}, "spec": "unreadable"});
+        Object::of(kind, serde_json::from_str(self.json.get()).unwrap_or_else(|_| named()))
+    }
+}
+
+fn head(json: &RawValue) -> Head {
+    serde_json::from_str(json.get()).unwrap_or_default()
+}
+
+type Handler<'a> = &'a mut (dyn FnMut(Event) + Send);
+
+/// Runs until it is dropped.
+pub async fn watch(kube: Kube, query: Query, mut handler: impl FnMut(Event) + Send) {
+    run(&kube, &query, &mut handler).await;
+}
+
+async fn run(kube: &Kube, query: &Query, handler: Handler<'_>) {
+    let backoff = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(100))
+        .with_max_delay(LONGEST_PAUSE / 2)
+        .with_jitter()
+        .without_max_times();
+    let mut pauses = backoff.build();
+    let mut version = None;
+    let mut failing = false;
+    loop {
+        let started = Instant::now();
+        match step(kube, query, &mut version, handler).await {
+            Ok(()) => failing = false,
+            Err(error) => {
+                // 410 is the server's word for an expired version. The others can hide one, or a restored etcd.
+                if matches!(error.code(), Some(403 | 404 | 410 | 504)) {
+                    version = None;
+                }
+                if failing || error.code() == Some(410) {
+                    debug!(kind = query.kind.name, namespace = query.namespace, %error, "watch failed");
+                } else {
+                    warn!(kind = query.kind.name, namespace = query.namespace, %error, "watch failed, retrying");
+                }
+                failing = true;
+                handler(Event::Broken);
+            }
+        }
+        if started.elapsed() > LONGEST_PAUSE * 4 {
+            pauses = backoff.build();
+        }
+        tokio::time::sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
+    }
+}
+
+async fn step(kube: &Kube, query: &Query, version: &mut Option<String>, handler: Handler<'_>) -> Result<()> {
+    if version.is_none() {
+        handler(Event::Listing);
+        *version = kube.visit(query, &mut |json| handler(Event::Put(Item::new(head(json).metadata, json)))).await?;
+        handler(Event::Synced(version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(u64::MAX)));
+    }
+    let Some(version) = version else { return Ok(()) };
+    let seconds = WATCH_SECONDS.to_string();
+    let parameters = [
+        ("watch", "true"),
+        ("allowWatchBookmarks", "true"),
+        ("timeoutSeconds", &*seconds),
+        ("resourceVersion", &**version),
+    ];
+    let mut body = kube.open(query.request(&parameters, "PartialObjectMetadata"), Vec::new()).await?.into_body();
+    handler(Event::Resumed);
+    let follow = async {
+        let mut line = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let chunk = frame.map_err(Error::no_answer)?.into_data().unwrap_or_default();
+            for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+                line.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    dispatch(&std::mem::take(&mut line), version, handler)?;
+                }
+            }
+        }
+        Ok(())
+    };
+    let silent = |_| Error::NoAnswer("the watch went silent".into());
+    tokio::time::timeout(Duration::from_secs(WATCH_SECONDS + 10), follow).await.map_err(silent)?
+}
+
+fn dispatch(line: &[u8], version: &mut String, handler: Handler<'_>) -> Result<()> {
+    let line: Line = serde_json::from_slice(line).map_err(|error| Error::undecodable(&error))?;
+    let head = head(line.object);
+    if line.change == "ERROR" {
+        return Err(Error::from_reply(head.code, line.object.get().as_bytes()));
+    }
+    version.clone_from(&head.metadata.resource_version);
+    match line.change {
+        "ADDED" | "MODIFIED" => handler(Event::Put(Item::new(head.metadata, line.object))),
+        "DELETED" => handler(Event::Remove(Item::new(head.metadata, line.object))),
+        _ => {}
+    }
+    Ok(())
+}
