@@ -1,0 +1,313 @@
+//! Which version of each object is in the config, in which Secret, and whether Prometheus has loaded it. Pure.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{self, Record, Records};
+use crate::controller::catalog::{MonitorId, Source};
+use crate::monitors::Compiled;
+use crate::render::prometheus_config::CONFIG_SECRETS;
+
+/// Secrets are filled to this size first. It is what one edit costs to write.
+const COMFORTABLE: usize = 300_000;
+/// Kubernetes refuses a Secret above 1 MiB. The rest is for the marker and for sources kept during a change.
+const FULL: usize = 950_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum EntryId {
+    /// The main file, with the built-in jobs and alerts. It has the first Secret to itself.
+    Main,
+    /// The user's hand-written scrape configs.
+    Additional,
+    Monitor(MonitorId),
+}
+
+#[derive(Default, Hash)]
+pub struct Output {
+    pub main_file: Option<String>,
+    pub parts: Vec<Compiled>,
+}
+
+pub struct Entry {
+    pub bucket: usize,
+    pub source: Arc<Source>,
+    /// None for a restored entry until it has been compiled again.
+    pub output: Option<Output>,
+    hash: u64,
+    weight: usize,
+}
+
+/// A change that Prometheus has not been seen to load.
+struct Pending {
+    publication: u64,
+    /// What it last loaded, with that output's hash.
+    loaded: Option<(Arc<Source>, u64)>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Refusal {
+    hash: u64,
+    /// False while it is only one of several suspects.
+    certain: bool,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    entries: BTreeMap<EntryId, Entry>,
+    members: BTreeMap<usize, BTreeSet<EntryId>>,
+    weights: BTreeMap<usize, usize>,
+    pending: BTreeMap<EntryId, Pending>,
+    refused: BTreeMap<EntryId, Refusal>,
+    /// Groups of suspects to try again, one group at a time.
+    trials: Vec<Vec<EntryId>>,
+    /// Objects that found no room, and whether some has been freed since.
+    crowded: (BTreeSet<EntryId>, bool),
+    /// Counts restores. It is part of the config, because Prometheus doesn't reload files that equal the last good
+    /// ones, even when a failed reload has half replaced them.
+    pub restores: u64,
+    /// The number of the last publication. Changes since then belong to the next.
+    pub published: u64,
+    /// Buckets whose Secrets are out of date.
+    pub dirty: BTreeSet<usize>,
+}
+
+impl Ledger {
+    pub fn restore(&mut self, bucket: usize, records: Records) {
+        for Record { id, source, hash, pending, loaded } in records.entries {
+            self.vacate(&id);
+            if pending {
+                self.pending.insert(id.clone(), Pending { publication: 1, loaded });
+            }
+            self.occupy(id, Entry { bucket, source, output: None, hash, weight: 0 });
+        }
+        let suspects: Vec<_> =
+            records.refused.iter().filter(|(_, refusal)| !refusal.certain).map(|(id, _)| id.clone()).collect();
+        self.trials.extend((!suspects.is_empty()).then_some(suspects));
+        self.refused.extend(records.refused);
+        self.restores = self.restores.max(records.restores);
+        self.dirty.insert(bucket);
+    }
+
+    pub fn records(&self, bucket: usize) -> Records {
+        let record = |(id, entry): (&EntryId, &Entry)| {
+            let pending = self.pending.get(id);
+            let loaded = pending.and_then(|pending| pending.loaded.clone());
+            Record {
+                id: id.clone(),
+                source: Arc::clone(&entry.source),
+                hash: entry.hash,
+                pending: pending.is_some(),
+                loaded,
+            }
+        };
+        let mut records = Records { entries: self.bucket(bucket).map(record).collect(), ..Records::default() };
+        if bucket == 0 {
+            records.refused = self.refused.iter().map(|(id, refusal)| (id.clone(), *refusal)).collect();
+            records.restores = self.restores;
+        }
+        records
+    }
+
+    pub fn get(&self, id: &EntryId) -> Option<&Entry> {
+        self.entries.get(id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &EntryId> {
+        self.entries.keys().chain(self.refused.keys())
+    }
+
+    pub fn monitor_count(&self) -> usize {
+        self.entries.len()
+            - [EntryId::Main, EntryId::Additional].iter().filter(|id| self.entries.contains_key(id)).count()
+    }
+
+    pub fn bucket(&self, bucket: usize) -> impl Iterator<Item = (&EntryId, &Entry)> {
+        self.members.get(&bucket).into_iter().flatten().filter_map(|id| self.entries.get_key_value(id))
+    }
+
+    pub fn buckets(&self) -> impl Iterator<Item = usize> {
+        self.members.keys().copied()
+    }
+
+    /// The versions to try in order: the current one, the one in the config, and the one last loaded.
+    pub fn candidates(&self, id: &EntryId, current: &Arc<Source>) -> Vec<Arc<Source>> {
+        let published = self.entries.get(id).map(|entry| &entry.source);
+        let loaded = self.pending.get(id).and_then(|pending| pending.loaded.as_ref()).map(|(source, _)| source);
+        let mut candidates: Vec<_> = [Some(current), published, loaded].into_iter().flatten().cloned().collect();
+        // An object that was deleted and made again inherits nothing.
+        candidates.retain(|source| source.uid == current.uid);
+        candidates.dedup();
+        candidates
+    }
+
+    /// Puts a version into the config, or says why not.
+    pub fn admit(&mut self, id: &EntryId, source: Arc<Source>, output: Output, is_current: bool) -> Result<(), String> {
+        let mut hasher = DefaultHasher::new();
+        output.hash(&mut hasher);
+        let hash = hasher.finish();
+        match self.refused.get(id) {
+            Some(refusal) if refusal.hash == hash => return Err(refusal.explain()),
+            Some(_) if is_current => self.pardon(id),
+            _ => {}
+        }
+        let weight = output.size() + record::weight(&source);
+        let Some(bucket) = self.find_room(id, weight) else {
+            self.crowded.0.insert(id.clone());
+            return Err(format!("the config is full: its {CONFIG_SECRETS} Secrets hold no more. Select fewer objects"));
+        };
+        if is_current {
+            self.crowded.0.remove(id);
+        }
+        let before = self.vacate(id);
+        if before.as_ref().is_none_or(|before| before.hash != hash) {
+            let loaded = before.as_ref().map(|before| (Arc::clone(&before.source), before.hash));
+            self.pending.entry(id.clone()).or_insert(Pending { publication: 0, loaded }).publication =
+                self.published + 1;
+        }
+        if before.as_ref().is_none_or(|before| (before.hash, before.bucket, &before.source) != (hash, bucket, &source))
+        {
+            self.dirty.extend(before.as_ref().map(|before| before.bucket).into_iter().chain([bucket]));
+        }
+        self.crowded.1 |= before.is_some_and(|before| before.weight > weight);
+        self.occupy(id.clone(), Entry { bucket, source, output: Some(output), hash, weight });
+        Ok(())
+    }
+
+    /// Takes an object out of the config.
+    pub fn withdraw(&mut self, id: &EntryId) {
+        self.pending.remove(id);
+        if let Some(entry) = self.vacate(id) {
+            self.dirty.insert(entry.bucket);
+            self.crowded.1 = true;
+        }
+    }
+
+    /// Forgets an object that is deleted or no longer selected.
+    pub fn remove(&mut self, id: &EntryId) {
+        self.withdraw(id);
+        self.pardon(id);
+        self.crowded.0.remove(id);
+    }
+
+    pub fn is_refused(&self, id: &EntryId) -> bool {
+        self.refused.contains_key(id)
+    }
+
+    /// Held back only for having changed together with something that was refused.
+    pub fn is_suspected(&self, id: &EntryId) -> bool {
+        self.refused.get(id).is_some_and(|refusal| !refusal.certain)
+    }
+
+    /// Lets every refused version be tried again, as after a change of Prometheus's version.
+    pub fn pardon_all(&mut self) {
+        self.trials.clear();
+        self.refused.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| self.pardon(id));
+    }
+
+    fn pardon(&mut self, id: &EntryId) {
+        if self.refused.remove(id).is_some() {
+            self.dirty.insert(0);
+        }
+    }
+
+    /// The objects that are worth another try because room was freed.
+    pub fn take_crowded(&mut self) -> BTreeSet<EntryId> {
+        if std::mem::take(&mut self.crowded.1) { std::mem::take(&mut self.crowded.0) } else { BTreeSet::new() }
+    }
+
+    pub fn confirm(&mut self, loaded: u64) {
+        self.pending.retain(|_, pending| pending.publication > loaded);
+    }
+
+    /// The published versions that differ from what Prometheus last loaded, with their hashes.
+    fn suspects(&self) -> impl Iterator<Item = (EntryId, u64)> {
+        self.pending.iter().filter_map(|(id, pending)| {
+            let hash = self.entries.get(id)?.hash;
+            // There is no config without a main file, so a first one can't be held back.
+            let can_go_back = pending.loaded.is_some() || *id != EntryId::Main;
+            let differs = pending.loaded.as_ref().is_none_or(|(_, loaded)| *loaded != hash);
+            (can_go_back && differs && pending.publication <= self.published).then(|| (id.clone(), hash))
+        })
+    }
+
+    pub fn has_suspects(&self) -> bool {
+        self.suspects().next().is_some()
+    }
+
+    /// Prometheus refused the config: holds back everything that changed since it last loaded one, and returns it.
+    pub fn refuse(&mut self) -> Vec<EntryId> {
+        let suspects: Vec<_> = self.suspects().collect();
+        let certain = suspects.len() == 1;
+        self.refused.extend(suspects.iter().map(|(id, hash)| (id.clone(), Refusal { hash: *hash, certain })));
+        let suspects: Vec<_> = suspects.into_iter().map(|(id, _)| id).collect();
+        if suspects.len() > 1 {
+            self.trials.extend(suspects.chunks(suspects.len().div_ceil(2)).rev().map(<[EntryId]>::to_vec));
+        }
+        self.restores += 1;
+        self.dirty.insert(0);
+        suspects
+    }
+
+    /// Releases the next group of suspects. Halving the refused groups finds the culprits and frees the rest.
+    pub fn next_trial(&mut self) -> Vec<EntryId> {
+        let group = self.trials.pop().unwrap_or_default();
+        group.iter().for_each(|id| self.pardon(id));
+        group
+    }
+
+    pub fn has_trials(&self) -> bool {
+        !self.trials.is_empty()
+    }
+
+    /// An object stays in its Secret while it fits, so that an edit rewrites only that one.
+    fn find_room(&self, id: &EntryId, weight: usize) -> Option<usize> {
+        let own = self.entries.get(id).map(|entry| (entry.bucket, entry.weight));
+        let used = |bucket: usize| {
+            let without = own.filter(|(own, _)| *own == bucket).map_or(0, |(_, weight)| weight);
+            self.weights.get(&bucket).copied().unwrap_or_default() - without
+        };
+        let fits = |limit: usize| move |bucket: &usize| used(*bucket) + weight <= limit;
+        if *id == EntryId::Main {
+            return Some(0);
+        }
+        let stay = own.map(|(bucket, _)| bucket).filter(fits(FULL));
+        let emptiest = || (1..CONFIG_SECRETS).min_by_key(|bucket| used(*bucket)).filter(fits(FULL));
+        stay.or_else(|| (1..CONFIG_SECRETS).find(fits(COMFORTABLE))).or_else(emptiest)
+    }
+
+    fn occupy(&mut self, id: EntryId, entry: Entry) {
+        *self.weights.entry(entry.bucket).or_default() += entry.weight;
+        self.members.entry(entry.bucket).or_default().insert(id.clone());
+        self.entries.insert(id, entry);
+    }
+
+    fn vacate(&mut self, id: &EntryId) -> Option<Entry> {
+        let entry = self.entries.remove(id)?;
+        *self.weights.entry(entry.bucket).or_default() -= entry.weight;
+        self.members.entry(entry.bucket).or_default().remove(id);
+        Some(entry)
+    }
+}
+
+impl Output {
+    fn size(&self) -> usize {
+        self.main_file.as_ref().map_or(0, String::len) + self.parts.iter().map(Compiled::size).sum::<usize>()
+    }
+}
+
+impl Refusal {
+    fn explain(self) -> String {
+        if self.certain {
+            "Prometheus refused the config with this version in it. Its log says why".into()
+        } else {
+            "held back: Prometheus refused a config in which this had changed, and the cause is being narrowed down"
+                .into()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

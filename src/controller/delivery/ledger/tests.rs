@@ -1,0 +1,93 @@
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::*;
+use crate::monitors::{self, Context, Kind};
+use crate::render::environment::OLDEST_PROMETHEUS;
+use crate::validate::Unchecked;
+
+fn id(number: usize) -> EntryId {
+    EntryId::Monitor(MonitorId::new(Kind::ServiceMonitor, "team-namespace", &format!("monitor-{number}")))
+}
+
+fn admit(ledger: &mut Ledger, number: usize, path: &str) -> Result<(), String> {
+    let relabeling = json!({"action": "drop", "sourceLabels": ["__name__"], "regex": "go_.*"});
+    let endpoint = json!({"port": "metrics", "path": path, "metricRelabelings": [relabeling]});
+    let spec =
+        json!({"selector": {"matchLabels": {"app": format!("app-{number}")}}, "endpoints": [endpoint]}).to_string();
+    let context = Context {
+        version: OLDEST_PROMETHEUS,
+        scrape_interval: Duration::from_secs(30),
+        file_access: false,
+        references: &Unchecked,
+    };
+    let compiled =
+        monitors::compile(Kind::ServiceMonitor, "team-namespace", &format!("monitor-{number}"), &spec, &context);
+    let source = Arc::new(Source { uid: "uid".into(), generation: 1, spec: spec.into() });
+    ledger.admit(&id(number), source, Output { main_file: None, parts: vec![compiled.unwrap()] }, true)
+}
+
+fn load(ledger: &mut Ledger) {
+    ledger.published += 1;
+    ledger.confirm(ledger.published);
+    ledger.dirty.clear();
+}
+
+#[test]
+fn twenty_thousand_monitors_fit_and_an_edit_touches_one_secret() {
+    let mut ledger = Ledger::default();
+    (0..20_000).for_each(|number| admit(&mut ledger, number, "/metrics").unwrap());
+    load(&mut ledger);
+    admit(&mut ledger, 7, "/metrics").unwrap();
+    assert!(ledger.dirty.is_empty());
+    admit(&mut ledger, 7, "/other").unwrap();
+    assert_eq!(ledger.dirty.len(), 1);
+}
+
+#[test]
+fn past_the_limit_the_newest_is_rejected_until_room_is_freed() {
+    let mut ledger = Ledger::default();
+    let long = format!("/{}", "p".repeat(200_000));
+    let first_out = (0..1000).find(|number| admit(&mut ledger, *number, &long).is_err()).unwrap();
+    assert!(admit(&mut ledger, first_out, &long).unwrap_err().contains("the config is full"));
+    assert!(ledger.take_crowded().is_empty());
+    ledger.remove(&id(0));
+    assert_eq!(ledger.take_crowded(), [id(first_out)].into());
+    assert_eq!(admit(&mut ledger, first_out, &long), Ok(()));
+}
+
+#[test]
+fn halving_finds_the_one_object_that_prometheus_refuses() {
+    let mut ledger = Ledger::default();
+    let mut offered: Vec<_> = (0..20).map(id).collect();
+    while !offered.is_empty() {
+        for number in (0..20).filter(|number| offered.contains(&id(*number))) {
+            admit(&mut ledger, number, "/metrics").unwrap();
+        }
+        ledger.published += 1;
+        if ledger.get(&id(13)).is_some() {
+            ledger.refuse().iter().for_each(|suspect| ledger.withdraw(suspect));
+        }
+        load(&mut ledger);
+        offered = ledger.next_trial();
+    }
+    assert_eq!(ledger.monitor_count(), 19);
+    assert!(admit(&mut ledger, 13, "/metrics").unwrap_err().starts_with("Prometheus refused"));
+    assert_eq!(admit(&mut ledger, 13, "/corrected"), Ok(()));
+}
+
+#[test]
+fn the_loaded_version_survives_a_restart_in_mid_change() {
+    let mut ledger = Ledger::default();
+    admit(&mut ledger, 0, "/loaded").unwrap();
+    load(&mut ledger);
+    admit(&mut ledger, 0, "/unconfirmed").unwrap();
+    let mut restarted = Ledger::default();
+    restarted.restore(1, Records::decode(&ledger.records(1).encode()).unwrap());
+    let candidates = restarted.candidates(&id(0), &ledger.get(&id(0)).unwrap().source);
+    assert_eq!(candidates.len(), 2);
+    assert!(candidates[1].spec.contains("/loaded"));
+    restarted.published += 1;
+    assert_eq!(restarted.refuse(), [id(0)]);
+}

@@ -1,0 +1,55 @@
+//! Asks one replica which config it has loaded.
+
+use http::Method;
+
+use super::layout::{Destination, MARKER_RULE, Markers, marker_of};
+use crate::controller::pods::{PodClient, PodError};
+use crate::model::object::{Object, items, text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sighting {
+    /// Its last reload succeeded, with these Secrets.
+    Loaded(Markers),
+    ReloadFailed,
+    Unreachable(String),
+}
+
+/// Prometheus gathers all its own metrics to say whether a reload succeeded. So that is asked only when the markers
+/// are the `expected` ones, or none are expected; otherwise there is no news.
+pub async fn probe(
+    pods: &PodClient,
+    pod: &Object,
+    destination: &Destination,
+    expected: Option<&Markers>,
+) -> Option<Sighting> {
+    look(pods, pod, destination, expected).await.unwrap_or_else(|error| Some(Sighting::Unreachable(error.to_string())))
+}
+
+async fn look(
+    pods: &PodClient,
+    pod: &Object,
+    destination: &Destination,
+    expected: Option<&Markers>,
+) -> Result<Option<Sighting>, PodError> {
+    let port = destination.port();
+    if destination.is_ruler() {
+        // Thanos Ruler has no automatic reload.
+        match pods.request(Method::POST, pod, port, "/-/reload").await {
+            Err(PodError::Failed(_)) => return Ok(Some(Sighting::ReloadFailed)),
+            reloaded => drop(reloaded?),
+        }
+    }
+    let rules = pods.api(pod, port, &format!("/api/v1/rules?type=record&rule_name%5B%5D={MARKER_RULE}")).await?;
+    let markers = items(&rules["groups"])
+        .iter()
+        .filter_map(|group| marker_of(text(&group["file"]), text(&group["name"])))
+        .collect();
+    if destination.is_ruler() {
+        return Ok(Some(Sighting::Loaded(markers)));
+    }
+    if expected.is_some_and(|expected| *expected != markers) {
+        return Ok(None);
+    }
+    let succeeded = pods.api(pod, port, "/api/v1/status/runtimeinfo").await?["reloadConfigSuccess"] == true;
+    Ok(Some(if succeeded { Sighting::Loaded(markers) } else { Sighting::ReloadFailed }))
+}

@@ -1,0 +1,203 @@
+//! Writes the config Secrets, and steps back when Prometheus refuses them.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+use tokio::time::Instant;
+use tracing::warn;
+
+use super::compiler::Compiler;
+use super::fleet::Fleet;
+use super::layout::{self, Destination};
+use super::{Settings, secrets};
+use crate::controller::apply::Applier;
+use crate::controller::prune;
+use crate::k8s::Result;
+use crate::metrics::METRICS;
+use crate::model::kinds;
+use crate::model::object::Key;
+use crate::model::status::Problem;
+use crate::render::prometheus_config::secret_suffix;
+
+/// How long a restored config has to arrive before a failing replica counts against it.
+const RESTORE_GRACE: Duration = Duration::from_secs(30);
+
+pub struct Publisher {
+    pub compiler: Compiler,
+    pub fleet: Fleet,
+    applier: Applier,
+    /// The spec's generation, and the publication that first carries it.
+    generation: (i64, u64),
+    pub loaded_generation: i64,
+    /// What keeps a Secret from being written.
+    pub obstacle: Option<Problem>,
+    /// When the config was last restored, while no replica has loaded one since.
+    restored: Option<Timestamp>,
+    /// A crash before this time was not the current config's doing.
+    crashes_count_from: Timestamp,
+    /// The first publication that is not loaded yet, and when it was written.
+    in_flight: Option<(u64, Instant)>,
+}
+
+impl Publisher {
+    pub fn new(compiler: Compiler, settings: &Settings) -> Self {
+        let mut publisher = Self {
+            applier: Applier::new(Arc::clone(&compiler.shared)),
+            compiler,
+            fleet: Fleet::default(),
+            generation: (0, 0),
+            loaded_generation: 0,
+            obstacle: None,
+            restored: None,
+            crashes_count_from: Timestamp::UNIX_EPOCH,
+            in_flight: None,
+        };
+        publisher.configure(settings);
+        publisher
+    }
+
+    pub fn configure(&mut self, settings: &Settings) {
+        self.compiler.set_spec(Arc::clone(&settings.spec));
+        let ledger = &mut self.compiler.ledger;
+        self.generation = (settings.generation, ledger.published + 1);
+        let destinations = Destination::all(&settings.spec);
+        if !self.fleet.destinations.iter().map(|(destination, _)| destination).eq(&destinations) {
+            let buckets: Vec<_> = ledger.buckets().collect();
+            ledger.dirty.extend(buckets);
+            self.fleet.set_destinations(destinations);
+        }
+    }
+
+    fn key(&self, destination: &Destination, bucket: usize) -> Key {
+        self.compiler.id.child(kinds::SECRET, &secret_suffix(&destination.workload, bucket))
+    }
+
+    /// Marks the Secrets that someone has edited or deleted for writing again.
+    pub fn find_drift(&mut self) {
+        for (destination, history) in &self.fleet.destinations {
+            let drifted: Vec<_> = history
+                .current()
+                .into_keys()
+                .filter(|bucket| !self.applier.is_intact(&self.key(destination, *bucket)))
+                .collect();
+            self.compiler.ledger.dirty.extend(drifted);
+        }
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.compiler.due.is_empty() || !self.compiler.ledger.dirty.is_empty()
+    }
+
+    pub async fn publish(&mut self) -> Result<()> {
+        self.compiler.catch_up().await?;
+        let publication = self.compiler.ledger.published + 1;
+        let mut blocked = BTreeSet::new();
+        self.obstacle = None;
+        // The first Secret comes last. A new pod waits for it, and so never starts on part of a config.
+        for bucket in self.compiler.ledger.dirty.clone().into_iter().rev() {
+            for index in 0..self.fleet.destinations.len() {
+                if let Some(problem) = self.write(index, bucket, publication).await? {
+                    self.obstacle = Some(problem);
+                    blocked.insert(bucket);
+                }
+            }
+        }
+        self.compiler.ledger.dirty = blocked;
+        if self.obstacle.is_none() {
+            self.compiler.ledger.published = publication;
+        }
+        Ok(())
+    }
+
+    async fn write(&mut self, index: usize, bucket: usize, publication: u64) -> Result<Option<Problem>> {
+        let (shared, destination) = (Arc::clone(&self.compiler.shared), self.fleet.destinations[index].0.clone());
+        let key = self.key(&destination, bucket);
+        let before = shared.store.get(&key);
+        let drifted = !self.applier.is_intact(&key);
+        let marker = match layout::secret(&self.compiler.stack(), &destination, bucket, &self.compiler.ledger) {
+            Some((secret, marker)) => match self.applier.apply(&secret).await? {
+                None => Some(marker),
+                problem => return Ok(problem),
+            },
+            None => {
+                prune::remove(&shared, before.as_slice()).await?;
+                None
+            }
+        };
+        let after = marker.as_ref().and(self.applier.result(&key));
+        let is_new = self.fleet.destinations[index].1.publish(publication, bucket, marker);
+        // After a restart every marker is new to us, though nothing was written.
+        let changed = before.map(|live| live.fingerprint) != after;
+        if changed && (is_new || drifted) {
+            self.fleet.written(&destination.workload);
+            self.in_flight.get_or_insert((publication, Instant::now()));
+        }
+        Ok(None)
+    }
+
+    /// Removes Secrets that are in no destination's config, once their workload is gone.
+    pub async fn prune(&mut self) -> Result<()> {
+        let (shared, id) = (&self.compiler.shared, &self.compiler.id);
+        let mut wanted = HashSet::new();
+        for (destination, history) in &self.fleet.destinations {
+            wanted.extend(history.current().into_keys().map(|bucket| self.key(destination, bucket)));
+        }
+        let is_current = |set: &str| {
+            self.fleet.destinations.iter().any(|(destination, _)| id.child_name(&destination.workload) == set)
+        };
+        let mut surplus = secrets(shared, id);
+        surplus.retain(|secret| {
+            let set = secret.name().rsplit_once("-config-").map_or("", |(set, _)| set);
+            let unused =
+                is_current(set) || shared.store.get(&Key::new(kinds::STATEFUL_SET, &id.namespace, set)).is_none();
+            unused && !wanted.contains(&secret.key())
+        });
+        prune::remove(shared, &surplus).await?;
+        self.applier.retain(|key| wanted.contains(key));
+        Ok(())
+    }
+
+    pub fn refusing(&self) -> Option<&str> {
+        self.fleet.refusing(self.crashes_count_from)
+    }
+
+    /// Draws the conclusions from what the replicas have loaded or refused.
+    pub fn judge(&mut self) {
+        let (now, loaded) = (Timestamp::now(), self.fleet.loaded());
+        let refusing = self.refusing().map(str::to_owned);
+        let has_work = self.has_work();
+        let ledger = &mut self.compiler.ledger;
+        let all_loaded = loaded == u64::MAX;
+        let loaded = loaded.min(ledger.published);
+        if let Some(pod) = refusing {
+            let may_restore =
+                self.restored.is_none_or(|restored| now > restored + RESTORE_GRACE && ledger.has_suspects());
+            if may_restore {
+                let suspects = ledger.refuse();
+                warn!(
+                    pod,
+                    held_back = suspects.len(),
+                    "a replica refused its config, restoring the last one it loaded"
+                );
+                self.compiler.due.extend(suspects);
+                (self.restored, self.crashes_count_from) = (Some(now), now + Duration::from_secs(2));
+            }
+            return;
+        }
+        ledger.confirm(loaded);
+        if loaded >= self.generation.1 && !ledger.is_refused(&super::ledger::EntryId::Main) {
+            self.loaded_generation = self.generation.0;
+        }
+        if let Some((_, written)) = self.in_flight.take_if(|(publication, _)| loaded >= *publication) {
+            METRICS.delivery_seconds.observe(written.elapsed().as_secs_f64());
+        }
+        if all_loaded && !has_work {
+            self.restored = None;
+            while ledger.has_trials() && self.compiler.due.is_empty() {
+                self.compiler.due.extend(ledger.next_trial());
+            }
+        }
+    }
+}

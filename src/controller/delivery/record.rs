@@ -1,0 +1,64 @@
+//! What each config Secret remembers beside its config: the source of every version in it. That is how a last good
+//! version outlives a restart. This is a stored format: gzipped JSON under `record_key`.
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::{EntryId, Refusal};
+use crate::controller::catalog::Source;
+
+/// Bounds what an edited Secret can unpack to.
+const LARGEST: u64 = 64 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Records {
+    pub entries: Vec<Record>,
+    pub refused: Vec<(EntryId, Refusal)>,
+    pub restores: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub id: EntryId,
+    pub source: Arc<Source>,
+    pub hash: u64,
+    /// Prometheus had not loaded this version when the Secret was written.
+    pub pending: bool,
+    /// The version that it had loaded.
+    pub loaded: Option<(Arc<Source>, u64)>,
+}
+
+/// Keys differ between Secrets, because all are projected into one directory.
+pub fn record_key(bucket: usize) -> String {
+    format!("sources-v1-{bucket:02}.json.gz")
+}
+
+/// The most room that a source takes in a Secret.
+pub fn weight(source: &Source) -> usize {
+    const NAMES: usize = 200;
+    NAMES + if source.spec.len() < 16_384 { source.spec.len() } else { compress(source.spec.as_bytes()).len() }
+}
+
+fn compress(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    // Writing to memory can't fail.
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap_or_default()
+}
+
+impl Records {
+    pub fn encode(&self) -> Vec<u8> {
+        compress(&serde_json::to_vec(self).unwrap_or_default())
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let mut json = Vec::new();
+        GzDecoder::new(bytes).take(LARGEST).read_to_end(&mut json).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
+}

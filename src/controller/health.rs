@@ -1,0 +1,74 @@
+//! How ready each workload is.
+
+use std::collections::BTreeMap;
+
+use super::diagnose::Diagnoser;
+use super::{Shared, rollout};
+use crate::k8s::Result;
+use crate::model::cluster::ClusterId;
+use crate::model::kinds;
+use crate::model::object::Object;
+use crate::model::status::Problem;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Replicas {
+    pub desired: u32,
+    pub ready: u32,
+}
+
+/// The replicas of each component among `desired`. Every workload that is not fully rolled out adds a problem.
+pub async fn assess(
+    shared: &Shared,
+    id: &ClusterId,
+    desired: &[Object],
+    problems: &mut Vec<Problem>,
+) -> Result<BTreeMap<String, Replicas>> {
+    let mut components: BTreeMap<String, Replicas> = BTreeMap::new();
+    let mut diagnoser = Diagnoser::new(shared, id);
+    for workload in desired.iter().filter(|object| object.is_workload()) {
+        let live = shared.store.get(&workload.key());
+        let (replicas, current) = match &live {
+            Some(live) => count(shared, id, live),
+            None => (Replicas { desired: number(workload, "/spec/replicas").max(1), ready: 0 }, false),
+        };
+        let total = components.entry(workload.component()).or_default();
+        total.desired += replicas.desired;
+        total.ready += replicas.ready;
+        if current && replicas.ready >= replicas.desired {
+            continue;
+        }
+        let progress = if replicas.ready < replicas.desired {
+            format!("{} has {} of {} pods ready", workload.key(), replicas.ready, replicas.desired)
+        } else {
+            format!("{} is rolling out", workload.key())
+        };
+        let cause = diagnoser.cause(workload).await?;
+        problems.push(cause.unwrap_or_else(|| Problem::waiting(workload.component(), "Progressing", progress)));
+    }
+    Ok(components)
+}
+
+fn number(object: &Object, pointer: &str) -> u32 {
+    object.json.pointer(pointer).and_then(|value| value.as_u64()?.try_into().ok()).unwrap_or_default()
+}
+
+/// Also says whether the pods are exactly those of the current spec.
+fn count(shared: &Shared, id: &ClusterId, live: &Object) -> (Replicas, bool) {
+    let status = |field: &str| number(live, &format!("/status/{field}"));
+    let observed = live.json["status"]["observedGeneration"] == live.generation() && !live.is_terminating();
+    let desired = number(live, "/spec/replicas");
+    let (desired, ready, current) = match live.kind {
+        kinds::STATEFUL_SET => {
+            // The pods themselves are ahead of their StatefulSet's counts.
+            let pods = rollout::pods_of(shared, id, &live.key());
+            let ready = pods.iter().map(|pod| u32::from(rollout::is_serving(pod))).sum();
+            (desired, ready, pods.len() == desired as usize && !pods.iter().any(|pod| rollout::is_outdated(pod, live)))
+        }
+        kinds::DAEMON_SET => {
+            let desired = status("desiredNumberScheduled");
+            (desired, status("numberReady"), status("updatedNumberScheduled") >= desired)
+        }
+        _ => (desired, status("readyReplicas"), status("updatedReplicas") == status("replicas")),
+    };
+    (Replicas { desired, ready }, observed && current)
+}

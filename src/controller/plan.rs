@@ -1,0 +1,66 @@
+//! Gathers what rendering needs and renders. It writes nothing, so a dry run uses it too.
+
+use std::collections::BTreeSet;
+
+use super::references::Held;
+use super::{Shared, volumes};
+use crate::k8s::Result;
+use crate::model::credentials::Credentials;
+use crate::model::object::Object;
+use crate::model::status::Problem;
+use crate::render::{self, Inputs, Stack, prometheus};
+use crate::validate;
+
+#[derive(Default)]
+pub struct Plan {
+    pub objects: Vec<Object>,
+    pub problems: Vec<Problem>,
+    /// Components whose inputs are unusable. What runs of them is neither changed nor pruned.
+    pub frozen: BTreeSet<String>,
+    pub inputs: Inputs,
+    /// A change to any of these calls for a new plan.
+    pub held: Held,
+}
+
+impl Plan {
+    /// `credentials` stands in for those in the spec's Secret, which a dry run has not written.
+    pub async fn make(shared: &Shared, stack: &Stack<'_>, credentials: Option<Credentials>) -> Result<Self> {
+        let mut plan = Self::default();
+        plan.inputs.smallest_volume = volumes::smallest(shared, stack);
+        match credentials {
+            Some(credentials) => plan.inputs.credentials = credentials,
+            None => plan.read_credentials(shared, stack).await?,
+        }
+        plan.objects = render::render(stack, &plan.inputs);
+        volumes::refuse_shrink(shared, stack, &mut plan);
+        Ok(plan)
+    }
+
+    async fn read_credentials(&mut self, shared: &Shared, stack: &Stack<'_>) -> Result<()> {
+        let storage = &stack.spec.storage;
+        if !stack.spec.uses_object_storage() {
+            return Ok(());
+        }
+        if !storage.credentials_secret.is_empty() {
+            let name = &storage.credentials_secret;
+            match shared.references.secret(&stack.id.namespace, name, &mut self.held).await? {
+                Some(data) => self.inputs.credentials = Credentials::from_secret(&data, &storage.backend),
+                None => {
+                    let message =
+                        format!("storage.credentialsSecret: Secret {}/{name} does not exist", stack.id.namespace);
+                    self.freeze_storage("CredentialsMissing", message);
+                    return Ok(());
+                }
+            }
+        }
+        if let Err(faults) = validate::credentials(storage, &self.inputs.credentials).or(()) {
+            self.freeze_storage("CredentialsInvalid", faults.to_string());
+        }
+        Ok(())
+    }
+
+    fn freeze_storage(&mut self, reason: &'static str, message: String) {
+        self.problems.push(Problem::stalled(prometheus::NAME, reason, message));
+        self.frozen.insert(prometheus::NAME.into());
+    }
+}

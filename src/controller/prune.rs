@@ -1,0 +1,116 @@
+//! Removes what is no longer wanted. Volumes are never among it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::json;
+use tracing::info;
+
+use super::plan::Plan;
+use super::store::Live;
+use super::{RENDERED, Shared};
+use crate::k8s::{Propagation, Result};
+use crate::model::cluster::ClusterId;
+use crate::model::object::{Key, Object, items, text};
+use crate::model::{kinds, labels};
+
+/// The API writes credentials before the resource that names them, so a young Secret may be about to be used.
+pub const CREDENTIALS_GRACE: Duration = Duration::from_secs(600);
+
+/// Objects with our labels that another controller owns, such as KEDA's HPA, are that controller's to remove.
+fn is_ours_to_remove(live: &Object) -> bool {
+    let controlled_by_us = live.controller().is_none_or(|owner| owner["kind"] == kinds::MONITORING_CLUSTER.name);
+    controlled_by_us && !live.is_terminating() && live.kind != kinds::CLAIM
+}
+
+/// The rendered objects that a plan no longer has.
+pub fn surplus(shared: &Shared, id: &ClusterId, plan: &Plan) -> Vec<Arc<Live>> {
+    let wanted: HashSet<Key> = plan.objects.iter().map(Object::key).collect();
+    let mut children = shared.store.children(id);
+    children.retain(|live| {
+        let unwanted = match live.kind {
+            // A pod is without an owner while its StatefulSet is being replaced.
+            kinds::POD => super::rollout::stateful_set_of(live).is_some_and(|set| !wanted.contains(&set)),
+            // Users copy our labels onto their own objects. Ours have the owner too, where they can have one.
+            kind => {
+                RENDERED.contains(&kind)
+                    && !wanted.contains(&live.key())
+                    && (live.controller().is_some() || !kind.namespaced)
+            }
+        };
+        unwanted
+            && is_ours_to_remove(live)
+            && live.label(labels::ROLE).is_empty()
+            && !plan.frozen.contains(&live.component())
+    });
+    children
+}
+
+pub async fn remove(shared: &Shared, objects: &[Arc<Live>]) -> Result<()> {
+    for object in objects {
+        info!(object = %object.key(), "removing");
+        shared.delete(object, Propagation::Background).await?;
+    }
+    Ok(())
+}
+
+/// What the garbage collector won't remove when a cluster goes: cluster-scoped objects, pods without a
+/// StatefulSet, and credentials that were never adopted.
+pub fn leftovers(shared: &Shared, id: &ClusterId) -> Vec<Arc<Live>> {
+    let mut children = shared.store.children(id);
+    children.retain(|live| {
+        let stray_pod = live.kind == kinds::POD && super::rollout::stateful_set_of(live).is_some();
+        let ownerless = !live.kind.namespaced || stray_pod || live.label(labels::ROLE) == labels::ROLE_CREDENTIALS;
+        ownerless && live.owners().is_empty() && is_ours_to_remove(live)
+    });
+    children
+}
+
+/// Removes the leftovers of a cluster that is gone or going.
+pub async fn sweep(shared: &Shared, id: &ClusterId) -> Result<()> {
+    let mut due = leftovers(shared, id);
+    due.retain(|live| live.label(labels::ROLE) != labels::ROLE_CREDENTIALS || is_past_grace(live));
+    // The mirror may lag behind a reinstall.
+    if due.is_empty() || shared.kube.get(&id.key()).await?.is_some_and(|resource| !resource.is_terminating()) {
+        return Ok(());
+    }
+    remove(shared, &due).await
+}
+
+/// Adopts the credentials that the API wrote, and collects the old ones that nothing names. Returns whether any
+/// unnamed one is still too young.
+pub async fn tend_credentials(shared: &Shared, id: &ClusterId, resource: &Object) -> Result<bool> {
+    let named_by = |spec: &serde_json::Value| text(&spec["storage"]["credentialsSecret"]).to_owned();
+    let mut named = HashSet::from([named_by(&resource.json["spec"])]);
+    for revision in shared.store.list(kinds::CONTROLLER_REVISION, id) {
+        named.insert(named_by(&revision.json["data"]["spec"]));
+    }
+    for pod in shared.store.list(kinds::POD, id) {
+        named.extend(
+            items(&pod.json["spec"]["volumes"]).iter().map(|volume| text(&volume["secret"]["secretName"]).into()),
+        );
+    }
+    let mut waiting = false;
+    for secret in shared.store.list(kinds::SECRET, id) {
+        if secret.label(labels::ROLE) != labels::ROLE_CREDENTIALS || secret.is_terminating() {
+            continue;
+        }
+        let is_named = named.contains(secret.name());
+        if !is_named && is_past_grace(&secret) {
+            remove(shared, &[secret]).await?;
+            continue;
+        }
+        waiting |= !is_named;
+        if !secret.is_owned_by(resource.uid()) {
+            let patch = json!({"metadata": {"ownerReferences": [id.owner_reference(resource.uid())]}});
+            shared.store.record(shared.kube.merge(&secret.key(), &patch).await?);
+        }
+    }
+    Ok(waiting)
+}
+
+fn is_past_grace(secret: &Object) -> bool {
+    secret.created().is_some_and(|created| created + CREDENTIALS_GRACE < Timestamp::now())
+}

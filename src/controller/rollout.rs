@@ -1,0 +1,102 @@
+//! Replaces a StatefulSet's outdated pods: broken ones at once, healthy ones singly and only while all others serve.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+use tracing::info;
+
+use super::Shared;
+use super::store::Live;
+use crate::k8s::{Propagation, Result};
+use crate::model::cluster::ClusterId;
+use crate::model::kinds;
+use crate::model::object::{Key, Object, text, time};
+
+/// Time for a ready pod to reach every Service's endpoints. Readiness is stamped in whole seconds.
+const SETTLE: Duration = Duration::from_secs(4);
+
+/// The StatefulSet that a pod's name comes from, whether or not it owns the pod now.
+pub fn stateful_set_of(pod: &Object) -> Option<Key> {
+    let (set, _) = pod.label("statefulset.kubernetes.io/pod-name").rsplit_once('-')?;
+    Some(Key::new(kinds::STATEFUL_SET, pod.namespace(), set))
+}
+
+pub fn pods_of(shared: &Shared, id: &ClusterId, set: &Key) -> Vec<Arc<Live>> {
+    let mut pods = shared.store.list(kinds::POD, id);
+    pods.retain(|pod| stateful_set_of(pod).as_ref() == Some(set));
+    pods
+}
+
+pub fn is_serving(pod: &Object) -> bool {
+    pod.is_true("Ready") && !pod.is_terminating()
+}
+
+pub fn is_outdated(pod: &Object, set: &Object) -> bool {
+    pod.label("controller-revision-hash") != text(&set.json["status"]["updateRevision"])
+}
+
+pub async fn advance(shared: &Shared, id: &ClusterId, set: &Object) -> Result<()> {
+    let pods = pods_of(shared, id, &set.key());
+    let pods: Vec<&Object> = pods.iter().map(|pod| &***pod).collect();
+    for pod in to_replace(set, &pods, Timestamp::now()) {
+        info!(pod = %pod.key(), "replacing an outdated pod");
+        shared.delete(pod, Propagation::Background).await?;
+    }
+    Ok(())
+}
+
+fn to_replace<'a>(set: &Object, pods: &[&'a Object], now: Timestamp) -> Vec<&'a Object> {
+    // Until Kubernetes has seen the spec, its revision is the old one.
+    if set.json["status"]["observedGeneration"] != set.generation() || set.is_terminating() {
+        return Vec::new();
+    }
+    let outdated = || pods.iter().copied().filter(|pod| is_outdated(pod, set) && !pod.is_terminating());
+    let broken: Vec<_> = outdated().filter(|pod| !is_serving(pod)).collect();
+    if !broken.is_empty() || set.json["spec"]["replicas"] != pods.len() {
+        return broken;
+    }
+    let has_settled = |pod: &Object| {
+        let since = pod.condition("Ready").and_then(|ready| time(&ready["lastTransitionTime"]));
+        is_serving(pod) && since.is_none_or(|since| now.duration_since(since).unsigned_abs() >= SETTLE)
+    };
+    let next = outdated().next_back();
+    next.filter(|next| pods.iter().all(|pod| pod.name() == next.name() || has_settled(pod))).into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    /// Each pod is its revision and how many seconds it has been ready.
+    fn replaced(pods: &[(&str, Option<u64>)]) -> Vec<String> {
+        let now = Timestamp::from_second(1000).unwrap();
+        let status = json!({"observedGeneration": 2, "updateRevision": "new"});
+        let set = Object::of(
+            kinds::STATEFUL_SET,
+            json!({"metadata": {"generation": 2}, "spec": {"replicas": 2}, "status": status}),
+        );
+        let pod = |(index, (revision, ready)): (usize, &(&str, Option<u64>))| {
+            let conditions = ready.map(|age| json!([{"type": "Ready", "status": "True", "lastTransitionTime": (now - Duration::from_secs(age)).to_string()}]));
+            let metadata = json!({"name": index.to_string(), "labels": {"controller-revision-hash": revision}});
+            Object::of(kinds::POD, json!({"metadata": metadata, "status": {"conditions": conditions}}))
+        };
+        let pods: Vec<_> = pods.iter().enumerate().map(pod).collect();
+        to_replace(&set, &pods.iter().collect::<Vec<_>>(), now).iter().map(|pod| pod.name().to_owned()).collect()
+    }
+
+    #[test]
+    fn healthy_pods_go_one_at_a_time() {
+        assert_eq!(replaced(&[("old", Some(60)), ("old", Some(60))]), ["1"]);
+        assert!(replaced(&[("old", Some(60))]).is_empty());
+        assert!(replaced(&[("old", Some(60)), ("new", None)]).is_empty());
+        assert!(replaced(&[("old", Some(60)), ("new", Some(1))]).is_empty());
+        assert_eq!(replaced(&[("old", Some(60)), ("new", Some(5))]), ["0"]);
+    }
+
+    #[test]
+    fn a_broken_pod_goes_before_a_healthy_one() {
+        assert_eq!(replaced(&[("bad", None), ("old", Some(60))]), ["0"]);
+    }
+}
