@@ -1,5 +1,20 @@
 //! Narthex installs and runs Prometheus monitoring on Kubernetes.
+//!
+//! The product is the `narthex` binary. The library offers one thing to other programs: the [`NodeGate`].
 
+mod api;
+mod cli;
+mod controller;
 mod fault;
+mod k8s;
+mod metrics;
+mod model;
 mod monitors;
+mod ops;
+mod render;
 mod syntax;
+mod validate;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use ops::gate::{NodeGate, NodeRefused};

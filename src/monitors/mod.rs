@@ -24,7 +24,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use additional::compile_additional;
-pub use compiled::{Compiled, Job, Shard, jobs_from};
+pub use compiled::{Compiled, Shard, jobs_from};
 pub use kind::{GROUP, Kind, crds};
 pub use references::{Lookup, Reference, References, Source};
 pub use relabel::check_relabelings;

@@ -18,7 +18,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Port {
     Any,
-    ServicePort(String),
+    Service(String),
     ContainerName(String),
     ContainerNumber(i32),
 }
@@ -136,7 +136,7 @@ impl Port {
             Some(Value::String(_)) => endpoint.text("targetPort").map(|name| Self::ContainerName(name.into())),
             _ => port_number(endpoint, "targetPort").map(Self::ContainerNumber),
         };
-        let named = name.map(if role == Role::Pod { Self::ContainerName } else { Self::ServicePort });
+        let named = name.map(if role == Role::Pod { Self::ContainerName } else { Self::Service });
         let label = named.as_ref().or(target.as_ref()).and_then(Self::wanted).map(|(_, value)| value);
         (named.or(number.map(Self::ContainerNumber)).or(target).unwrap_or(Self::Any), label)
     }
@@ -149,7 +149,7 @@ impl Port {
     fn wanted(&self) -> Option<(&'static str, String)> {
         match self {
             Self::Any => None,
-            Self::ServicePort(name) => Some(("__meta_kubernetes_endpointslice_port_name", name.clone())),
+            Self::Service(name) => Some(("__meta_kubernetes_endpointslice_port_name", name.clone())),
             Self::ContainerName(name) => Some(("__meta_kubernetes_pod_container_port_name", name.clone())),
             Self::ContainerNumber(number) => Some(("__meta_kubernetes_pod_container_port_number", number.to_string())),
         }

@@ -137,7 +137,7 @@ fn discovery_tells_what_a_monitor_looks_for() {
     let spec = "{selector: {matchLabels: {a: b}}, endpoints: [{port: web, targetPort: 1}, {targetPort: admin}, {targetPort: 80}, {}]}";
     let services = found(Kind::ServiceMonitor, spec).unwrap();
     let ports =
-        [Port::ServicePort("web".into()), Port::ContainerName("admin".into()), Port::ContainerNumber(80), Port::Any];
+        [Port::Service("web".into()), Port::ContainerName("admin".into()), Port::ContainerNumber(80), Port::Any];
     assert_eq!((services.ports, services.namespaces), (ports.into(), Some(vec!["shop".into()])));
     assert_eq!(services.selector.to_string(), "a=b");
     let ingresses = found(Kind::Probe, "targets: {ingress: {namespaceSelector: {any: true}}}").unwrap();

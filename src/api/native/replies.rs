@@ -1,0 +1,117 @@
+//! The results of operations as `narthex.v1` messages.
+
+use serde_json::Value;
+
+use crate::api::proto::v1;
+use crate::model::status::State;
+use crate::ops::configure::Outcome;
+use crate::ops::explain::Step;
+use crate::ops::monitors::{MonitorReport, MonitorState};
+use crate::ops::status::ClusterStatus;
+
+impl From<ClusterStatus> for v1::ClusterStatus {
+    fn from(ClusterStatus { id, revision, status, problems }: ClusterStatus) -> Self {
+        let state = match status.state {
+            State::NotInstalled => v1::InstallState::NotInstalled,
+            State::Updating => v1::InstallState::Updating,
+            State::Installed => v1::InstallState::Installed,
+            State::Uninstalling => v1::InstallState::Uninstalling,
+        };
+        let components = status.components.into_iter().map(|component| v1::ComponentStatus {
+            name: component.name,
+            ready: component.ready,
+            desired_replicas: component.desired_replicas,
+            ready_replicas: component.ready_replicas,
+            reason: component.reason,
+            message: component.message,
+        });
+        let conditions = status.conditions.into_iter().map(|condition| v1::Condition {
+            r#type: condition.kind,
+            status: format!("{:?}", condition.status),
+            reason: condition.reason,
+            message: condition.message,
+            observed_generation: condition.observed_generation,
+            last_transition_time: condition.last_transition_time,
+        });
+        let replicas = status.replicas.into_iter();
+        let monitors = status.monitors;
+        Self {
+            namespace: id.namespace,
+            name: id.name,
+            state: state.into(),
+            version: status.version,
+            query_url: status.query_url,
+            revision,
+            problems,
+            components: components.collect(),
+            conditions: conditions.collect(),
+            monitors: Some(v1::MonitorCounts {
+                active: monitors.active,
+                stale: monitors.stale,
+                rejected: monitors.rejected,
+            }),
+            replicas: replicas
+                .map(|replica| v1::ReplicaStatus {
+                    pod: replica.pod,
+                    config_loaded: format!("{:?}", replica.config_loaded),
+                })
+                .collect(),
+        }
+    }
+}
+
+impl From<Outcome> for v1::ConfigureClusterResponse {
+    fn from(outcome: Outcome) -> Self {
+        let text = |value: Value| if value.is_null() { String::new() } else { value.to_string() };
+        let changes = outcome.changes.into_iter();
+        Self {
+            revision: outcome.revision,
+            changes: changes
+                .map(|change| v1::FieldChange {
+                    path: change.path,
+                    before: text(change.before),
+                    after: text(change.after),
+                })
+                .collect(),
+            effects: outcome.effects.map(|effects| v1::Effects {
+                created: effects.created,
+                changed: effects.changed,
+                deleted: effects.deleted,
+                restarted_pods: effects.restarted_pods,
+                data_loss: effects.data_loss,
+                warnings: effects.warnings,
+            }),
+        }
+    }
+}
+
+impl From<MonitorReport> for v1::Monitor {
+    fn from(report: MonitorReport) -> Self {
+        let state = match report.state {
+            MonitorState::Active => v1::MonitorState::Active,
+            MonitorState::Stale => v1::MonitorState::Stale,
+            MonitorState::Rejected => v1::MonitorState::Rejected,
+            MonitorState::NotSelected(_) => v1::MonitorState::NotSelected,
+        };
+        Self {
+            kind: report.id.kind.name().into(),
+            namespace: report.id.namespace.to_string(),
+            name: report.id.name.to_string(),
+            state: state.into(),
+            message: report.message,
+            jobs: report.jobs.len().try_into().unwrap_or(u32::MAX),
+            rules: report.rules.try_into().unwrap_or(u32::MAX),
+        }
+    }
+}
+
+impl From<Step> for v1::Step {
+    fn from(step: Step) -> Self {
+        Self {
+            name: step.name.into(),
+            passed: step.fix.is_none(),
+            detail: step.detail,
+            fix: step.fix.unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! `narthex check`: the server's validation, on files.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::Value;
+
+use super::{files, output};
+use crate::controller::catalog::api_kind;
+use crate::fault::Faults;
+use crate::model::cluster::ClusterId;
+use crate::model::credentials::take_inline;
+use crate::model::kinds;
+use crate::model::object::text;
+use crate::model::spec::Spec;
+use crate::monitors::{self, Context, Kind};
+use crate::render::environment::Environment;
+use crate::syntax::{decode, names};
+use crate::validate::{self, Unchecked};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// YAML or JSON. "-" reads standard input. With one MonitoringCluster among them, monitors are checked for it
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+/// The cluster whose version, interval and file access apply.
+type Setting = Option<(String, Spec)>;
+
+pub fn run(args: &Args) -> ExitCode {
+    let (mut objects, mut failures) = (Vec::new(), 0);
+    for path in &args.files {
+        match files::objects(path) {
+            Ok(found) => objects.extend(found.into_iter().map(|object| (path, object))),
+            Err(error) => {
+                output::print(&output::error(&error));
+                failures += 1;
+            }
+        }
+    }
+    let clusters: Vec<_> = objects
+        .iter()
+        .map(|(_, object)| object)
+        .filter(|object| object["kind"] == kinds::MONITORING_CLUSTER.name)
+        .collect();
+    let setting = match clusters[..] {
+        [one] => validate::parse(&one["spec"], &Environment::default())
+            .ok()
+            .map(|spec| (text(&one["metadata"]["namespace"]).to_owned(), spec)),
+        _ => None,
+    };
+    let (mut valid, mut skipped) = (0, 0);
+    for (path, object) in &objects {
+        let parts = [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(text);
+        let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
+        let say = |text: &str| {
+            output::print(&output::plain(&format!("{}: {name}: {text}", path.display()).replace(": : ", ": ")))
+        };
+        match judge(object, &setting) {
+            None => skipped += 1,
+            Some(Ok(note)) => {
+                note.inspect(|note| say(note));
+                valid += 1;
+            }
+            Some(Err(faults)) => {
+                faults.iter().for_each(|fault| say(&fault.to_string()));
+                failures += 1;
+            }
+        }
+    }
+    output::print(&format!("{valid} valid, {failures} invalid, {skipped} of other kinds"));
+    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// None for an object that is not ours to judge. A valid one may come with a note.
+fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str>, Faults>> {
+    let (name, group) = (text(&object["kind"]), text(&object["apiVersion"]).split('/').next().unwrap_or_default());
+    let monitor = Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
+    let kind = match monitor {
+        // Other projects have a Probe too.
+        Some(_) if name == "Probe" && group.contains('.') && group != monitors::GROUP => return None,
+        Some(monitor) => api_kind(monitor),
+        None if name.eq_ignore_ascii_case(kinds::MONITORING_CLUSTER.name) => kinds::MONITORING_CLUSTER,
+        None if name.is_empty() && group.is_empty() && object.is_object() && object["spec"].is_null() => {
+            // A bare spec, as `configure -f` takes. That may hold secrets.
+            let mut spec = object.clone();
+            take_inline(&mut spec);
+            return Some(validate::parse(&spec, &Environment::default()).map(|_| None));
+        }
+        None if name.is_empty() => return Some(Err(Faults::one("kind", "is required"))),
+        None => return None,
+    };
+    let mut faults = envelope(object);
+    for (field, expected) in [("kind", kind.name), ("apiVersion", kind.api_version)] {
+        if object[field] != expected {
+            faults.add(field, format!("must be {expected}"));
+        }
+    }
+    let outcome = match monitor {
+        Some(kind) => judge_monitor(kind, object, setting, &mut faults),
+        None => judge_cluster(object).map(|()| None),
+    };
+    let note = outcome.unwrap_or_else(|found| {
+        faults.extend(found);
+        None
+    });
+    Some(faults.or(note))
+}
+
+/// Finds fields that lost their indentation under `spec`.
+pub fn envelope(object: &Value) -> Faults {
+    let mut faults = Faults::default();
+    let fields = object.as_object().into_iter().flat_map(serde_json::Map::keys);
+    for field in fields.filter(|field| !["apiVersion", "kind", "metadata", "spec", "status"].contains(&field.as_str()))
+    {
+        faults.add(decode::join("", field), "is not a top-level field; does it belong under spec?");
+    }
+    faults
+}
+
+fn judge_monitor(
+    kind: Kind,
+    object: &Value,
+    setting: &Setting,
+    faults: &mut Faults,
+) -> Result<Option<&'static str>, Faults> {
+    let (name, namespace) = (text(&object["metadata"]["name"]), text(&object["metadata"]["namespace"]));
+    faults.check("metadata.name", names::dns_subdomain(name));
+    let default = Spec::default();
+    let spec = setting.as_ref().map_or(&default, |(_, spec)| spec);
+    let compile = |file_access| {
+        let version = Environment::default().prometheus_version(spec);
+        let context = Context { version, scrape_interval: spec.scrape_interval(), file_access, references: &Unchecked };
+        let namespace = if namespace.is_empty() { "default" } else { namespace };
+        monitors::compile(kind, namespace, name, &object["spec"].to_string(), &context)
+    };
+    match setting {
+        Some((own, spec)) => {
+            compile(own == namespace || spec.monitors.file_access_namespaces.iter().any(|allowed| allowed == namespace))
+                .map(|_| None)
+        }
+        None if compile(false).is_ok() => Ok(None),
+        None => compile(true).map(|_| {
+            Some("note: it names files, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces")
+        }),
+    }
+}
+
+fn judge_cluster(object: &Value) -> Result<(), Faults> {
+    let mut faults = Faults::default();
+    let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
+    let id = validate::cluster_id(&ClusterId::new(namespace, text(&object["metadata"]["name"])));
+    id.err()
+        .unwrap_or_default()
+        .iter()
+        .for_each(|fault| faults.add(format!("metadata.{}", fault.path), &fault.message));
+    let mut spec = object["spec"].clone();
+    for field in take_inline(&mut spec).into_keys() {
+        faults
+            .add(format!("spec.{field}"), "is a secret, which Kubernetes refuses here; use storage.credentialsSecret");
+    }
+    for fault in validate::parse(&spec, &Environment::default()).err().unwrap_or_default().iter() {
+        faults.add(format!("spec.{}", fault.path).trim_end_matches('.'), &fault.message);
+    }
+    faults.or(())
+}

@@ -1,0 +1,240 @@
+//! `narthex configure` and `narthex diff`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use serde_json::{Value, json};
+
+use super::connection::Target;
+use super::progress::Wait;
+use super::{files, output};
+use crate::api::convert::from_json;
+use crate::api::proto::v1::{ConfigureClusterRequest, ConfigureClusterResponse, FieldChange};
+use crate::model::credentials::take_inline;
+use crate::model::kinds;
+use crate::model::object::text;
+use crate::ops::Error;
+use crate::ops::edit::{Edit, schema_at};
+use crate::syntax::yaml;
+use crate::validate;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    request: Request,
+    /// Show what would happen, and change nothing
+    #[arg(long, conflicts_with = "wait")]
+    dry_run: bool,
+    #[command(flatten)]
+    wait: Wait,
+}
+
+#[derive(clap::Args)]
+pub struct Request {
+    /// YAML or JSON: a MonitoringCluster, or just its spec. "-" reads standard input
+    #[arg(short, long)]
+    file: Option<PathBuf>,
+    /// Reset every field that the file and the flags leave out
+    #[arg(long)]
+    replace: bool,
+    /// Change nothing unless the cluster is still at this revision
+    #[arg(long)]
+    revision: Option<i64>,
+    /// AllInOne or HighlyAvailable
+    #[arg(long)]
+    mode: Option<String>,
+    /// filesystem, s3, gcs, azure or swift
+    #[arg(long)]
+    backend: Option<String>,
+    /// How long samples are kept, such as 30d or 720h. 0 means no time limit
+    #[arg(long, value_name = "DURATION")]
+    retention: Option<String>,
+    /// The size of each Prometheus volume, such as 20Gi
+    #[arg(long, value_name = "SIZE")]
+    volume_size: Option<String>,
+    /// The StorageClass of new volumes
+    #[arg(long, value_name = "NAME")]
+    storage_class: Option<String>,
+    /// The default scrape interval
+    #[arg(long, value_name = "DURATION")]
+    scrape_interval: Option<String>,
+    /// Run Alertmanager
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    alerting: Option<bool>,
+    /// Run Grafana
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    grafana: Option<bool>,
+    /// Set any field, as in prometheus.shards=3. Lists and maps take YAML
+    #[arg(long, value_name = "FIELD=VALUE")]
+    set: Vec<String>,
+    /// Set a field to a file's content, which keeps a secret out of the shell's history
+    #[arg(long, value_name = "FIELD=PATH")]
+    set_file: Vec<String>,
+    /// Reset a field to its default
+    #[arg(long, value_name = "FIELD")]
+    unset: Vec<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn diff(mut request: Request) -> anyhow::Result<()> {
+    let message = ConfigureClusterRequest { dry_run: true, ..request.message()? };
+    let reply = request.target.connect().await?.configure_cluster(message).await?;
+    output::reply(request.target.output, reply.get_ref(), describe)
+}
+
+pub async fn run(Args { mut request, dry_run, wait }: Args) -> anyhow::Result<()> {
+    if dry_run {
+        return diff(request).await;
+    }
+    let message = request.message()?;
+    let reply = request.target.connect().await?.configure_cluster(message).await;
+    conclude(&request.target, reply.map(tonic::Response::into_inner), &wait).await
+}
+
+/// Prints the outcome of a change, and waits if asked to. That nothing changed is a success.
+pub async fn conclude(
+    target: &Target,
+    reply: Result<ConfigureClusterResponse, tonic::Status>,
+    wait: &Wait,
+) -> anyhow::Result<()> {
+    let reply = match reply {
+        Err(status) if status.message() == Error::NO_CHANGES => ConfigureClusterResponse::default(),
+        reply => reply?,
+    };
+    output::reply(target.output, &reply, describe)?;
+    wait.until_settled(target).await
+}
+
+impl Request {
+    fn message(&mut self) -> anyhow::Result<ConfigureClusterRequest> {
+        let mut edit = match self.file.clone() {
+            Some(path) => Edit::merge(&self.read_file(&path)?),
+            None => Edit::default(),
+        };
+        self.add_flags(&mut edit)?;
+        let configuration = edit.carried();
+        check_shape(&configuration)?;
+        // The mask is what lets `[]`, `{}` and null reset a field, which proto fields alone can't say.
+        let mask = (!self.replace).then(|| prost_types::FieldMask { paths: edit.paths().map(String::from).collect() });
+        Ok(ConfigureClusterRequest {
+            namespace: self.target.namespace.clone(),
+            name: self.target.cluster.clone(),
+            configuration: Some(from_json(&configuration)?),
+            update_mask: mask,
+            replace: self.replace,
+            revision: self.revision.unwrap_or_default(),
+            dry_run: false,
+        })
+    }
+
+    fn add_flags(&self, edit: &mut Edit) -> anyhow::Result<()> {
+        let flags = [
+            ("mode", json!(self.mode)),
+            ("storage.backend", json!(self.backend)),
+            ("storage.retentionPeriod", json!(self.retention)),
+            ("storage.volumeSize", json!(self.volume_size)),
+            ("storage.storageClass", json!(self.storage_class)),
+            ("prometheus.scrapeInterval", json!(self.scrape_interval)),
+            ("alerting.enabled", json!(self.alerting)),
+            ("grafana.enabled", json!(self.grafana)),
+        ];
+        flags.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(path, value)| edit.set(path, Some(value)));
+        for assignment in &self.set {
+            let (path, value) = assignment.split_once('=').context("--set takes FIELD=VALUE")?;
+            edit.set(path, typed(path, value.as_bytes())?);
+        }
+        for assignment in &self.set_file {
+            let (path, file) = assignment.split_once('=').context("--set-file takes FIELD=PATH")?;
+            edit.set(path, typed(path, &files::read(Path::new(file))?)?);
+        }
+        for path in &self.unset {
+            field(path)?;
+            edit.set(path, None);
+        }
+        Ok(())
+    }
+
+    /// A whole resource also names its cluster, unless the flags do.
+    fn read_file(&mut self, path: &Path) -> anyhow::Result<Value> {
+        let mut found = files::objects(path)?;
+        found.retain(|object| object["kind"] == kinds::MONITORING_CLUSTER.name || object["kind"].is_null());
+        let target = &mut self.target;
+        if found.len() > 1 && !target.cluster.is_empty() {
+            found.retain(|object| object["metadata"]["name"] == *target.cluster);
+        }
+        let object = match &found[..] {
+            [one] if one.is_object() => one,
+            [] | [_] => bail!("{} holds no MonitoringCluster and no spec", path.display()),
+            _ => bail!("{} holds {} configurations. Choose one with --cluster", path.display(), found.len()),
+        };
+        if object["kind"].is_null() && object["spec"].is_null() {
+            return Ok(object.clone());
+        }
+        super::check::envelope(object).or(())?;
+        for (flag, field) in [(&mut target.namespace, "namespace"), (&mut target.cluster, "name")] {
+            if flag.is_empty() {
+                *flag = text(&object["metadata"][field]).to_owned();
+            }
+        }
+        if !object["spec"].is_object() {
+            validate::read(&object["spec"])?;
+        }
+        Ok(object["spec"].clone())
+    }
+}
+
+fn field(path: &str) -> anyhow::Result<&'static Value> {
+    schema_at(path).with_context(|| format!("{path} is not a field. Lists and maps can only be set whole"))
+}
+
+/// A text field takes the bytes as they are, so that `1.10` and `no` stay text.
+fn typed(path: &str, bytes: &[u8]) -> anyhow::Result<Option<Value>> {
+    if field(path)?["type"] == "string" {
+        let text = str::from_utf8(bytes).ok().with_context(|| format!("{path}: the value must be UTF-8 text"))?;
+        return Ok(Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()));
+    }
+    Ok(yaml::documents(bytes).map_err(|problem| anyhow::anyhow!("{path}: {problem}"))?.into_iter().next())
+}
+
+/// The wire can't carry an unknown field or a wrong type, so those are named here. The server judges the values.
+fn check_shape(configuration: &Value) -> anyhow::Result<()> {
+    let mut without_secrets = configuration.clone();
+    for field in take_inline(&mut without_secrets).into_keys() {
+        if !crate::model::diff::get_path(configuration, field).is_some_and(Value::is_string) {
+            bail!("{field}: must be text; put it in quotes");
+        }
+    }
+    validate::read(&without_secrets)?;
+    Ok(())
+}
+
+fn describe(reply: &ConfigureClusterResponse) -> String {
+    let side = |value: &str| if value.is_empty() { "(unset)".into() } else { output::plain(value) };
+    let change =
+        |change: &FieldChange| format!("  {}: {} -> {}", change.path, side(&change.before), side(&change.after));
+    let changes = reply.changes.iter().map(change);
+    let Some(effects) = &reply.effects else {
+        return match reply.revision {
+            0 => "No changes to apply.".into(),
+            1 => "Installing revision 1.".into(),
+            revision => {
+                [format!("Applying revision {revision}:")].into_iter().chain(changes).collect::<Vec<_>>().join("\n")
+            }
+        };
+    };
+    let mut lines: Vec<_> =
+        (!reply.changes.is_empty()).then(|| "Fields:".to_owned()).into_iter().chain(changes).collect();
+    for (title, list) in [
+        ("Would create", &effects.created),
+        ("Would change", &effects.changed),
+        ("Would delete", &effects.deleted),
+        ("Would restart", &effects.restarted_pods),
+        ("Data loss", &effects.data_loss),
+        ("Warnings", &effects.warnings),
+    ] {
+        lines.extend((!list.is_empty()).then(|| format!("{title}:")));
+        lines.extend(list.iter().map(|item| format!("  {}", output::plain(item))));
+    }
+    if lines.is_empty() { "No changes to apply.".into() } else { lines.join("\n") }
+}

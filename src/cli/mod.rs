@@ -1,0 +1,111 @@
+//! The command line. One file for each command.
+
+mod check;
+mod configure;
+mod connection;
+mod explain;
+mod files;
+mod get;
+mod history;
+mod list;
+mod manifests;
+mod monitors;
+mod output;
+mod progress;
+mod serve;
+mod status;
+mod uninstall;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Installs and runs Prometheus monitoring on Kubernetes.
+#[derive(Parser)]
+#[command(name = "narthex", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the API and the controller
+    Serve(Box<serve::Args>),
+    /// Install a cluster, or change the fields that you name
+    Configure(Box<configure::Args>),
+    /// Show what `configure` would do, without doing it
+    Diff(Box<configure::Request>),
+    /// Print a cluster's configuration
+    Get(connection::Target),
+    /// Show how a cluster is doing
+    Status(status::Args),
+    /// List the clusters
+    List(connection::Target),
+    /// Remove a cluster. Its volumes stay unless you purge them
+    Uninstall(uninstall::Args),
+    /// List the monitors and rules, and whether each is loaded
+    Monitors(connection::Target),
+    /// Find out why a monitor or rule doesn't work
+    Explain(explain::Args),
+    /// Validate monitors, rules and MonitoringClusters in files, without a cluster
+    Check(check::Args),
+    /// List a cluster's last revisions
+    History(connection::Target),
+    /// Go back to an earlier revision
+    Rollback(history::Rollback),
+    /// Print Narthex's CustomResourceDefinitions
+    Crds,
+    /// Print a ServiceAccount with the permissions that `serve` needs
+    Rbac(manifests::Rbac),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    // The work is mostly waiting. More threads would only cost memory on a large node.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    match runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(run(command))) {
+        Ok(code) => code,
+        Err(error) => {
+            eprintln!("narthex: {}", output::error(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Check(args) => return Ok(check::run(&args)),
+        Command::Explain(args) => return explain::run(args).await,
+        Command::Serve(args) => serve::run(*args).await?,
+        Command::Configure(args) => configure::run(*args).await?,
+        Command::Diff(request) => configure::diff(*request).await?,
+        Command::Get(target) => get::run(target).await?,
+        Command::Status(args) => status::run(args).await?,
+        Command::List(target) => list::run(target).await?,
+        Command::Uninstall(args) => uninstall::run(args).await?,
+        Command::Monitors(target) => monitors::run(target).await?,
+        Command::History(target) => history::list(target).await?,
+        Command::Rollback(args) => history::rollback(args).await?,
+        Command::Crds => manifests::crds(),
+        Command::Rbac(args) => manifests::rbac(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "narthex", &mut script);
+            output::print(&String::from_utf8_lossy(&script));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

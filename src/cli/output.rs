@@ -1,0 +1,79 @@
+//! Printing for people and for scripts.
+
+use std::io::Write;
+
+use serde_json::Value;
+use tonic_types::StatusExt;
+
+use crate::api::convert::to_full_json;
+use crate::syntax::yaml;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Json,
+    Yaml,
+}
+
+/// Ends the text with one newline. A closed pipe, as after `| head`, is no error.
+pub fn print(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'));
+}
+
+pub fn data(format: Format, json: &Value) {
+    print(&match format {
+        Format::Json => format!("{json:#}"),
+        Format::Yaml => yaml::to_string(json),
+    });
+}
+
+/// Prints a reply in the chosen format, or else as `for_people` puts it.
+pub fn reply<M: prost::Name>(
+    format: Option<Format>,
+    message: &M,
+    for_people: impl FnOnce(&M) -> String,
+) -> anyhow::Result<()> {
+    match format {
+        Some(format) => data(format, &to_full_json(message)?),
+        None => print(&for_people(message)),
+    }
+    Ok(())
+}
+
+/// Monitors' authors write some of what is shown, and must not be able to drive the terminal.
+pub fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> =
+        [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(|cell| plain(&cell))).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default());
+    let line = |row: &[String; N]| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:0$}", width.min(1000))).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// An error as a sentence, with one line for each bad field.
+pub fn error(error: &anyhow::Error) -> String {
+    let fields: Vec<String> =
+        match (error.downcast_ref::<tonic::Status>(), error.downcast_ref::<crate::fault::Faults>()) {
+            (Some(status), _) => match status.get_details_bad_request() {
+                Some(details) if details.field_violations.len() > 1 => details
+                    .field_violations
+                    .iter()
+                    .map(|violation| format!("{}: {}", violation.field, violation.description))
+                    .collect(),
+                _ => return plain(status.message()),
+            },
+            (_, Some(faults)) => faults.iter().map(ToString::to_string).collect(),
+            _ => {
+                let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
+                causes.dedup();
+                return causes.join(": ");
+            }
+        };
+    fields.iter().fold("the configuration is invalid".into(), |text, field| format!("{text}\n  {}", plain(field)))
+}

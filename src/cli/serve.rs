@@ -1,0 +1,177 @@
+//! `narthex serve`.
+
+use std::io::IsTerminal;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use backon::{ConstantBuilder, Retryable};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::{info, warn};
+use tracing_subscriber::EnvFilter;
+
+use crate::api::server::{self, Listeners};
+use crate::controller::lease::Lease;
+use crate::controller::{self, Shared, crds};
+use crate::k8s::{self, Kube};
+use crate::metrics::METRICS;
+use crate::model::cluster::ClusterId;
+use crate::ops::Ops;
+use crate::render::environment::{DEFAULT_IMAGES, Environment, OLDEST_PROMETHEUS, OwnMetrics};
+use crate::validate;
+
+/// How long calls in flight may take after SIGTERM.
+const DRAIN: Duration = Duration::from_secs(25);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A namespace whose clusters this server runs. The first holds the default cluster [default: the kubeconfig's]
+    #[arg(short, long = "namespace", env = "POD_NAMESPACE", value_name = "NS")]
+    namespaces: Vec<String>,
+    /// The default cluster's name
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    cluster: String,
+    /// A Gateway that owns the default cluster and gives Grafana's default hostname
+    #[arg(long, env = "GATEWAY_NAME", value_name = "NAME")]
+    gateway: Option<String>,
+    /// Replace a default image
+    #[arg(long = "image", value_name = "COMPONENT=REF", value_parser = image)]
+    images: Vec<(String, String)>,
+    /// Pull the default images from this registry
+    #[arg(long, value_name = "HOST[/PATH]")]
+    registry: Option<String>,
+    /// Where gRPC listens
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:11090")]
+    grpc_address: SocketAddr,
+    /// Where REST, /healthz, /readyz and /metrics listen
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:11080")]
+    http_address: SocketAddr,
+    /// The format of the log. RUST_LOG sets its level
+    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = ["text", "json"])]
+    log_format: String,
+}
+
+fn image(assignment: &str) -> Result<(String, String), String> {
+    let components = DEFAULT_IMAGES.map(|(component, _)| component);
+    match assignment.split_once('=') {
+        Some((component, image)) if components.contains(&component) && !image.is_empty() => {
+            Ok((component.into(), image.into()))
+        }
+        _ => Err(format!("must be COMPONENT=REF, where COMPONENT is one of {}", components.join(", "))),
+    }
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    start_logging(&args.log_format);
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stopping = CancellationToken::new();
+    let serving = serve(args, stopping.clone());
+    let stop = async {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        info!("stopping");
+        stopping.cancel();
+        tokio::time::sleep(DRAIN).await;
+        warn!("calls still in flight are cut off");
+    };
+    tokio::select! {
+        outcome = serving => outcome,
+        () = stop => Ok(()),
+    }
+}
+
+async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
+    let mut config =
+        kube::Config::infer().await.context("no Kubernetes credentials. Set KUBECONFIG, or run in a pod")?;
+    // Every caller retries by its own rules, within its own deadline.
+    config.default_retry = false;
+    let in_cluster = config.root_cert_file.as_ref().is_some_and(|file| file.starts_with("/var/run/secrets"));
+    let environment = environment(&args, &config, in_cluster)?;
+    let bind = async |address| TcpListener::bind(address).await.with_context(|| format!("can't listen on {address}"));
+    let listeners = Listeners { grpc: bind(args.grpc_address).await?, http: bind(args.http_address).await? };
+    let (grpc, http) = (listeners.grpc.local_addr()?, listeners.http.local_addr()?);
+    let kube = Kube::new(kube::Client::try_from(config)?);
+    let Some(prepared) = stopping.run_until_cancelled(prepare(&kube)).await else { return Ok(()) };
+    prepared?;
+
+    // One address on one host can't belong to two live processes.
+    let host = std::env::var("HOSTNAME").or_else(|_| std::fs::read_to_string("/proc/sys/kernel/hostname"));
+    let host = host.unwrap_or_else(|_| format!("process-{}", std::process::id()));
+    let lease = Lease::new(kube.clone(), environment.home(), format!("{}_{grpc}", host.trim()));
+    let mut watches = JoinSet::new();
+    let shared = Shared::start(kube, environment, in_cluster, &mut watches);
+    let ops = Arc::new(Ops::new(Arc::clone(&shared), args.cluster, args.gateway.filter(|name| !name.is_empty())));
+    info!(%grpc, %http, namespaces = ?shared.environment.namespaces, "serving");
+    let api = server::serve(listeners, Arc::clone(&shared), ops, stopping.clone());
+    tokio::select! {
+        both = futures::future::try_join(api, lead(shared, lease, &stopping)) => both.map(drop),
+        // Going on would mean reconciling from a mirror that no longer moves.
+        Some(ended) = watches.join_next() => bail!("a watch ended: {ended:?}"),
+    }
+}
+
+fn environment(args: &Args, config: &kube::Config, in_cluster: bool) -> anyhow::Result<Environment> {
+    let mut namespaces = Vec::new();
+    for namespace in args.namespaces.iter().chain(args.namespaces.is_empty().then_some(&config.default_namespace)) {
+        validate::cluster_id(&ClusterId::new(namespace, &args.cluster))
+            .map_err(|faults| anyhow::anyhow!("--namespace or --cluster: {faults}"))?;
+        namespaces.extend((!namespaces.contains(namespace)).then(|| namespace.clone()));
+    }
+    let own_metrics = in_cluster.then(|| OwnMetrics { namespace: config.default_namespace.clone(), tls: false });
+    let environment = Environment {
+        namespaces,
+        images: args.images.iter().cloned().collect(),
+        registry: args.registry.clone(),
+        own_metrics,
+    };
+    let version = environment.prometheus_version(&Default::default());
+    if version < OLDEST_PROMETHEUS || version.major > OLDEST_PROMETHEUS.major {
+        bail!("--image: Prometheus {version} is not supported; use {OLDEST_PROMETHEUS} or a later 3.x");
+    }
+    Ok(environment)
+}
+
+/// Waits out an API server that doesn't answer, and gives up at once on one that refuses.
+async fn prepare(kube: &Kube) -> anyhow::Result<()> {
+    let attempt = || async {
+        let version = kube.raw(http::Method::GET, "/version", None).await?;
+        let version: serde_json::Value = serde_json::from_slice(&version).unwrap_or_default();
+        info!(narthex = env!("CARGO_PKG_VERSION"), kubernetes = version["gitVersion"].as_str(), "connected");
+        crds::install(kube).await
+    };
+    attempt
+        .retry(ConstantBuilder::new().with_delay(Duration::from_secs(1)).with_max_times(60))
+        .when(|error: &k8s::Error| !error.is_permanent() && error.code() != Some(401))
+        .notify(|error, _| warn!(%error, "can't start yet, retrying"))
+        .await
+        .context("can't install the CRDs. `narthex rbac` prints the permissions that the server needs")
+}
+
+/// Reconciles whenever this replica holds the lease.
+async fn lead(shared: Arc<Shared>, mut lease: Lease, stopping: &CancellationToken) -> anyhow::Result<()> {
+    let terms = async {
+        shared.synced().await;
+        loop {
+            lease.acquire().await;
+            METRICS.leader.set(1);
+            tokio::select! { () = lease.hold() => {}, () = controller::run(Arc::clone(&shared)) => {} }
+            METRICS.leader.set(0);
+        }
+    };
+    stopping.run_until_cancelled(terms).await;
+    lease.release().await.unwrap_or_else(|error| warn!(%error, "the lease was not handed over, and will expire"));
+    Ok(())
+}
+
+fn start_logging(format: &str) {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("narthex=info,warn"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    if format == "json" {
+        logger.json().flatten_event(true).init()
+    } else {
+        logger.with_ansi(std::io::stderr().is_terminal()).init()
+    }
+}

@@ -1,0 +1,68 @@
+//! Listing revisions, and going back to one.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::configure::{Change, Outcome};
+use super::edit::Edit;
+use super::{Error, Ops, Result};
+use crate::controller::history::{KEPT, Revision};
+use crate::k8s::Query;
+use crate::model::cluster::ClusterId;
+use crate::model::object::Object;
+use crate::model::{diff, kinds, labels};
+use crate::validate;
+
+impl Ops {
+    /// The kept revisions, newest first, each with the fields that it changed.
+    pub async fn history(&self, id: &ClusterId) -> Result<Vec<(Revision, Vec<String>)>> {
+        let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
+        let revisions = self.revisions(id, &resource).await?;
+        // With defaults filled in, the API's first edit of a terse resource doesn't seem to change them all.
+        let filled = |spec: &Value| validate::read(spec).map_or_else(|_| spec.clone(), |spec| json!(spec));
+        let describe = |(index, revision): (usize, &Revision)| {
+            let before = revisions.get(index + 1).map_or(&Value::Null, |before| &before.spec);
+            (
+                revision.clone(),
+                diff::changes(&filled(before), &filled(&revision.spec)).into_iter().map(|change| change.path).collect(),
+            )
+        };
+        Ok(revisions.iter().enumerate().take(KEPT).map(describe).collect())
+    }
+
+    /// Restores revision `to`, or the one before the current.
+    pub async fn rollback(&self, id: &ClusterId, to: Option<i64>, dry_run: bool, caller: &str) -> Result<Outcome> {
+        let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
+        let revisions = self.revisions(id, &resource).await?;
+        let target = revisions
+            .iter()
+            .find(|revision| to.map_or(revision.number < resource.generation(), |to| revision.number == to));
+        let target = target.ok_or_else(|| {
+            let kept: Vec<_> = revisions.iter().map(|revision| revision.number).collect();
+            Error::NotFound(format!("cluster {id} has no such revision to go back to; it has {kept:?}"))
+        })?;
+        // "The one before" means another revision once someone else has made a change.
+        let revision = to.is_none().then(|| resource.generation());
+        self.configure(&Change {
+            revision,
+            dry_run,
+            restoring: true,
+            ..Change::new(id.clone(), Edit::replace(&target.spec), caller)
+        })
+        .await
+    }
+
+    /// Newest first, beginning with the resource itself.
+    pub(super) async fn revisions(&self, id: &ClusterId, resource: &Object) -> Result<Vec<Revision>> {
+        let query =
+            Query::within(kinds::CONTROLLER_REVISION, &id.namespace).labels(id.role_selector(labels::ROLE_HISTORY));
+        let stored = self.kube.list(&query).await?;
+        let own = stored.iter().filter(|revision| revision.is_owned_by(resource.uid()));
+        let mut revisions: Vec<_> = own.map(Revision::stored_in).chain([Revision::of(resource)]).collect();
+        revisions.retain(|revision| revision.number <= resource.generation());
+        revisions.sort_by_key(|revision| Reverse(revision.number));
+        revisions.dedup_by_key(|revision| revision.number);
+        Ok(revisions)
+    }
+}

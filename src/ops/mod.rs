@@ -1,0 +1,132 @@
+//! What callers can ask for. Operations read and edit the resource; the controller does the rest.
+
+pub mod configure;
+pub mod edit;
+mod effects;
+mod error;
+pub mod explain;
+pub mod gate;
+pub mod history;
+mod matching;
+pub mod monitors;
+mod secrets;
+pub mod status;
+mod uninstall;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::sync::{Mutex, Semaphore};
+
+pub use self::effects::Effects;
+pub use self::error::{Error, Result};
+use self::gate::{Installs, NodeRefused};
+use crate::controller::Shared;
+use crate::k8s::Kube;
+use crate::model::cluster::ClusterId;
+use crate::model::credentials::Credentials;
+use crate::model::diff::set_path;
+use crate::model::object::Object;
+use crate::model::spec::Spec;
+use crate::validate;
+
+const CREDENTIALS_SECRET: &str = "storage.credentialsSecret";
+
+pub struct Ops {
+    shared: Arc<Shared>,
+    kube: Kube,
+    default_name: String,
+    gateway: Option<String>,
+    installs: HashMap<String, Installs>,
+    /// Writers in one process take turns, which spares them most conflicts. Clusters share these by hash.
+    turns: [Mutex<()>; 16],
+    /// Compiling every monitor takes memory, so few calls do it at once.
+    compiles: Semaphore,
+}
+
+/// A MonitoringCluster as it is stored.
+struct Stored {
+    resource: Object,
+    /// Defaults, when kubectl stored something that can't be read. An edit can still repair that.
+    spec: Spec,
+    credentials: Credentials,
+}
+
+impl Ops {
+    pub fn new(shared: Arc<Shared>, default_name: String, gateway: Option<String>) -> Self {
+        let watch = |namespace: &String| (namespace.clone(), Installs::watch(shared.kube.clone(), namespace));
+        Self {
+            installs: shared.environment.namespaces.iter().map(watch).collect(),
+            kube: shared.kube.as_manager(Kube::API),
+            turns: Default::default(),
+            compiles: Semaphore::new(2),
+            shared,
+            default_name,
+            gateway,
+        }
+    }
+
+    /// The cluster that a request names. Empty parts take the server's defaults.
+    pub fn cluster(&self, namespace: &str, name: &str) -> Result<ClusterId> {
+        let or = |given: &str, default: &str| if given.is_empty() { default } else { given }.to_owned();
+        let id =
+            ClusterId { namespace: or(namespace, self.shared.environment.home()), name: or(name, &self.default_name) };
+        validate::cluster_id(&id)?;
+        Ok(id)
+    }
+
+    pub fn default_cluster(&self) -> ClusterId {
+        ClusterId::new(self.shared.environment.home(), &self.default_name)
+    }
+
+    pub fn namespaces(&self) -> &[String] {
+        &self.shared.environment.namespaces
+    }
+
+    /// The configuration, with `***` for each secret that is set, and its revision.
+    pub async fn get(&self, id: &ClusterId) -> Result<(Value, i64)> {
+        let stored = self.stored(id).await?.ok_or_else(|| Error::not_installed(id))?;
+        let spec = validate::read(&stored.resource.json["spec"])
+            .map_err(|faults| Error::Precondition(format!("the stored configuration can't be read: {faults}")))?;
+        Ok((shown(id, serde_json::json!(spec), &stored.credentials), stored.resource.generation()))
+    }
+
+    pub fn check_node(&self, id: &ClusterId) -> std::result::Result<(), NodeRefused> {
+        self.installs.get(&id.namespace).map_or(Ok(()), |installs| installs.check(&id.name))
+    }
+
+    fn require_namespace(&self, namespace: &str) -> Result<()> {
+        if self.shared.runs(namespace) {
+            return Ok(());
+        }
+        Err(Error::Precondition(format!(
+            "this server doesn't run clusters in namespace {namespace}; start it with --namespace {namespace}"
+        )))
+    }
+
+    async fn resource(&self, id: &ClusterId) -> Result<Option<Object>> {
+        self.require_namespace(&id.namespace)?;
+        Ok(self.kube.get(&id.key()).await?)
+    }
+
+    async fn stored(&self, id: &ClusterId) -> Result<Option<Stored>> {
+        let Some(resource) = self.resource(id).await? else { return Ok(None) };
+        let mut spec = validate::read(&resource.json["spec"]).unwrap_or_default();
+        if let Ok(storage) = validate::read(&serde_json::json!({"storage": resource.json["spec"]["storage"]})) {
+            spec.storage = storage.storage;
+        }
+        let credentials = self.read_credentials(id, &spec.storage).await?.unwrap_or_default();
+        Ok(Some(Stored { resource, spec, credentials }))
+    }
+}
+
+/// A spec as callers see it. The name of a Secret that the API wrote is hidden: sent back later, it would undo a
+/// rotation that happened in between.
+fn shown(id: &ClusterId, mut spec: Value, credentials: &Credentials) -> Value {
+    if spec["storage"]["credentialsSecret"].as_str().is_some_and(|name| id.wrote_credentials(name)) {
+        set_path(&mut spec, CREDENTIALS_SECRET, None);
+    }
+    credentials.mask_into(&mut spec);
+    spec
+}
