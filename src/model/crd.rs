@@ -88,6 +88,10 @@ fn schema_of<T: JsonSchema>() -> Value {
 /// their authors wrote.
 fn make_structural(schema: &mut Value) {
     let Some(fields) = schema.as_object_mut() else { return };
+    // An enum with a catch-all variant comes as a choice of one.
+    if let Some(Value::Object(only)) = fields.remove("anyOf").map(|mut choices| choices[0].take()) {
+        fields.extend(only);
+    }
     for key in ["$schema", "title", "default", "nullable", "format"] {
         fields.remove(key);
     }

@@ -3,13 +3,16 @@
 // Clippy sees no `#[test]` here, yet all of this is test code.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod fixtures;
 mod support;
 
 mod environment;
+mod lifecycle;
 
 fn main() -> std::process::ExitCode {
     support::run(&[
         // One line for each module above.
         environment::TESTS,
+        lifecycle::TESTS,
     ])
 }
