@@ -11,6 +11,8 @@ use crate::monitors;
 
 const READ: &[&str] = &["get", "list", "watch"];
 const MANAGE: &[&str] = &["get", "list", "watch", "create", "patch", "delete"];
+/// The APIServices that prometheus-adapter serves.
+pub const API_SERVICES: [&str; 2] = ["v1beta1.custom.metrics.k8s.io", "v1beta2.custom.metrics.k8s.io"];
 
 /// What Narthex needs across the cluster.
 pub fn cluster_rules() -> Vec<Value> {
@@ -26,6 +28,9 @@ pub fn cluster_rules() -> Vec<Value> {
         rule("", &["events"], &["create"]),
         rule("storage.k8s.io", &["storageclasses"], &["list"]),
         rule("rbac.authorization.k8s.io", &["clusterroles", "clusterrolebindings"], MANAGE),
+        rule("apiregistration.k8s.io", &["apiservices"], READ),
+        // A server-side apply names its object, so even `create` can be held to these names.
+        named(rule("apiregistration.k8s.io", &["apiservices"], &["create", "patch", "delete"]), &API_SERVICES),
         rule("authentication.k8s.io", &["tokenreviews"], &["create"]),
         rule("authorization.k8s.io", &["subjectaccessreviews"], &["create"]),
     ];
