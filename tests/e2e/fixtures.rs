@@ -23,7 +23,8 @@ pub fn suspended(storage: Value) -> Value {
 }
 
 pub fn s3(secret: &str) -> Value {
-    let s3 = json!({"endpoint": "127.0.0.1:9", "bucketName": "metrics", "accessKeyID": "key", "secretAccessKey": secret});
+    let s3 =
+        json!({"endpoint": "127.0.0.1:9", "bucketName": "metrics", "accessKeyID": "key", "secretAccessKey": secret});
     json!({"backend": "s3", "s3": s3})
 }
 
@@ -61,7 +62,9 @@ pub fn inventory(w: &World) -> Vec<String> {
     let kinds = "clusterrole clusterrolebinding configmap controllerrevision daemonset deployment ingress \
         persistentvolumeclaim pod poddisruptionbudget secret service serviceaccount statefulset";
     let selector = format!("narthex.dev/namespace={}", w.ns);
-    let of_kind = |kind: &'static str| names(&kube().list(kind, "", &selector)).into_iter().map(move |name| format!("{kind}/{name}"));
+    let of_kind = |kind: &'static str| {
+        names(&kube().list(kind, "", &selector)).into_iter().map(move |name| format!("{kind}/{name}"))
+    };
     kinds.split_whitespace().flat_map(of_kind).collect()
 }
 
@@ -83,4 +86,13 @@ pub fn assert_settles(s: &Server, seconds: u64) {
     });
     std::thread::sleep(std::time::Duration::from_secs(seconds));
     assert_eq!(s.writes()[settled..], []);
+}
+
+/// The messages of an object's warnings from this world's cluster. Another test's cluster may select it too.
+pub fn rejections(w: &World, name: &str) -> Vec<String> {
+    let events = kube().events(&w.ns, name).into_iter().filter(|event| event["type"] == "Warning");
+    events
+        .map(|event| event["message"].text().to_owned())
+        .filter(|message| message.contains(&format!("{}/main", w.ns)))
+        .collect()
 }

@@ -24,7 +24,10 @@ fn one_call_installs_prometheus_and_one_removes_it() {
     let s = w.serve();
     let stream = s.grpc_stream("WatchClusterStatus", json!({}));
     eventually("the stream's first status", || non_empty(stream.messages()));
-    assert_eq!(cortexops(&s, "GetClusterStatus", json!({})), Ok(json!({"state": "NotInstalled", "metadata": {"Driver": "narthex"}})));
+    assert_eq!(
+        cortexops(&s, "GetClusterStatus", json!({})),
+        Ok(json!({"state": "NotInstalled", "metadata": {"Driver": "narthex"}}))
+    );
 
     let configuration = json!({"grafana": {"enabled": false}});
     cortexops(&s, "ConfigureCluster", configuration.clone()).unwrap();
@@ -46,16 +49,27 @@ fn one_call_installs_prometheus_and_one_removes_it() {
     s.install(quiet(&w, json!({})));
     assert_eq!(prometheus.jobs().unwrap(), ["prometheus"]);
 
-    cortexops(&s, "ConfigureCluster", json!({"storage": {"retentionPeriod": "2592000s"}, "grafana": {"enabled": false}})).unwrap();
+    cortexops(
+        &s,
+        "ConfigureCluster",
+        json!({"storage": {"retentionPeriod": "2592000s"}, "grafana": {"enabled": false}}),
+    )
+    .unwrap();
     wait_for_state(&s, "Installed");
     let flags = eventually("the flags", || prometheus.api("status/flags"));
-    assert_eq!((flags["storage.tsdb.retention.time"].text(), flags["storage.tsdb.retention.size"].text()), ("30d", "8GiB"));
+    assert_eq!(
+        (flags["storage.tsdb.retention.time"].text(), flags["storage.tsdb.retention.size"].text()),
+        ("30d", "8GiB")
+    );
 
     cortexops(&s, "UninstallCluster", json!({})).unwrap();
     wait_for_state(&s, "NotInstalled");
     assert_eq!(inventory(&w), ["persistentvolumeclaim/data-main-prometheus-0"]);
-    eventually("the stream to end on NotInstalled", || stream.messages().last().unwrap()["status"]["state"] == "INSTALL_STATE_NOT_INSTALLED");
-    let mut states: Vec<_> = stream.messages().iter().map(|reply| reply["status"]["state"].text().replace("INSTALL_STATE_", "")).collect();
+    eventually("the stream to end on NotInstalled", || {
+        stream.messages().last().unwrap()["status"]["state"] == "INSTALL_STATE_NOT_INSTALLED"
+    });
+    let mut states: Vec<_> =
+        stream.messages().iter().map(|reply| reply["status"]["state"].text().replace("INSTALL_STATE_", "")).collect();
     states.dedup();
     assert_eq!(states[..3], ["NOT_INSTALLED", "UPDATING", "INSTALLED"]);
     assert_eq!(states[states.len() - 4..], ["UPDATING", "INSTALLED", "UNINSTALLING", "NOT_INSTALLED"]);
@@ -74,12 +88,16 @@ fn a_settled_cluster_gets_no_writes_even_after_a_restart() {
     s.install(quiet(&w, json!({"prometheus": {"resources": {"requests": {"cpu": "0.01", "memory": "0.125Gi"}}}})));
     assert_settles(&s, 60);
 
-    let versions = || ["monitoringcluster", "secret", "statefulset", "pod", "service"].map(|kind| w.list(kind, "").iter().map(|object| object["metadata"]["resourceVersion"].clone()).collect::<Vec<_>>());
+    let versions = || {
+        ["monitoringcluster", "secret", "statefulset", "pod", "service"].map(|kind| {
+            w.list(kind, "").iter().map(|object| object["metadata"]["resourceVersion"].clone()).collect::<Vec<_>>()
+        })
+    };
     let before = versions();
     s.restart();
     assert_settles(&s, 3);
     assert_eq!(versions(), before);
-    assert_eq!(kube().events(&w.ns, "bad").len(), 1);
+    assert_eq!(rejections(&w, "bad").len(), 1);
 }
 
 fn an_install_converges_after_kill_9() {
@@ -155,9 +173,15 @@ fn the_cli_does_the_main_job_on_clusters_side_by_side() {
 
     let saved = s.cli(&["get"]).success();
     assert_eq!(yaml(&saved)["storage"]["retentionPeriod"], "30d");
-    assert_eq!(s.cli(&["configure", "--replace", "-f", &w.file("saved.yaml", saved)]).success(), "No changes to apply.\n");
+    assert_eq!(
+        s.cli(&["configure", "--replace", "-f", &w.file("saved.yaml", saved)]).success(),
+        "No changes to apply.\n"
+    );
     let refused = s.cli(&["configure", "--mode", "Both", "--retention", "1h"]).failure();
-    assert_contains(refused, "\n  mode: \"Both\" is not a mode; use AllInOne or HighlyAvailable\n  storage.retentionPeriod: storage");
+    assert_contains(
+        refused,
+        "\n  mode: \"Both\" is not a mode; use AllInOne or HighlyAvailable\n  storage.retentionPeriod: storage",
+    );
     assert_contains(s.cli(&["configure", "--set", "prometheus.shard=2"]).failure(), "prometheus.shard is not a field");
 
     let status = s.cli(&["status", "--cluster", "second", "--wait", "-o", "json"]).json();

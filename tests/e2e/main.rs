@@ -6,13 +6,27 @@
 mod fixtures;
 mod support;
 
+mod check;
+mod configuration;
 mod environment;
+mod isolation;
 mod lifecycle;
+mod monitors;
+mod repair;
+mod revisions;
+mod safe_changes;
 
 fn main() -> std::process::ExitCode {
     support::run(&[
         // One line for each module above.
         environment::TESTS,
+        check::TESTS,
+        isolation::TESTS,
+        monitors::TESTS,
+        revisions::TESTS,
+        safe_changes::TESTS,
+        repair::TESTS,
+        configuration::TESTS,
         lifecycle::TESTS,
     ])
 }

@@ -1,0 +1,129 @@
+//! Drift, foreign objects, and the real cause of trouble.
+
+use crate::fixtures::*;
+use crate::support::*;
+
+tests! {
+    what_is_deleted_or_edited_is_put_back,
+    a_foreign_object_is_reported_and_never_taken_over,
+    status_names_the_real_cause,
+    a_missing_default_storage_class_is_named: exclusive,
+}
+
+fn what_is_deleted_or_edited_is_put_back() {
+    let w = World::new();
+    let s = w.serve();
+    s.install(quiet(&w, json!({})));
+    let role = inventory(&w).into_iter().find_map(|name| name.strip_prefix("clusterrole/").map(String::from)).unwrap();
+    let edits = [
+        ("service", "main-prometheus", "/spec/selector", json!({"spec": {"selector": {"extra": "x"}}})),
+        (
+            "service",
+            "main-prometheus",
+            "/metadata/labels",
+            json!({"metadata": {"labels": null, "ownerReferences": null}}),
+        ),
+        ("configmap", "main-prometheus-limits", "/data", json!({"data": {"retentionSize": "1MB", "added": "x"}})),
+        ("secret", "main-prometheus-config-00", "/data/jobs-00.yaml", json!({"stringData": {"jobs-00.yaml": "{}"}})),
+        ("statefulset", "main-prometheus", "/spec", json!({"spec": {"minReadySeconds": 30}})),
+        ("clusterrole", &role, "/rules", json!({"rules": []})),
+    ];
+    for (kind, name, field, edit) in edits {
+        let before = w.get(kind, name);
+        w.patch(kind, name, edit);
+        w.wait(kind, name, |now| now.pointer(field) == before.pointer(field));
+    }
+    for (kind, name) in
+        [("secret", "main-prometheus-config-00"), ("clusterrolebinding", &role), ("statefulset", "main-prometheus")]
+    {
+        let before = w.get(kind, name);
+        w.delete(kind, name);
+        w.wait(kind, name, |now| now["metadata"]["uid"] != before["metadata"]["uid"]);
+    }
+
+    w.patch("service", "main-prometheus", json!({"metadata": {"finalizers": ["example.test/hold"]}}));
+    w.delete("service", "main-prometheus");
+    assert_contains(s.wait_condition("Ready", "False", "Terminating"), "example.test/hold");
+    w.patch("service", "main-prometheus", json!({"metadata": {"finalizers": null}}));
+    s.wait_condition("Ready", "True", "");
+    w.prometheus().wait_for("up == 1");
+    assert_settles(&s, 3);
+}
+
+fn a_foreign_object_is_reported_and_never_taken_over() {
+    let w = World::new();
+    let s = w.serve();
+    let theirs = w.apply(
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: main-prometheus}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: main-prometheus-config-00}, stringData: {mine: yes please}}",
+    );
+    s.configure(quiet(&w, json!({})));
+    eventually("both to be named", || {
+        s.wait_condition("Stalled", "True", "NameTaken")["message"].text().matches("was not made by Narthex").count()
+            == 2
+    });
+    assert_contains(
+        &cortexops(&s, "GetClusterStatus", json!({})).unwrap()["metadata"]["Conditions"],
+        "/main-prometheus exists",
+    );
+    assert_eq!([w.get("serviceaccount", "main-prometheus"), w.get("secret", "main-prometheus-config-00")], theirs[..]);
+    assert!(!inventory(&w).iter().any(|name| name.starts_with("clusterrolebinding")));
+    w.delete("serviceaccount", "main-prometheus");
+    w.delete("secret", "main-prometheus-config-00");
+    s.wait_installed();
+}
+
+fn status_names_the_real_cause() {
+    let w = World::new();
+    let s = w.serve();
+    let cause = |reason: &str| s.wait_condition("Stalled", "True", reason)["message"].text().to_owned();
+    s.configure(quiet(&w, json!({"storage": {"storageClass": "fast"}})));
+    assert_contains(
+        cause("NoSuchStorageClass"),
+        "StorageClass fast does not exist. Set storage.storageClass to one of: ",
+    );
+
+    s.configure(json!({"storage": {"storageClass": "local"}, "prometheus": {"version": "v3.99.0"}}));
+    assert_contains(cause("ImagePullFailed"), "prometheus:v3.99.0 can't be pulled");
+
+    // Another program, which exits at once on Prometheus's flags.
+    testbed::tag(&testbed::image("node-exporter"), "quay.io/prometheus/prometheus:v3.98.0");
+    s.configure(json!({"prometheus": {"version": "v3.98.0"}}));
+    assert_contains(cause("CrashLoop"), "unknown long flag '--config.file'");
+    assert_eq!(s.status()["components"][0]["reason"], "CrashLoop");
+
+    s.configure(json!({"prometheus": {"version": "", "nodeSelector": {"disk": "none"}}}));
+    assert_contains(cause("Unschedulable"), "node affinity/selector");
+
+    w.patch("monitoringcluster", "main", json!({"spec": {"storage": {"retentionPeriod": "5m"}}}));
+    assert_contains(cause("InvalidSpec"), "storage.retentionPeriod: storage retention period must be at least 2 hours");
+    w.patch(
+        "monitoringcluster",
+        "main",
+        json!({"spec": {"storage": {"retentionPeriod": null}, "prometheus": {"tolerations": [{"key": 1}]}}}),
+    );
+    assert_contains(cause("InvalidSpec"), "prometheus.tolerations[0].key");
+    s.cli(&["configure", "--unset", "prometheus.tolerations", "--unset", "prometheus.nodeSelector", "--wait"])
+        .success();
+}
+
+fn a_missing_default_storage_class_is_named() {
+    struct NoDefault;
+    fn set_default(value: &str) {
+        let annotations = json!({"storageclass.kubernetes.io/is-default-class": value});
+        kube().patch("storageclass", "", "local", json!({"metadata": {"annotations": annotations}}));
+    }
+    impl Drop for NoDefault {
+        fn drop(&mut self) {
+            set_default("true");
+        }
+    }
+    let w = World::new();
+    let _restored_on_drop = NoDefault;
+    set_default("false");
+    let s = w.serve();
+    s.configure(quiet(&w, json!({})));
+    assert_contains(s.wait_condition("Stalled", "True", "NoDefaultStorageClass"), "there is no default StorageClass");
+    s.install(json!({"storage": {"storageClass": "local"}}));
+}
