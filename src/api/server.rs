@@ -33,8 +33,16 @@ pub async fn serve(
     reporter.set_serving::<MonitoringServer<Monitoring>>().await;
     reporter.set_serving::<CortexOpsServer<CortexOps>>().await;
     let reflection = || {
-        let builder = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
-        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        let sets = [
+            DESCRIPTORS,
+            tonic_health::pb::FILE_DESCRIPTOR_SET,
+            // Without these grpcurl can't show an error's bad fields.
+            tonic_types::pb::FILE_DESCRIPTOR_SET,
+            tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET,
+            tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
+        ];
+        let builder = tonic_reflection::server::Builder::configure().include_reflection_service(false);
+        sets.into_iter().fold(builder, tonic_reflection::server::Builder::register_encoded_file_descriptor_set)
     };
     let grpc = tonic::transport::Server::builder()
         .add_service(health)

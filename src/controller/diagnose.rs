@@ -170,5 +170,9 @@ fn container_trouble(component: &str, pod: &Object) -> Option<Problem> {
 fn last_words(log: &str) -> String {
     let lines = || log.lines().rev().map(str::trim).filter(|line| !line.is_empty());
     let error = lines().find(|line| line.to_ascii_lowercase().contains("level=error"));
-    clip(error.or_else(|| lines().next()).unwrap_or("it left no message"), 600)
+    let line = error.or_else(|| lines().next()).unwrap_or("it left no message");
+    // Go's YAML errors quote the offending value in backticks, and it may be a secret.
+    let unquoted: Vec<_> =
+        line.split('`').enumerate().map(|(index, part)| if index % 2 == 0 { part } else { "..." }).collect();
+    clip(&unquoted.join("`"), 600)
 }

@@ -23,5 +23,7 @@ pub const CHANGED_BY: &str = "narthex.dev/changed-by";
 pub const CHANGED_GENERATION: &str = "narthex.dev/changed-generation";
 /// A change of any pod annotation makes the kubelet refresh the pod's volumes at once.
 pub const REFRESH: &str = "narthex.dev/refresh";
+/// On a config Secret: the hash that names its marker rule group.
+pub const MARKER: &str = "narthex.dev/marker";
 /// On a pod template: the hash of files that the process reads only at start.
 pub const CONFIG_HASH: &str = "narthex.dev/config-hash";

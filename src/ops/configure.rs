@@ -234,7 +234,8 @@ impl Ops {
 }
 
 fn changes(id: &ClusterId, stored: Option<&Stored>, spec: &Spec, credentials: &Credentials) -> Vec<FieldChange> {
-    let before = stored.map_or(Value::Null, |stored| shown(id, json!(stored.spec), &stored.credentials));
+    let before =
+        stored.map_or_else(|| json!(Spec::default()), |stored| shown(id, json!(stored.spec), &stored.credentials));
     let mut changes = diff::changes(&before, &shown(id, json!(spec), credentials));
     for field in SECRET_FIELDS {
         let values =

@@ -149,7 +149,7 @@ fn a_users_own_credentials_secret_is_left_alone() {
     s.configure(json!({"storage": {"s3": {"secretAccessKey": "ours"}}}));
     assert_eq!(stored_secret(&w, "secretAccessKey"), "ours");
     s.cli(&["uninstall", "--wait"]).success();
-    assert_eq!(w.list("secret", ""), [before]);
+    assert_eq!((w.list("secret", "").len(), w.get("secret", "my-keys")), (1, before));
 }
 
 fn concurrent_writers_lose_no_change_and_no_rotation() {

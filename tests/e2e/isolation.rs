@@ -77,7 +77,7 @@ fn bad_objects_are_rejected_alone_and_a_last_good_version_outlives_a_restart() {
         endpoint("thief", json!({"bearerTokenFile": "/var/run/secrets/kubernetes.io/serviceaccount/token"})),
     );
     wait_counts(&w, 5, 0, 9);
-    assert_eq!(w.prometheus().jobs().unwrap().len(), 4);
+    eventually_eq("the jobs", Ok(4), || w.prometheus().jobs().map(|jobs| jobs.len()));
     for (object, parts) in &bad {
         let [event] = eventually("an event", || non_empty(rejections(&w, object.name()))).try_into().unwrap();
         parts.iter().for_each(|part| assert_contains(&event, part));

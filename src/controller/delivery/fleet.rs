@@ -27,7 +27,7 @@ const LONGEST_REPEAT: Duration = Duration::from_secs(120);
 const REFUSAL: Duration = Duration::from_secs(3);
 const UNREACHABLE: Duration = Duration::from_secs(10);
 /// What Prometheus says when its config keeps it from starting.
-const FATAL_CONFIG: [&str; 3] = ["error loading config", "error loading rule", "error loading scrape config"];
+const FATAL_CONFIG: [&str; 3] = ["error loading config", "error loading rule", "error loading dynamic scrape config"];
 
 #[derive(Default)]
 pub struct Fleet {

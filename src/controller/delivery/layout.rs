@@ -81,7 +81,7 @@ pub fn secret(stack: &Stack, destination: &Destination, bucket: usize, ledger: &
     body["data"] = encode_data(&files);
     let suffix = secret_suffix(&destination.workload, bucket);
     let secret = stack.id.object(stack.uid, kinds::SECRET, destination.component(), &suffix, body);
-    Some((secret.with_label(labels::ROLE, labels::ROLE_CONFIG), marker))
+    Some((secret.with_label(labels::ROLE, labels::ROLE_CONFIG).with_annotation(labels::MARKER, &marker), marker))
 }
 
 fn config_files(destination: &Destination, bucket: usize, ledger: &Ledger) -> Data {

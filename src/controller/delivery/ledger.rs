@@ -218,6 +218,11 @@ impl Ledger {
         if std::mem::take(&mut self.crowded.1) { std::mem::take(&mut self.crowded.0) } else { BTreeSet::new() }
     }
 
+    /// Notes that a restored bucket is loaded as it was stored.
+    pub fn confirm_bucket(&mut self, bucket: usize) {
+        self.members.get(&bucket).into_iter().flatten().for_each(|id| drop(self.pending.remove(id)));
+    }
+
     pub fn confirm(&mut self, loaded: u64) {
         self.pending.retain(|_, pending| pending.publication > loaded);
     }

@@ -134,6 +134,7 @@ impl Task {
             }
             sleep(delays.next().unwrap_or(BATCH)).await;
         };
+        publisher.confirm_restored().await;
         let mut background = JoinSet::new();
         let mut next_publication = Instant::now();
         loop {

@@ -11,18 +11,20 @@ use tracing::warn;
 use super::compiler::Compiler;
 use super::fleet::Fleet;
 use super::layout::{self, Destination};
+use super::probe::{Sighting, probe};
 use super::{Settings, secrets};
 use crate::controller::apply::Applier;
-use crate::controller::prune;
+use crate::controller::{prune, rollout};
 use crate::k8s::Result;
 use crate::metrics::METRICS;
-use crate::model::kinds;
 use crate::model::object::Key;
 use crate::model::status::Problem;
+use crate::model::{kinds, labels};
 use crate::render::prometheus_config::secret_suffix;
 
 /// How long a restored config has to arrive before a failing replica counts against it.
 const RESTORE_GRACE: Duration = Duration::from_secs(30);
+const FIRST_LOOK: Duration = Duration::from_secs(5);
 
 pub struct Publisher {
     pub compiler: Compiler,
@@ -72,6 +74,25 @@ impl Publisher {
 
     fn key(&self, destination: &Destination, bucket: usize) -> Key {
         self.compiler.id.child(kinds::SECRET, &secret_suffix(&destination.workload, bucket))
+    }
+
+    /// A Secret is not rewritten when Prometheus loads it, so its record may still call a version unconfirmed. This
+    /// asks the replicas, before a newer change takes that version's place.
+    pub async fn confirm_restored(&mut self) {
+        let (shared, id) = (Arc::clone(&self.compiler.shared), &self.compiler.id);
+        let mut loaded: Vec<_> = self.compiler.ledger.buckets().collect();
+        for (destination, _) in &self.fleet.destinations {
+            let pods = rollout::pods_of(&shared, id, &id.child(kinds::STATEFUL_SET, &destination.workload));
+            let Some(pod) = pods.iter().find(|pod| rollout::is_serving(pod)) else { return };
+            let sighting = tokio::time::timeout(FIRST_LOOK, probe(&shared.pods, pod, destination, None)).await;
+            let Ok(Some(Sighting::Loaded(markers))) = sighting else { return };
+            loaded.retain(|bucket| {
+                let stored = shared.store.get(&self.key(destination, *bucket));
+                stored.as_ref().map(|secret| secret.annotation(labels::MARKER))
+                    == markers.get(bucket).map(String::as_str)
+            });
+        }
+        loaded.into_iter().for_each(|bucket| self.compiler.ledger.confirm_bucket(bucket));
     }
 
     /// Marks the Secrets that someone has edited or deleted for writing again.
