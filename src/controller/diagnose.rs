@@ -1,5 +1,6 @@
 //! The real cause of a workload's trouble, from its pods, its claims and their events.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,13 +11,14 @@ use crate::k8s::{Query, Result};
 use crate::model::cluster::ClusterId;
 use crate::model::object::{Key, Object, items, text, time};
 use crate::model::status::Problem;
-use crate::model::{clip, kinds};
+use crate::model::{clip, kinds, labels};
 
 /// Reads pods and events once for a whole pass, however many workloads are unwell.
 pub struct Diagnoser<'a> {
     shared: &'a Shared,
     id: &'a ClusterId,
-    pods: Vec<Arc<Live>>,
+    /// By `labels::NODE`, so that each of an exporter's many Deployments looks only at its own.
+    pods: HashMap<String, Vec<Arc<Live>>>,
     warnings: Option<Vec<Object>>,
 }
 
@@ -31,13 +33,17 @@ pub fn crash_of(container: &Value) -> Option<&Value> {
 
 impl<'a> Diagnoser<'a> {
     pub fn new(shared: &'a Shared, id: &'a ClusterId) -> Self {
-        Self { shared, id, pods: shared.store.list(kinds::POD, id), warnings: None }
+        let mut pods: HashMap<_, Vec<_>> = HashMap::new();
+        for pod in shared.store.list(kinds::POD, id) {
+            pods.entry(pod.label(labels::NODE).to_owned()).or_default().push(pod);
+        }
+        Self { shared, id, pods, warnings: None }
     }
 
     pub async fn cause(&mut self, workload: &Object) -> Result<Option<Problem>> {
         let component = workload.component();
-        let unready =
-            self.pods.iter().filter(|pod| workload.selects(pod) && !pod.is_true("Ready") && !pod.is_terminating());
+        let pods = self.pods.get(workload.label(labels::NODE)).into_iter().flatten();
+        let unready = pods.filter(|pod| workload.selects(pod) && !pod.is_true("Ready") && !pod.is_terminating());
         let unready: Vec<_> = unready.cloned().collect();
         for pod in &unready {
             if let Some(problem) = container_trouble(&component, pod) {
@@ -124,7 +130,7 @@ fn lacks_pods(workload: &Object) -> bool {
     }
 }
 
-fn pod_refused(component: &str, namespace: &str, refusal: &str) -> Problem {
+pub fn pod_refused(component: &str, namespace: &str, refusal: &str) -> Problem {
     if !refusal.contains("violates PodSecurity") {
         return Problem::stalled(component, "PodRefused", refusal);
     }
@@ -136,7 +142,7 @@ fn pod_refused(component: &str, namespace: &str, refusal: &str) -> Problem {
     Problem::stalled(component, "PodSecurity", message)
 }
 
-fn container_trouble(component: &str, pod: &Object) -> Option<Problem> {
+pub fn container_trouble(component: &str, pod: &Object) -> Option<Problem> {
     let status = &pod.json["status"];
     items(&status["initContainerStatuses"]).iter().chain(items(&status["containerStatuses"])).find_map(|container| {
         let which = format!("container {} of pod {}", text(&container["name"]), pod.name());

@@ -45,6 +45,14 @@ pub async fn assess(
         let cause = diagnoser.cause(workload).await?;
         problems.push(cause.unwrap_or_else(|| Problem::waiting(workload.component(), "Progressing", progress)));
     }
+    // An autoscaler has the counts of its HPA, which may be KEDA's.
+    for scaler in desired.iter().filter(|object| [kinds::HPA, kinds::SCALED_OBJECT].contains(&object.kind)) {
+        components.entry(scaler.component()).or_default();
+    }
+    for hpa in shared.store.list(kinds::HPA, id) {
+        let (desired, ready) = (number(&hpa, "/status/desiredReplicas"), number(&hpa, "/status/currentReplicas"));
+        components.entry(hpa.component()).and_modify(|replicas| *replicas = Replicas { desired, ready });
+    }
     Ok(components)
 }
 

@@ -2,13 +2,16 @@
 //!
 //! Every replica keeps the watches in `Shared`. The holder of the Lease also runs one task for each cluster.
 
+mod adapter;
 mod apply;
+mod autoscalers;
 pub mod catalog;
 mod cluster;
 pub mod crds;
 pub mod delivery;
 mod diagnose;
 mod events;
+mod exporters;
 mod health;
 pub mod history;
 pub mod lease;
@@ -21,6 +24,7 @@ pub mod rollout;
 mod status;
 pub mod store;
 mod takeover;
+mod views;
 pub mod volumes;
 
 use std::collections::{HashMap, HashSet};
@@ -39,6 +43,7 @@ use crate::k8s::{Kube, Query};
 use crate::model::cluster::ClusterId;
 use crate::model::kinds::{self, Kind};
 use crate::model::labels;
+use crate::model::status::Problem;
 use crate::monitors::{self, Source};
 use crate::render::environment::Environment;
 
@@ -50,11 +55,15 @@ const RENDERED: &[Kind] = &[
     kinds::DAEMON_SET,
     kinds::DEPLOYMENT,
     kinds::DISRUPTION_BUDGET,
+    kinds::HPA,
     kinds::INGRESS,
+    kinds::SCALED_OBJECT,
     kinds::SECRET,
     kinds::SERVICE,
     kinds::SERVICE_ACCOUNT,
+    kinds::SERVICE_MONITOR,
     kinds::STATEFUL_SET,
+    kinds::TRIGGER_AUTHENTICATION,
 ];
 
 /// What this replica knows of the Kubernetes cluster.
@@ -65,6 +74,9 @@ pub struct Shared {
     pub catalog: Arc<Catalog>,
     pub references: Arc<References>,
     pub pods: pods::PodClient,
+    views: views::Views,
+    /// What keeps prometheus-adapter from running, as its task last found.
+    adapter_trouble: parking_lot::Mutex<Option<Problem>>,
     /// How many watches have yet to finish their first list.
     unsynced: watch::Sender<usize>,
 }
@@ -77,6 +89,8 @@ impl Shared {
             references: Arc::new(References::new(kube.clone(), Arc::clone(&catalog))),
             pods: pods::PodClient::new(kube.clone(), in_cluster),
             store: Arc::default(),
+            views: views::Views::default(),
+            adapter_trouble: parking_lot::Mutex::default(),
             unsynced: watch::Sender::new(0),
             kube,
             environment,
@@ -101,7 +115,7 @@ impl Shared {
             let history = format!("{},{}={}", labels::OURS, labels::ROLE, labels::ROLE_HISTORY);
             queries.push(Query::within(kinds::MONITORING_CLUSTER, namespace));
             queries.push(Query::within(kinds::CONTROLLER_REVISION, namespace).labels(history));
-            for kind in RENDERED.iter().chain(&[kinds::POD, kinds::CLAIM]) {
+            for kind in RENDERED.iter().chain(&[kinds::POD, kinds::CLAIM, kinds::API_SERVICE]) {
                 let query = Query::within(*kind, namespace).labels(labels::OURS);
                 if !queries.contains(&query) {
                     queries.push(query);
@@ -142,6 +156,7 @@ pub async fn run(shared: Arc<Shared>) {
     let mut tasks = JoinSet::new();
     let mut running: HashMap<tokio::task::Id, ClusterId> = HashMap::new();
     let mut named = shared.store.clusters();
+    let mut adapter = tasks.spawn(adapter::run(Arc::clone(&shared))).id();
     loop {
         for id in std::mem::take(&mut named) {
             if !running.values().any(|known| *known == id) && cluster::has_work(&shared, &id) {
@@ -158,6 +173,9 @@ pub async fn run(shared: Arc<Shared>) {
                 if let Err(error) = ended {
                     error!(%error, "a cluster's task failed, starting it again");
                     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+                }
+                if task == adapter {
+                    adapter = tasks.spawn(adapter::run(Arc::clone(&shared))).id();
                 }
                 // The cluster may have come back while its task was ending.
                 named = HashSet::from_iter(running.remove(&task));

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::references::Held;
-use super::{Shared, volumes};
+use super::views::Viewed;
+use super::{Shared, autoscalers, exporters, volumes};
 use crate::k8s::Result;
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
@@ -20,6 +21,7 @@ pub struct Plan {
     pub inputs: Inputs,
     /// A change to any of these calls for a new plan.
     pub held: Held,
+    pub(super) viewed: Viewed,
 }
 
 impl Plan {
@@ -31,9 +33,19 @@ impl Plan {
             Some(credentials) => plan.inputs.credentials = credentials,
             None => plan.read_credentials(shared, stack).await?,
         }
+        if stack.spec.prometheus.enabled || stack.spec.alerting.enabled {
+            exporters::place(shared, stack, &mut plan).await;
+            autoscalers::clear(shared, stack, &mut plan).await?;
+        }
         plan.objects = render::render(stack, &plan.inputs);
         volumes::refuse_shrink(shared, stack, &mut plan);
         Ok(plan)
+    }
+
+    /// Reports a problem, and keeps its component as it runs.
+    pub(super) fn freeze(&mut self, problem: Problem) {
+        self.frozen.insert(problem.component.clone());
+        self.problems.push(problem);
     }
 
     async fn read_credentials(&mut self, shared: &Shared, stack: &Stack<'_>) -> Result<()> {

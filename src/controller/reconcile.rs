@@ -14,6 +14,7 @@ use super::plan::Plan;
 use super::references::Held;
 use super::status::{self, Findings};
 use super::store::Live;
+use super::views::Viewed;
 use super::{Shared, events, health, history, prune, rollout, volumes};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
@@ -36,6 +37,7 @@ pub struct Reconciler {
     applier: Applier,
     delivery: Option<Delivery>,
     held: Held,
+    viewed: Viewed,
     /// Generations seen since the last pass, so that history misses none of a quick series of edits.
     unrecorded: BTreeMap<i64, Arc<Live>>,
 }
@@ -50,6 +52,7 @@ impl Reconciler {
             applier,
             delivery: None,
             held: Held::default(),
+            viewed: Viewed::default(),
             unrecorded: BTreeMap::new(),
         }
     }
@@ -103,6 +106,7 @@ impl Reconciler {
         let stack = Stack { id: &id, uid: resource.uid(), spec: &spec, environment: &shared.environment };
         let mut plan = Plan::make(&shared, &stack, None).await?;
         self.held = std::mem::take(&mut plan.held);
+        self.viewed = std::mem::take(&mut plan.viewed).waking(&self.wake);
         let mut problems = std::mem::take(&mut plan.problems);
         self.deliver(resource, &spec).await?;
         let blocked = self.apply(&plan, &mut problems).await?;

@@ -99,9 +99,14 @@ impl Store {
 
     /// A cluster's objects of one kind, in name order.
     pub fn list(&self, kind: Kind, cluster: &ClusterId) -> Vec<Arc<Live>> {
+        self.of_kind(kind).into_iter().filter(|live| live.cluster.as_ref() == Some(cluster)).collect()
+    }
+
+    /// The objects of one kind, of any cluster or of none, in name order.
+    pub fn of_kind(&self, kind: Kind) -> Vec<Arc<Live>> {
         let state = self.state.read();
         let of_kind = state.objects.range(Key::new(kind, "", "")..).take_while(|(key, _)| key.kind == kind);
-        of_kind.map(|(_, live)| live).filter(|live| live.cluster.as_ref() == Some(cluster)).cloned().collect()
+        of_kind.map(|(_, live)| Arc::clone(live)).collect()
     }
 
     /// Everything that carries a cluster's labels.

@@ -1,10 +1,12 @@
 //! Scaling a workload on CPU or on a query.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
 use super::workload::section;
+use super::{Data, is_default};
 
 section! {
     Autoscaler {
@@ -59,5 +61,55 @@ section! {
         /// A Secret with the keys token and ca.crt, or username and password.
         #[serde(skip_serializing_if = "is_default")]
         secret: String,
+    }
+}
+
+impl Autoscaler {
+    pub fn has_query(&self) -> bool {
+        !self.query.is_empty()
+    }
+
+    pub fn cpu_target(&self) -> Option<u32> {
+        self.cpu_utilization.or((!self.has_query()).then_some(80))
+    }
+
+    pub fn needs_adapter(&self) -> bool {
+        self.kind == ScalerKind::Hpav2 && self.has_query()
+    }
+}
+
+/// The content of a source's Secret.
+#[derive(Clone, Default)]
+pub struct Login {
+    pub token: Option<String>,
+    pub username: Option<String>,
+    pub password: Option<String>,
+    pub authority: Option<String>,
+}
+
+impl Login {
+    pub const TOKEN: &str = "token";
+    pub const USERNAME: &str = "username";
+    pub const PASSWORD: &str = "password";
+    pub const AUTHORITY: &str = "ca.crt";
+
+    /// A trailing newline, as `echo` and editors leave, is not part of a value.
+    pub fn from_secret(data: &Data) -> Self {
+        let read = |key: &str| {
+            let value = String::from_utf8_lossy(data.get(key)?).trim_end_matches(['\r', '\n']).to_owned();
+            (!value.is_empty()).then_some(value)
+        };
+        Self {
+            token: read(Self::TOKEN),
+            username: read(Self::USERNAME),
+            password: read(Self::PASSWORD),
+            authority: read(Self::AUTHORITY),
+        }
+    }
+}
+
+impl fmt::Debug for Login {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Login").finish_non_exhaustive()
     }
 }

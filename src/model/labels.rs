@@ -6,6 +6,8 @@ pub const INSTANCE: &str = "app.kubernetes.io/instance";
 pub const NAMESPACE: &str = "narthex.dev/namespace";
 /// The entry of `exporters` or `autoscalers` that an object belongs to.
 pub const ENTRY: &str = "narthex.dev/entry";
+/// The node of an exporter that follows pods, cut to fit a label.
+pub const NODE: &str = "narthex.dev/node";
 pub const SHARD: &str = "narthex.dev/shard";
 /// Marks objects that are not rendered from the spec, and so are not pruned with the rest. The value is a `ROLE_*`.
 pub const ROLE: &str = "narthex.dev/role";
@@ -25,5 +27,7 @@ pub const CHANGED_GENERATION: &str = "narthex.dev/changed-generation";
 pub const REFRESH: &str = "narthex.dev/refresh";
 /// On a config Secret: the hash that names its marker rule group.
 pub const MARKER: &str = "narthex.dev/marker";
+/// On an autoscaler's request to prometheus-adapter: the Prometheus that it wants asked.
+pub const SOURCE: &str = "narthex.dev/source";
 /// On a pod template: the hash of files that the process reads only at start.
 pub const CONFIG_HASH: &str = "narthex.dev/config-hash";

@@ -26,6 +26,7 @@ use serde_json::Value;
 pub use additional::compile_additional;
 pub use compiled::{Compiled, Shard, jobs_from};
 pub use kind::{GROUP, Kind, crds};
+pub use pem::{check_authorities, check_identity};
 pub use references::{Lookup, Reference, References, Source};
 pub use relabel::check_relabelings;
 pub use remote_write::remote_write;

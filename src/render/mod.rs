@@ -1,16 +1,24 @@
 //! A spec as Kubernetes objects. Pure: whatever comes from the cluster arrives in `Inputs`.
 
+pub mod adapter;
+pub mod autoscaler;
+mod entry;
 pub mod environment;
+pub mod exporter;
 mod jobs;
+mod node_exporter;
 mod pod;
 pub mod prometheus;
 pub mod prometheus_config;
 pub mod rbac;
 mod shared;
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use self::environment::Environment;
+use crate::model::autoscaler::Login;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::Credentials;
 use crate::model::kinds::Kind;
@@ -32,6 +40,10 @@ pub struct Inputs {
     pub credentials: Credentials,
     /// The smallest Prometheus volume that exists, in bytes.
     pub smallest_volume: Option<u64>,
+    /// Where each exporter that follows pods belongs.
+    pub placements: BTreeMap<String, exporter::Placements>,
+    /// The autoscalers that may be written, each with its source's credentials.
+    pub scalers: BTreeMap<String, Login>,
 }
 
 /// Every object of the stack, apart from the delivered config. What a workload needs comes before it.
@@ -40,6 +52,9 @@ pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
     if stack.spec.prometheus.enabled {
         objects.extend(prometheus::render(stack, inputs));
     }
+    objects.extend(node_exporter::render(stack));
+    objects.extend(exporter::render(stack, inputs));
+    objects.extend(autoscaler::render(stack, inputs));
     objects
 }
 

@@ -7,7 +7,7 @@ use crate::model::StringMap;
 use crate::model::workload::Workload;
 
 /// The kubelet refuses `runAsNonRoot` when an image names its user, so the number is always given.
-const NOBODY: u32 = 65534;
+pub const NOBODY: u32 = 65534;
 
 /// Adds `extra`'s top-level fields to an object.
 pub fn merged(mut base: Value, extra: Value) -> Value {

@@ -1,5 +1,7 @@
 //! The one validator of a configuration, for gRPC, REST, the CLI and the controller. It reports every fault at once.
 
+mod autoscalers;
+mod exporters;
 mod storage;
 mod workload;
 
@@ -8,6 +10,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use self::autoscalers::login;
 pub use self::storage::credentials;
 use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
@@ -85,6 +88,8 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     storage::check(&spec.storage, &mut faults);
     prometheus(spec, environment, &mut faults);
     monitors(spec, &mut faults);
+    exporters::check(spec, &mut faults);
+    autoscalers::check(spec, environment, &mut faults);
     optional("grafana.hostname", &spec.grafana.hostname, names::dns_subdomain, &mut faults);
     for (index, name) in spec.image_pull_secrets.iter().enumerate() {
         faults.check(format!("imagePullSecrets[{index}]"), names::dns_subdomain(name));
