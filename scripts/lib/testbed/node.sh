@@ -65,9 +65,15 @@ import_image() { pack_image "$@" | ctr --namespace k8s.io images import -; }
 
 # preload COMPONENT PROGRAM...: under upstream's name and with upstream's user, tagged with the real version.
 preload() {
-  local component=$1 ref programs=("${@:2}")
+  local component=$1 ref programs=("${@:2}") files=() file
   ref=quay.io/prometheus/$component:v$("$2" --version 2>&1 | sed -nE '1s/.*version ([0-9.]+).*/\1/p')
-  import_image "$ref" --shell --user nobody "${programs[@]/#/$TESTBED_TOOLS/bin/}"
+  # Debian's Alertmanager reads from files the templates that upstream's has built in.
+  if [ "$component" = alertmanager ]; then
+    for file in /usr/share/prometheus/alertmanager/{default,email}.tmpl; do
+      files+=(--file "$file=$TESTBED_TOOLS/debs/root$file")
+    done
+  fi
+  import_image "$ref" --shell --user nobody "${files[@]}" "${programs[@]/#/$TESTBED_TOOLS/bin/}"
   echo "$component=$ref" >>images/preloaded
 }
 
