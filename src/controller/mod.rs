@@ -3,8 +3,10 @@
 //! Every replica keeps the watches in `Shared`. The holder of the Lease also runs one task for each cluster.
 
 mod adapter;
+mod alerting;
 mod apply;
 mod autoscalers;
+mod bucket;
 pub mod catalog;
 mod cluster;
 pub mod crds;
@@ -12,6 +14,7 @@ pub mod delivery;
 mod diagnose;
 mod events;
 mod exporters;
+mod grafana;
 mod health;
 pub mod history;
 pub mod lease;
@@ -77,6 +80,7 @@ pub struct Shared {
     views: views::Views,
     /// What keeps prometheus-adapter from running, as its task last found.
     adapter_trouble: parking_lot::Mutex<Option<Problem>>,
+    dashboards: Arc<grafana::Dashboards>,
     /// How many watches have yet to finish their first list.
     unsynced: watch::Sender<usize>,
 }
@@ -91,6 +95,7 @@ impl Shared {
             store: Arc::default(),
             views: views::Views::default(),
             adapter_trouble: parking_lot::Mutex::default(),
+            dashboards: Arc::default(),
             unsynced: watch::Sender::new(0),
             kube,
             environment,
@@ -105,6 +110,13 @@ impl Shared {
         shared.watch(tasks, Query::all(kinds::NAMESPACE).metadata_only(), shared.catalog.feed_namespaces());
         for (kind, source) in [(kinds::SECRET, Source::Secret), (kinds::CONFIG_MAP, Source::ConfigMap)] {
             shared.watch(tasks, Query::all(kind).metadata_only(), shared.references.feed(source));
+        }
+        for namespace in &shared.environment.namespaces {
+            shared.watch(
+                tasks,
+                grafana::Dashboards::query(namespace),
+                shared.dashboards.feed(namespace, &shared.catalog),
+            );
         }
         shared
     }

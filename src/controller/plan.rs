@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::references::Held;
 use super::views::Viewed;
-use super::{Shared, autoscalers, exporters, volumes};
+use super::{Shared, alerting, autoscalers, exporters, grafana, volumes};
 use crate::k8s::Result;
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
 use crate::model::status::Problem;
-use crate::render::{self, Inputs, Stack, prometheus};
+use crate::render::{self, Inputs, Stack, prometheus, thanos};
 use crate::validate;
 
 #[derive(Default)]
@@ -33,10 +33,12 @@ impl Plan {
             Some(credentials) => plan.inputs.credentials = credentials,
             None => plan.read_credentials(shared, stack).await?,
         }
-        if stack.spec.prometheus.enabled || stack.spec.alerting.enabled {
+        if !stack.spec.is_withdrawn() {
             exporters::place(shared, stack, &mut plan).await;
             autoscalers::clear(shared, stack, &mut plan).await?;
         }
+        alerting::gather(shared, stack, &mut plan).await?;
+        grafana::gather(shared, stack, &mut plan).await?;
         plan.objects = render::render(stack, &plan.inputs);
         volumes::refuse_shrink(shared, stack, &mut plan);
         Ok(plan)
@@ -74,5 +76,6 @@ impl Plan {
     fn freeze_storage(&mut self, reason: &'static str, message: String) {
         self.problems.push(Problem::stalled(prometheus::NAME, reason, message));
         self.frozen.insert(prometheus::NAME.into());
+        self.frozen.extend(thanos::COMPONENTS.map(String::from));
     }
 }

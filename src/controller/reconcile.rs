@@ -8,7 +8,9 @@ use serde_json::json;
 use tokio::sync::Notify;
 use tracing::info;
 
+use super::alerting::{self, Courier};
 use super::apply::Applier;
+use super::bucket::BucketWatch;
 use super::delivery::{self, Delivery};
 use super::plan::Plan;
 use super::references::Held;
@@ -36,6 +38,8 @@ pub struct Reconciler {
     wake: Arc<Notify>,
     applier: Applier,
     delivery: Option<Delivery>,
+    courier: Courier,
+    bucket: BucketWatch,
     held: Held,
     viewed: Viewed,
     /// Generations seen since the last pass, so that history misses none of a quick series of edits.
@@ -51,6 +55,8 @@ impl Reconciler {
             wake: Arc::default(),
             applier,
             delivery: None,
+            courier: Courier::default(),
+            bucket: BucketWatch::default(),
             held: Held::default(),
             viewed: Viewed::default(),
             unrecorded: BTreeMap::new(),
@@ -107,6 +113,7 @@ impl Reconciler {
         let mut plan = Plan::make(&shared, &stack, None).await?;
         self.held = std::mem::take(&mut plan.held);
         self.viewed = std::mem::take(&mut plan.viewed).waking(&self.wake);
+        let next_reload = self.courier.tend(&shared, &stack, &mut plan).await?;
         let mut problems = std::mem::take(&mut plan.problems);
         self.deliver(resource, &spec).await?;
         let blocked = self.apply(&plan, &mut problems).await?;
@@ -123,6 +130,8 @@ impl Reconciler {
             problems.extend(volumes::removed_shards(&shared, &id, spec.prometheus.shards));
         }
         let replicas = health::assess(&shared, &id, &plan.objects, &mut problems).await?;
+        alerting::conceal(&mut problems);
+        let next_check = self.bucket.check(&shared, &stack, &plan.inputs.credentials, &mut problems).await;
         for problem in &mut problems {
             problem.message = plan.inputs.credentials.redact(&problem.message);
         }
@@ -130,6 +139,7 @@ impl Reconciler {
         let again = [(Severity::Waiting, WHILE_WAITING), (Severity::Stalled, WHILE_STALLED)]
             .into_iter()
             .find_map(|(severity, delay)| severities().any(|found| found == severity).then_some(delay));
+        let again = [again, next_reload, next_check].into_iter().flatten().min();
         let report = self.delivery.as_ref().and_then(Delivery::report);
         let pods = shared.store.list(kinds::POD, &id);
         let prometheus_pods = pods.iter().filter(|pod| pod.label(labels::COMPONENT) == prometheus::NAME).count();

@@ -212,6 +212,11 @@ impl Spec {
         if self.is_highly_available() { 2 } else { 1 }
     }
 
+    /// With Prometheus and alerting both off, nothing of the stack runs.
+    pub fn is_withdrawn(&self) -> bool {
+        !self.prometheus.enabled && !self.alerting.enabled
+    }
+
     pub fn uses_object_storage(&self) -> bool {
         self.prometheus.enabled && self.storage.backend.is_bucket()
     }

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::pod::merged;
-use super::{Stack, prometheus};
+use super::prometheus_config::RULER;
+use super::{Stack, alertmanager, grafana, kube_state_metrics, prometheus, thanos};
 use crate::model::{StringMap, labels};
 use crate::syntax::regex;
 
@@ -30,6 +31,33 @@ pub fn built_in(stack: &Stack) -> Vec<Value> {
         // The certificate names the Service, not the pod's address, and nothing secret is sent.
         let tls = own.tls.then(|| json!({"scheme": "https", "tls_config": {"insecure_skip_verify": true}}));
         jobs.push(merged(pods(labels::NARTHEX, &own.namespace, &selector, "http"), json!(tls)));
+    }
+    jobs.extend(other_components(stack));
+    jobs
+}
+
+fn other_components(stack: &Stack) -> Vec<Value> {
+    let spec = stack.spec;
+    let components = [
+        (spec.alerting.enabled, alertmanager::NAME, "web"),
+        (spec.grafana.enabled, grafana::NAME, "http"),
+        (spec.uses_thanos(), thanos::QUERY, "http"),
+        (spec.uses_object_storage(), thanos::STORE, "http"),
+        (spec.uses_object_storage(), thanos::COMPACTOR, "http"),
+        (spec.uses_ruler(), RULER, "http"),
+    ];
+    let running = components.into_iter().filter(|(runs, ..)| *runs);
+    let mut jobs: Vec<_> = running.map(|(_, name, port)| component(stack, name, port)).collect();
+    if spec.uses_thanos() {
+        jobs.push(pods(thanos::SIDECAR, &stack.id.namespace, &stack.id.labels(prometheus::NAME), "http"));
+    }
+    if spec.kube_state_metrics.enabled {
+        // Its series describe other objects, so they must not take the labels of its own pod.
+        let mut job = merged(component(stack, kube_state_metrics::NAME, "http"), json!({"honor_labels": true}));
+        if let Some(steps) = job["relabel_configs"].as_array_mut() {
+            steps.push(json!({"action": "labeldrop", "regex": "namespace|pod|container"}));
+        }
+        jobs.push(job);
     }
     jobs
 }

@@ -1,17 +1,25 @@
 //! A spec as Kubernetes objects. Pure: whatever comes from the cluster arrives in `Inputs`.
 
 pub mod adapter;
+pub mod alertmanager;
+pub mod alerts;
 pub mod autoscaler;
+mod bucket;
 mod entry;
 pub mod environment;
 pub mod exporter;
+pub mod grafana;
 mod jobs;
+mod kube_state_metrics;
 mod node_exporter;
 mod pod;
 pub mod prometheus;
 pub mod prometheus_config;
 pub mod rbac;
 mod shared;
+#[cfg(test)]
+mod testing;
+pub mod thanos;
 
 use std::collections::BTreeMap;
 
@@ -35,7 +43,7 @@ pub struct Stack<'a> {
 }
 
 /// What rendering needs from the cluster besides the spec.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Inputs {
     pub credentials: Credentials,
     /// The smallest Prometheus volume that exists, in bytes.
@@ -44,17 +52,34 @@ pub struct Inputs {
     pub placements: BTreeMap<String, exporter::Placements>,
     /// The autoscalers that may be written, each with its source's credentials.
     pub scalers: BTreeMap<String, Login>,
+    pub alertmanager: alertmanager::ConfigCopy,
+    pub grafana: grafana::Inputs,
 }
 
 /// Every object of the stack, apart from the delivered config. What a workload needs comes before it.
 pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
     let mut objects = Vec::new();
+    if stack.spec.is_withdrawn() {
+        return objects;
+    }
     if stack.spec.prometheus.enabled {
         objects.extend(prometheus::render(stack, inputs));
     }
     objects.extend(node_exporter::render(stack));
     objects.extend(exporter::render(stack, inputs));
     objects.extend(autoscaler::render(stack, inputs));
+    if stack.spec.uses_thanos() {
+        objects.extend(thanos::render(stack, inputs));
+    }
+    if stack.spec.alerting.enabled {
+        objects.extend(alertmanager::render(stack, &inputs.alertmanager));
+    }
+    if stack.spec.grafana.enabled {
+        objects.extend(grafana::render(stack, &inputs.grafana));
+    }
+    if stack.spec.kube_state_metrics.enabled {
+        objects.extend(kube_state_metrics::render(stack));
+    }
     objects
 }
 
@@ -71,6 +96,9 @@ impl Stack<'_> {
 
     /// The one address to query.
     pub fn query_url(&self) -> String {
+        if self.spec.uses_thanos() {
+            return format!("http://{}:{}", self.host(thanos::QUERY), thanos::HTTP_PORT);
+        }
         format!("http://{}:{}", self.host(prometheus::NAME), prometheus::PORT)
     }
 }

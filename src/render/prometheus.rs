@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::prometheus_config::{CONFIG_DIRECTORY, MAIN_FILE, config_volume};
 use super::shared::{DATA_VOLUME, rule};
-use super::{Inputs, Stack, pod};
+use super::{Inputs, Stack, bucket, pod, thanos};
 use crate::model::object::Object;
 use crate::model::spec::Spec;
 use crate::model::{StringMap, kinds, labels};
@@ -23,24 +23,26 @@ pub fn shard_suffix(shard: u32) -> String {
 }
 
 pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
-    let ports = json!([{"name": "web", "port": PORT, "targetPort": "web"}]);
+    let mut ports = vec![json!({"name": "web", "port": PORT, "targetPort": "web"})];
     let mut objects = Vec::from(stack.account_with_rules(NAME, rules(stack.spec)));
     objects.push(limits(stack, inputs));
+    objects.extend(stack.spec.uses_object_storage().then(|| bucket::secret(stack, inputs)));
     for shard in 0..stack.spec.prometheus.shards {
         let mut selector = stack.id.labels(NAME);
         selector.insert(labels::SHARD.into(), shard.to_string());
         let suffix = shard_suffix(shard);
-        let template = template(stack, &suffix, &selector);
+        let template = bucket::attach(stack, inputs, template(stack, &suffix, &selector));
         let size = Some(stack.spec.storage.volume_size.as_str());
         objects.push(stack.stateful_set(NAME, &suffix, &selector, stack.spec.replicas(), template, size));
         if stack.spec.is_highly_available() {
             objects.push(stack.disruption_budget(NAME, &suffix, &selector));
         }
     }
-    let mut query = stack.service(NAME, NAME, ports.clone());
+    let mut query = stack.service(NAME, NAME, json!(ports));
     // Replicas scrape at different moments, so a client that hopped between them would see graphs jitter.
     query.json["spec"]["sessionAffinity"] = json!("ClientIP");
-    objects.extend([query, stack.governing_service(NAME, ports)]);
+    ports.extend(stack.spec.uses_thanos().then(thanos::grpc_service_port));
+    objects.extend([query, stack.governing_service(NAME, json!(ports))]);
     objects
 }
 
@@ -91,13 +93,15 @@ fn template(stack: &Stack, suffix: &str, selector: &StringMap) -> Value {
             ],
         }),
     );
+    let mut containers = vec![prometheus];
+    containers.extend(stack.spec.uses_thanos().then(|| thanos::sidecar(stack)));
     let fields = json!({
         "serviceAccountName": stack.id.child_name(NAME),
         "automountServiceAccountToken": true,
         // A stop flushes the remote-write queues and may wait for a compaction.
         "terminationGracePeriodSeconds": 300,
         "affinity": pod::spread(selector),
-        "containers": [prometheus],
+        "containers": containers,
         "volumes": [config_volume(stack, suffix)],
     });
     pod::template(stack, selector, settings.workload(), fields)
@@ -116,6 +120,10 @@ fn arguments(stack: &Stack) -> Vec<String> {
     ];
     if let Some(period) = storage.retention() {
         arguments.push(format!("--storage.tsdb.retention.time={}", duration::format(period)));
+    }
+    if stack.spec.uses_object_storage() {
+        // The sidecar uploads only blocks that were never compacted, and equal bounds turn compaction off.
+        arguments.extend(["min", "max"].map(|bound| format!("--storage.tsdb.{bound}-block-duration=2h")));
     }
     arguments
 }

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::alertmanager::{Receiver, receivers};
+pub use super::alerts::default_alerts;
 use super::{Stack, jobs};
+use crate::model::StringMap;
 use crate::syntax::{duration, yaml};
 
 pub const CONFIG_DIRECTORY: &str = "/etc/narthex";
@@ -29,26 +32,39 @@ pub(super) fn config_volume(stack: &Stack, workload: &str) -> Value {
     json!({"name": "config", "projected": {"sources": sources}})
 }
 
+/// The labels of all that leaves the cluster, apart from the replica's.
+pub(super) fn external_labels(stack: &Stack) -> StringMap {
+    let mut labels = StringMap::from([("prometheus".to_owned(), stack.id.to_string())]);
+    labels.extend(stack.spec.prometheus.external_labels.clone());
+    labels
+}
+
 /// The main file of every shard. Jobs and rules are in files beside it.
 pub fn main_file(stack: &Stack, remote_write: Vec<Value>) -> String {
     let interval = duration::format(stack.spec.scrape_interval());
-    let mut external_labels = json!({"prometheus": stack.id.to_string()});
-    for (name, value) in &stack.spec.prometheus.external_labels {
+    let mut labels = json!({});
+    for (name, value) in external_labels(stack) {
         // Prometheus expands environment variables in these values.
-        external_labels[name] = json!(value.replace('$', "$$"));
+        labels[name] = json!(value.replace('$', "$$"));
     }
-    external_labels[REPLICA_LABEL] = json!("${POD_NAME}");
+    labels[REPLICA_LABEL] = json!("${POD_NAME}");
     let mut config = json!({
         "global": {
             "scrape_interval": interval,
             "evaluation_interval": interval,
-            "external_labels": external_labels,
+            "external_labels": labels,
             // Every job sees every discovered target, so remembering the dropped ones costs jobs times targets.
             "keep_dropped_targets": 1,
         },
         "rule_files": [format!("{CONFIG_DIRECTORY}/{RULE_FILE_PREFIX}*.yaml")],
         "scrape_config_files": [format!("{CONFIG_DIRECTORY}/{JOB_FILE_PREFIX}*.yaml")],
     });
+    let alertmanagers: Vec<_> = receivers(stack).iter().map(Receiver::for_prometheus).collect();
+    if !alertmanagers.is_empty() {
+        // Without the replica's label, Alertmanager sees that both replicas send the same alert.
+        let relabelings = json!([{"action": "labeldrop", "regex": REPLICA_LABEL}]);
+        config["alerting"] = json!({"alert_relabel_configs": relabelings, "alertmanagers": alertmanagers});
+    }
     if !remote_write.is_empty() {
         config["remote_write"] = json!(remote_write);
     }
@@ -57,9 +73,4 @@ pub fn main_file(stack: &Stack, remote_write: Vec<Value>) -> String {
 
 pub fn built_in_jobs(stack: &Stack) -> Vec<Value> {
     jobs::built_in(stack)
-}
-
-/// The spec of a PrometheusRule with Narthex's own alerts, or None when they are all switched off.
-pub fn default_alerts(_stack: &Stack) -> Option<Value> {
-    None
 }

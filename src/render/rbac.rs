@@ -35,6 +35,7 @@ pub fn cluster_rules() -> Vec<Value> {
         rule("authorization.k8s.io", &["subjectaccessreviews"], &["create"]),
     ];
     rules.extend(prometheus::rules(&Spec::default()));
+    rules.extend(super::kube_state_metrics::rules());
     rules
 }
 
@@ -48,6 +49,8 @@ pub fn namespace_rules() -> Vec<Value> {
         rule("narthex.dev", &["gateways"], &["get"]),
         rule("", &["configmaps", "secrets", "serviceaccounts", "services"], MANAGE),
         rule("", &["persistentvolumeclaims", "pods"], &["get", "list", "watch", "patch", "delete"]),
+        // Only Thanos's log says why a bucket fails.
+        rule("", &["pods/log"], &["get"]),
         rule("", &["pods/proxy"], &["get", "create"]),
         rule("", &["events"], &["list"]),
         rule("apps", &["controllerrevisions", "daemonsets", "deployments", "statefulsets"], MANAGE),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Stack;
 use super::pod::merged;
 use crate::model::object::Object;
-use crate::model::{StringMap, kinds};
+use crate::model::{StringMap, kinds, labels, short_hash};
 
 /// The name of the claim template, and so the prefix of every claim.
 pub const DATA_VOLUME: &str = "data";
@@ -53,6 +53,28 @@ impl Stack<'_> {
                 json!([{"metadata": {"name": DATA_VOLUME, "labels": selector}, "spec": claim}]);
         }
         self.object(kinds::STATEFUL_SET, component, suffix, json!({"spec": spec}))
+    }
+
+    /// Named `<cluster>-<component>`. Without `replicas`, an autoscaler owns that field.
+    pub(super) fn component_deployment(&self, component: &str, replicas: Option<u32>, template: Value) -> Object {
+        let spec = json!({"selector": {"matchLabels": self.id.labels(component)}, "template": template});
+        self.object(
+            kinds::DEPLOYMENT,
+            component,
+            component,
+            json!({"spec": merged(spec, json!({"replicas": replicas}))}),
+        )
+    }
+
+    /// The salt keeps a table of common secrets from reversing the hash.
+    pub(super) fn salted_hash(&self, content: String) -> String {
+        short_hash(content + self.uid, 32)
+    }
+
+    /// Makes a pod template change with `content`, which its process reads only at start.
+    pub(super) fn restarting_on(&self, content: String, mut template: Value) -> Value {
+        template["metadata"]["annotations"][labels::CONFIG_HASH] = json!(self.salted_hash(content));
+        template
     }
 
     pub(super) fn disruption_budget(&self, component: &str, suffix: &str, selector: &StringMap) -> Object {

@@ -1,6 +1,7 @@
 //! The one validator of a configuration, for gRPC, REST, the CLI and the controller. It reports every fault at once.
 
 mod autoscalers;
+mod components;
 mod exporters;
 mod storage;
 mod workload;
@@ -91,6 +92,7 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     exporters::check(spec, &mut faults);
     autoscalers::check(spec, environment, &mut faults);
     optional("grafana.hostname", &spec.grafana.hostname, names::dns_subdomain, &mut faults);
+    components::check(spec, &mut faults);
     for (index, name) in spec.image_pull_secrets.iter().enumerate() {
         faults.check(format!("imagePullSecrets[{index}]"), names::dns_subdomain(name));
     }
