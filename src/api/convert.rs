@@ -15,6 +15,13 @@ pub fn descriptor<M: Name>() -> Result<MessageDescriptor, Status> {
     POOL.get_message_by_name(&M::full_name()).ok_or_else(|| Status::internal("the API's descriptors are incomplete"))
 }
 
+/// Whether the API has this `package.Service/Method`.
+pub fn is_method(name: &str) -> bool {
+    let Some((service, method)) = name.split_once('/') else { return false };
+    let service = POOL.services().find(|known| known.full_name() == service);
+    service.is_some_and(|service| service.methods().any(|known| known.name() == method))
+}
+
 /// Leaves out the fields that are not set.
 pub fn to_json<M: Name>(message: &M) -> Result<Value, Status> {
     json_with(message, SerializeOptions::new())

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tonic::{Request, Response, Status};
 
-use super::ANONYMOUS;
+use super::access::Caller;
 use super::convert::{from_json, to_json};
 use super::proto::cortexops::{self, ClusterConfiguration, InstallState, InstallStatus};
+use crate::model::cluster::ClusterId;
 use crate::model::labels;
 use crate::model::status::State;
 use crate::model::storage::{BACKENDS, DEFAULT_DIRECTORY};
 use crate::ops::Ops;
-use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
 use crate::syntax::duration;
 
@@ -21,21 +21,30 @@ pub struct CortexOps {
     pub ops: Arc<Ops>,
 }
 
+impl CortexOps {
+    /// The default cluster, if the caller may `verb` it.
+    async fn cluster(&self, request: &Request<()>, verb: &str) -> Result<ClusterId, Status> {
+        let id = self.ops.default_cluster();
+        Caller::of(request)?.require(verb, &id).await?;
+        Ok(id)
+    }
+}
+
 #[tonic::async_trait]
 impl cortexops::cortex_ops_server::CortexOps for CortexOps {
-    async fn get_cluster_configuration(&self, _: Request<()>) -> Result<Response<ClusterConfiguration>, Status> {
-        let (configuration, _) = self.ops.get(&self.ops.default_cluster()).await?;
+    async fn get_cluster_configuration(&self, request: Request<()>) -> Result<Response<ClusterConfiguration>, Status> {
+        let (configuration, _) = self.ops.get(&self.cluster(&request, "get").await?).await?;
         Ok(Response::new(message(configuration)?))
     }
 
     async fn configure_cluster(&self, request: Request<ClusterConfiguration>) -> Result<Response<()>, Status> {
-        let change = Change::new(self.ops.default_cluster(), edit(request.get_ref())?, ANONYMOUS);
+        let change = Caller::of(&request)?.change(self.ops.default_cluster(), || edit(request.get_ref())).await?;
         self.ops.configure(&change).await?;
         Ok(Response::new(()))
     }
 
-    async fn get_cluster_status(&self, _: Request<()>) -> Result<Response<InstallStatus>, Status> {
-        let cluster = self.ops.status(&self.ops.default_cluster()).await?;
+    async fn get_cluster_status(&self, request: Request<()>) -> Result<Response<InstallStatus>, Status> {
+        let cluster = self.ops.status(&self.cluster(&request, "get").await?).await?;
         let state = match cluster.status.state {
             State::NotInstalled => InstallState::NotInstalled,
             State::Updating => InstallState::Updating,
@@ -51,8 +60,8 @@ impl cortexops::cortex_ops_server::CortexOps for CortexOps {
         Ok(Response::new(InstallStatus { state: state.into(), version: cluster.status.version, metadata }))
     }
 
-    async fn uninstall_cluster(&self, _: Request<()>) -> Result<Response<()>, Status> {
-        self.ops.uninstall(&self.ops.default_cluster(), false, ANONYMOUS).await?;
+    async fn uninstall_cluster(&self, request: Request<()>) -> Result<Response<()>, Status> {
+        self.ops.uninstall(&self.cluster(&request, "delete").await?, false, Caller::of(&request)?.name()).await?;
         Ok(Response::new(()))
     }
 }

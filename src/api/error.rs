@@ -10,6 +10,11 @@ use crate::ops::Error;
 const LONGEST_MESSAGE: usize = 2000;
 const DETAIL_BYTES: usize = 3000;
 
+/// From CheckNode, UNAVAILABLE tells a gateway to disable its nodes. A failed review must not say that.
+pub fn not_a_verdict(status: Status) -> Status {
+    if status.code() == Code::Unavailable { Status::internal(status.message()) } else { status }
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let message = clip(&error.to_string(), LONGEST_MESSAGE);
@@ -28,6 +33,7 @@ impl From<Error> for Status {
             Error::NotFound(_) => Status::not_found(message),
             Error::Precondition(_) | Error::NoChanges => Status::failed_precondition(message),
             Error::Aborted(_) => Status::aborted(message),
+            Error::Denied(_) => Status::permission_denied(message),
             Error::Kubernetes(error) => match error.code() {
                 Some(400 | 413 | 422) => Status::invalid_argument(message),
                 // The server's own permissions, a quota or an admission policy. The caller's rights are not at fault.

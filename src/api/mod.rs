@@ -1,11 +1,15 @@
 //! The network edge. Proto types end here.
 
+mod access;
+mod admission;
+pub mod browser;
 pub mod convert;
 mod cortexops;
 mod error;
+mod limits;
+mod listener;
 mod native;
 pub mod proto;
+mod rest;
 pub mod server;
-
-/// The name under which changes are logged when nobody is authenticated.
-const ANONYMOUS: &str = "anonymous";
+pub mod tls;

@@ -1,16 +1,19 @@
 //! `narthex.v1.Monitoring`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
-use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
-use super::ANONYMOUS;
+use super::access::Caller;
 use super::convert::{from_json, to_json};
+use super::error::not_a_verdict;
 use super::proto::v1::*;
+use crate::controller::Shared;
 use crate::fault::Faults;
+use crate::model::cluster::ClusterId;
 use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
 use crate::ops::{Error, Ops};
@@ -19,10 +22,28 @@ mod replies;
 
 type Reply<T> = Result<Response<T>, Status>;
 
+/// How often the caller of a watch is checked again.
+const RECHECK: Duration = Duration::from_secs(10);
+const SYNCING: Duration = Duration::from_secs(5);
+
 pub struct Monitoring {
     pub ops: Arc<Ops>,
-    /// Ends the streams, which would otherwise hold a shutdown up.
-    pub stopping: CancellationToken,
+    pub shared: Arc<Shared>,
+}
+
+impl Monitoring {
+    /// The cluster that a request names, if the caller may `verb` it.
+    async fn cluster(&self, caller: &Caller, verb: &str, namespace: &str, name: &str) -> Result<ClusterId, Status> {
+        let id = self.ops.cluster(namespace, name)?;
+        caller.require(verb, &id).await?;
+        Ok(id)
+    }
+
+    /// An answer from a half-filled mirror would be wrong.
+    async fn synced(&self) -> Result<(), Status> {
+        let late = |_| Status::unavailable("this replica's watches have not synced yet. Try again");
+        tokio::time::timeout(SYNCING, self.shared.synced()).await.map_err(late)
+    }
 }
 
 #[tonic::async_trait]
@@ -33,41 +54,56 @@ impl monitoring_server::Monitoring for Monitoring {
         &self,
         request: Request<GetClusterConfigurationRequest>,
     ) -> Reply<GetClusterConfigurationResponse> {
-        let request = request.get_ref();
-        let (configuration, revision) = self.ops.get(&self.ops.cluster(&request.namespace, &request.name)?).await?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        let (configuration, revision) = self.ops.get(&id).await?;
         Ok(Response::new(GetClusterConfigurationResponse { configuration: Some(from_json(&configuration)?), revision }))
     }
 
     async fn configure_cluster(&self, request: Request<ConfigureClusterRequest>) -> Reply<ConfigureClusterResponse> {
-        let request = request.get_ref();
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let change = Change {
             revision: Some(request.revision).filter(|revision| *revision != 0),
             dry_run: request.dry_run,
-            ..Change::new(self.ops.cluster(&request.namespace, &request.name)?, edit(request)?, ANONYMOUS)
+            ..caller.change(self.ops.cluster(&request.namespace, &request.name)?, || edit(request)).await?
         };
+        if request.dry_run {
+            self.synced().await?;
+        }
         Ok(Response::new(self.ops.configure(&change).await?.into()))
     }
 
     async fn get_cluster_status(&self, request: Request<GetClusterStatusRequest>) -> Reply<GetClusterStatusResponse> {
-        let request = request.get_ref();
-        let status = self.ops.status(&self.ops.cluster(&request.namespace, &request.name)?).await?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        let status = self.ops.status(&id).await?;
         Ok(Response::new(GetClusterStatusResponse { status: Some(status.into()) }))
     }
 
     async fn uninstall_cluster(&self, request: Request<UninstallClusterRequest>) -> Reply<UninstallClusterResponse> {
-        let request = request.get_ref();
-        self.ops.uninstall(&self.ops.cluster(&request.namespace, &request.name)?, request.purge, ANONYMOUS).await?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "delete", &request.namespace, &request.name).await?;
+        self.ops.uninstall(&id, request.purge, caller.name()).await?;
         Ok(Response::new(UninstallClusterResponse {}))
     }
 
     async fn list_clusters(&self, request: Request<ListClustersRequest>) -> Reply<ListClustersResponse> {
-        let namespaces = match &*request.get_ref().namespace {
-            "" => self.ops.namespaces().to_vec(),
-            named => vec![self.ops.cluster(named, "")?.namespace],
-        };
+        let (caller, mut namespaces) = (Caller::of(&request)?, Vec::new());
+        match &*request.get_ref().namespace {
+            "" => {
+                for namespace in self.ops.namespaces() {
+                    namespaces
+                        .extend(caller.may("list", &ClusterId::new(namespace, "")).await?.then_some(&**namespace));
+                }
+            }
+            named => {
+                caller.require("list", &ClusterId::new(&self.ops.cluster(named, "")?.namespace, "")).await?;
+                namespaces.push(named);
+            }
+        }
         let mut clusters = Vec::new();
         for namespace in namespaces {
-            clusters.extend(self.ops.list(&namespace).await?.into_iter().map(Into::into));
+            clusters.extend(self.ops.list(namespace).await?.into_iter().map(Into::into));
         }
         Ok(Response::new(ListClustersResponse { clusters }))
     }
@@ -76,31 +112,35 @@ impl monitoring_server::Monitoring for Monitoring {
         &self,
         request: Request<WatchClusterStatusRequest>,
     ) -> Reply<Self::WatchClusterStatusStream> {
-        let request = request.get_ref();
-        let statuses = self.ops.watch_status(self.ops.cluster(&request.namespace, &request.name)?);
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "watch", &request.namespace, &request.name).await?;
+        let statuses = self.ops.watch_status(id.clone());
         let replies =
             statuses.map_ok(|status| WatchClusterStatusResponse { status: Some(status.into()) }).map_err(Status::from);
-        let farewell =
-            futures::stream::once(async { Err(Status::unavailable("this server is stopping; watch again")) });
-        Ok(Response::new(replies.take_until(self.stopping.clone().cancelled_owned()).chain(farewell).boxed()))
+        let refusal = futures::stream::once(withdrawal(caller.clone(), id));
+        Ok(Response::new(futures::stream::select(refusal, replies).boxed()))
     }
 
     async fn check_node(&self, request: Request<CheckNodeRequest>) -> Reply<CheckNodeResponse> {
-        let request = request.get_ref();
-        self.ops.check_node(&self.ops.cluster(&request.namespace, &request.name)?)?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await.map_err(not_a_verdict)?;
+        self.ops.check_node(&id)?;
         Ok(Response::new(CheckNodeResponse {}))
     }
 
     async fn list_monitors(&self, request: Request<ListMonitorsRequest>) -> Reply<ListMonitorsResponse> {
-        let request = request.get_ref();
-        let monitors = self.ops.monitors(&self.ops.cluster(&request.namespace, &request.name)?).await?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        self.synced().await?;
+        let monitors = self.ops.monitors(&id).await?;
         Ok(Response::new(ListMonitorsResponse { monitors: monitors.into_iter().map(Into::into).collect() }))
     }
 
     async fn explain_monitor(&self, request: Request<ExplainMonitorRequest>) -> Reply<ExplainMonitorResponse> {
-        let request = request.get_ref();
-        let (monitor, steps) =
-            self.ops.explain(&self.ops.cluster(&request.namespace, &request.name)?, &request.monitor).await?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        self.synced().await?;
+        let (monitor, steps) = self.ops.explain(&id, &request.monitor).await?;
         Ok(Response::new(ExplainMonitorResponse {
             monitor: Some(monitor.into()),
             steps: steps.into_iter().map(Into::into).collect(),
@@ -108,8 +148,9 @@ impl monitoring_server::Monitoring for Monitoring {
     }
 
     async fn list_revisions(&self, request: Request<ListRevisionsRequest>) -> Reply<ListRevisionsResponse> {
-        let request = request.get_ref();
-        let history = self.ops.history(&self.ops.cluster(&request.namespace, &request.name)?).await?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        let history = self.ops.history(&id).await?;
         let revisions = history.into_iter().map(|(revision, changed_fields)| Revision {
             revision: revision.number,
             time: revision.time,
@@ -120,12 +161,23 @@ impl monitoring_server::Monitoring for Monitoring {
     }
 
     async fn rollback_cluster(&self, request: Request<RollbackClusterRequest>) -> Reply<RollbackClusterResponse> {
-        let request = request.get_ref();
-        let id = self.ops.cluster(&request.namespace, &request.name)?;
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "update", &request.namespace, &request.name).await?;
+        if request.dry_run {
+            self.synced().await?;
+        }
         let to = Some(request.to_revision).filter(|revision| *revision != 0);
         let ConfigureClusterResponse { revision, changes, effects } =
-            self.ops.rollback(&id, to, request.dry_run, ANONYMOUS).await?.into();
+            self.ops.rollback(&id, to, request.dry_run, caller.name()).await?.into();
         Ok(Response::new(RollbackClusterResponse { revision, changes, effects }))
+    }
+}
+
+/// Ends when the caller can no longer be shown to have the right to watch.
+async fn withdrawal<T>(caller: Caller, id: ClusterId) -> Result<T, Status> {
+    loop {
+        tokio::time::sleep(RECHECK).await;
+        caller.require_again("watch", &id).await?;
     }
 }
 

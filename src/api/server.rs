@@ -1,37 +1,82 @@
-//! The two listeners: gRPC, and HTTP for health and metrics.
+//! The two listeners: gRPC, and HTTP for REST, health and metrics.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::http::{StatusCode, header};
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::server::TcpIncoming;
+use tonic::server::NamedService;
+use tonic::service::Routes;
+use tonic_health::ServingStatus;
+use tonic_health::pb::health_server::HealthServer;
+use tonic_health::server::{HealthReporter, HealthService};
 
+use super::access::Reviews;
+use super::admission::{self, Admission};
+use super::browser::Browsers;
 use super::cortexops::CortexOps;
 use super::native::Monitoring;
 use super::proto::DESCRIPTORS;
 use super::proto::cortexops::cortex_ops_server::CortexOpsServer;
 use super::proto::v1::monitoring_server::MonitoringServer;
+use super::tls::Tls;
+use super::{limits, listener, rest};
 use crate::controller::Shared;
 use crate::ops::Ops;
 
-pub struct Listeners {
+pub struct Server {
     pub grpc: TcpListener,
     pub http: TcpListener,
+    pub tls: Option<Arc<Tls>>,
+    pub authenticate: bool,
+    pub browsers: Browsers,
+    /// How long new calls are still taken after readiness has gone, while load balancers catch up.
+    pub shutdown_delay: Duration,
 }
 
-/// Serves until `stopping`, and then lets the calls in flight finish.
-pub async fn serve(
-    listeners: Listeners,
-    shared: Arc<Shared>,
-    ops: Arc<Ops>,
-    stopping: CancellationToken,
-) -> anyhow::Result<()> {
-    let (reporter, health) = tonic_health::server::health_reporter();
-    reporter.set_serving::<MonitoringServer<Monitoring>>().await;
-    reporter.set_serving::<CortexOpsServer<CortexOps>>().await;
+impl Server {
+    /// Serves until `stopping`, and then lets the calls in flight finish.
+    pub async fn run(self, shared: Arc<Shared>, ops: Arc<Ops>, stopping: CancellationToken) -> anyhow::Result<()> {
+        let closing = CancellationToken::new();
+        let reviews = self.authenticate.then(|| Reviews::new(shared.kube.clone()));
+        let admission = Arc::new(Admission::new(self.browsers, reviews, closing.clone()));
+        let cortexops = Arc::new(CortexOps { ops: Arc::clone(&ops) });
+        let health = HealthReporter::new();
+        report(&health, ServingStatus::NotServing).await;
+        let grpc = grpc_routes(Monitoring { ops, shared: Arc::clone(&shared) }, Arc::clone(&cortexops), &health)?
+            .layer(from_fn_with_state(Arc::clone(&admission), admission::grpc));
+        let http = rest::routes(cortexops)
+            .merge(probes(Arc::clone(&shared), stopping.clone()))
+            .layer(from_fn_with_state(admission, admission::http));
+
+        let lifecycle = async {
+            if stopping.run_until_cancelled(shared.synced()).await.is_some() {
+                report(&health, ServingStatus::Serving).await;
+            }
+            stopping.cancelled().await;
+            report(&health, ServingStatus::NotServing).await;
+            tokio::time::sleep(self.shutdown_delay).await;
+            closing.cancel();
+        };
+        if let Some(tls) = &self.tls {
+            stopping.run_until_cancelled(tls.read_cluster_ca(&shared.kube)).await;
+        }
+        let reloads = async {
+            if let Some(tls) = &self.tls {
+                closing.run_until_cancelled(tls.follow(&shared.kube)).await;
+            }
+        };
+        let listen = |socket, routes| listener::serve(socket, routes, self.tls.clone(), closing.clone());
+        tokio::join!(lifecycle, reloads, listen(self.grpc, grpc), listen(self.http, http));
+        Ok(())
+    }
+}
+
+fn grpc_routes(native: Monitoring, cortexops: Arc<CortexOps>, health: &HealthReporter) -> anyhow::Result<Router> {
     let reflection = || {
         let sets = [
             DESCRIPTORS,
@@ -44,29 +89,32 @@ pub async fn serve(
         let builder = tonic_reflection::server::Builder::configure().include_reflection_service(false);
         sets.into_iter().fold(builder, tonic_reflection::server::Builder::register_encoded_file_descriptor_set)
     };
-    let grpc = tonic::transport::Server::builder()
-        .add_service(health)
-        .add_service(reflection().build_v1()?)
-        .add_service(reflection().build_v1alpha()?)
-        .add_service(MonitoringServer::new(Monitoring { ops: Arc::clone(&ops), stopping: stopping.clone() }))
-        .add_service(CortexOpsServer::new(CortexOps { ops }))
-        .serve_with_incoming_shutdown(TcpIncoming::from(listeners.grpc).with_nodelay(Some(true)), stopping.cancelled());
+    let health = HealthServer::new(HealthService::from_health_reporter(health.clone()));
+    let routes = Routes::new(health.max_decoding_message_size(limits::PUBLIC_MESSAGE_BYTES))
+        .add_service(reflection().build_v1()?.max_decoding_message_size(limits::PUBLIC_MESSAGE_BYTES))
+        .add_service(reflection().build_v1alpha()?.max_decoding_message_size(limits::PUBLIC_MESSAGE_BYTES))
+        .add_service(MonitoringServer::new(native))
+        .add_service(CortexOpsServer::from_arc(cortexops));
+    Ok(routes.into_axum_router())
+}
+
+async fn report(health: &HealthReporter, status: ServingStatus) {
+    for service in ["", MonitoringServer::<Monitoring>::NAME, CortexOpsServer::<CortexOps>::NAME] {
+        health.set_service_status(service, status).await;
+    }
+}
+
+fn probes(shared: Arc<Shared>, stopping: CancellationToken) -> Router {
     let ready = move || {
-        let synced = shared.is_synced();
-        async move {
-            if synced {
-                (StatusCode::OK, "ok\n")
-            } else {
-                (StatusCode::SERVICE_UNAVAILABLE, "the watches have not synced\n")
-            }
-        }
+        std::future::ready(match (stopping.is_cancelled(), shared.is_synced()) {
+            (true, _) => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+            (false, false) => (StatusCode::SERVICE_UNAVAILABLE, "the watches have not synced\n"),
+            (false, true) => (StatusCode::OK, "ok\n"),
+        })
     };
     let open_metrics = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
-    let routes = Router::new()
+    Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
-        .route("/metrics", get(move || async move { (open_metrics, crate::metrics::text()) }));
-    let http = axum::serve(listeners.http, routes).with_graceful_shutdown(stopping.clone().cancelled_owned());
-    tokio::try_join!(async { anyhow::Ok(grpc.await?) }, async { anyhow::Ok(http.await?) })?;
-    Ok(())
+        .route("/metrics", get(move || async move { (open_metrics, crate::metrics::text()) }))
 }

@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod get;
 mod history;
+mod hook;
 mod list;
 mod manifests;
 mod monitors;
@@ -60,6 +61,9 @@ enum Command {
     Rbac(manifests::Rbac),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Remove the chart's own cluster before the chart goes
+    #[command(hide = true)]
+    PreDelete(hook::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -89,6 +93,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Monitors(target) => monitors::run(target).await?,
         Command::History(target) => history::list(target).await?,
         Command::Rollback(args) => history::rollback(args).await?,
+        Command::PreDelete(args) => hook::run(args).await?,
         Command::Crds => manifests::crds(),
         Command::Rbac(args) => manifests::rbac(&args),
         Command::Completions { shell } => {

@@ -1,20 +1,20 @@
 //! `narthex serve`.
 
+mod exposure;
+
 use std::io::IsTerminal;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use backon::{ConstantBuilder, Retryable};
-use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 use tracing_subscriber::EnvFilter;
 
-use crate::api::server::{self, Listeners};
+use self::exposure::Exposure;
 use crate::controller::lease::Lease;
 use crate::controller::{self, Shared, crds};
 use crate::k8s::{self, Kube};
@@ -24,7 +24,7 @@ use crate::ops::Ops;
 use crate::render::environment::{DEFAULT_IMAGES, Environment, OLDEST_PROMETHEUS, OwnMetrics};
 use crate::validate;
 
-/// How long calls in flight may take after SIGTERM.
+/// How long calls in flight may take once no new ones are accepted.
 const DRAIN: Duration = Duration::from_secs(25);
 
 #[derive(clap::Args)]
@@ -44,15 +44,11 @@ pub struct Args {
     /// Pull the default images from this registry
     #[arg(long, value_name = "HOST[/PATH]")]
     registry: Option<String>,
-    /// Where gRPC listens
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:11090")]
-    grpc_address: SocketAddr,
-    /// Where REST, /healthz, /readyz and /metrics listen
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:11080")]
-    http_address: SocketAddr,
     /// The format of the log. RUST_LOG sets its level
     #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = ["text", "json"])]
     log_format: String,
+    #[command(flatten)]
+    exposure: Exposure,
 }
 
 fn image(assignment: &str) -> Result<(String, String), String> {
@@ -69,12 +65,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     start_logging(&args.log_format);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stopping = CancellationToken::new();
+    let patience = args.exposure.shutdown_delay + DRAIN;
     let serving = serve(args, stopping.clone());
     let stop = async {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         info!("stopping");
         stopping.cancel();
-        tokio::time::sleep(DRAIN).await;
+        tokio::time::sleep(patience).await;
         warn!("calls still in flight are cut off");
     };
     tokio::select! {
@@ -84,15 +81,14 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
+    let server = args.exposure.listen().await?;
     let mut config =
         kube::Config::infer().await.context("no Kubernetes credentials. Set KUBECONFIG, or run in a pod")?;
     // Every caller retries by its own rules, within its own deadline.
     config.default_retry = false;
     let in_cluster = config.root_cert_file.as_ref().is_some_and(|file| file.starts_with("/var/run/secrets"));
-    let environment = environment(&args, &config, in_cluster)?;
-    let bind = async |address| TcpListener::bind(address).await.with_context(|| format!("can't listen on {address}"));
-    let listeners = Listeners { grpc: bind(args.grpc_address).await?, http: bind(args.http_address).await? };
-    let (grpc, http) = (listeners.grpc.local_addr()?, listeners.http.local_addr()?);
+    let environment = environment(&args, &config, in_cluster, server.tls.is_some())?;
+    let (grpc, http) = (server.grpc.local_addr()?, server.http.local_addr()?);
     let kube = Kube::new(kube::Client::try_from(config)?);
     let Some(prepared) = stopping.run_until_cancelled(prepare(&kube)).await else { return Ok(()) };
     prepared?;
@@ -105,7 +101,7 @@ async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
     let shared = Shared::start(kube, environment, in_cluster, &mut watches);
     let ops = Arc::new(Ops::new(Arc::clone(&shared), args.cluster, args.gateway.filter(|name| !name.is_empty())));
     info!(%grpc, %http, namespaces = ?shared.environment.namespaces, "serving");
-    let api = server::serve(listeners, Arc::clone(&shared), ops, stopping.clone());
+    let api = server.run(Arc::clone(&shared), ops, stopping.clone());
     tokio::select! {
         both = futures::future::try_join(api, lead(shared, lease, &stopping)) => both.map(drop),
         // Going on would mean reconciling from a mirror that no longer moves.
@@ -113,14 +109,14 @@ async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
     }
 }
 
-fn environment(args: &Args, config: &kube::Config, in_cluster: bool) -> anyhow::Result<Environment> {
+fn environment(args: &Args, config: &kube::Config, in_cluster: bool, tls: bool) -> anyhow::Result<Environment> {
     let mut namespaces = Vec::new();
     for namespace in args.namespaces.iter().chain(args.namespaces.is_empty().then_some(&config.default_namespace)) {
         validate::cluster_id(&ClusterId::new(namespace, &args.cluster))
             .map_err(|faults| anyhow::anyhow!("--namespace or --cluster: {faults}"))?;
         namespaces.extend((!namespaces.contains(namespace)).then(|| namespace.clone()));
     }
-    let own_metrics = in_cluster.then(|| OwnMetrics { namespace: config.default_namespace.clone(), tls: false });
+    let own_metrics = in_cluster.then(|| OwnMetrics { namespace: config.default_namespace.clone(), tls });
     let environment = Environment {
         namespaces,
         images: args.images.iter().cloned().collect(),

@@ -35,6 +35,9 @@ pub struct Change {
     pub caller: String,
     /// The edit is an earlier revision.
     pub restoring: bool,
+    /// The caller's rights. Each attempt checks the one that it needs.
+    pub may_create: bool,
+    pub may_update: bool,
 }
 
 pub struct Outcome {
@@ -46,7 +49,16 @@ pub struct Outcome {
 
 impl Change {
     pub fn new(id: ClusterId, edit: Edit, caller: &str) -> Self {
-        Self { id, edit, revision: None, dry_run: false, caller: caller.to_owned(), restoring: false }
+        Self {
+            id,
+            edit,
+            revision: None,
+            dry_run: false,
+            caller: caller.to_owned(),
+            restoring: false,
+            may_create: true,
+            may_update: true,
+        }
     }
 }
 
@@ -69,6 +81,11 @@ impl Ops {
         let id = &change.id;
         let stored = self.stored(id).await?;
         let stored = stored.as_ref();
+        let (verb, allowed) =
+            if stored.is_some() { ("update", change.may_update) } else { ("create", change.may_create) };
+        if !allowed {
+            return Err(Error::Denied(format!("{} may not {verb} cluster {id}", change.caller)));
+        }
         let revision = stored.map_or(0, |stored| stored.resource.generation());
         if let Some(expected) = change.revision.filter(|expected| *expected != revision) {
             return Err(Error::Aborted(format!(

@@ -19,6 +19,8 @@ pub enum Error {
     #[error("{0}")]
     Aborted(String),
     #[error("{0}")]
+    Denied(String),
+    #[error("{0}")]
     Kubernetes(#[from] k8s::Error),
 }
 

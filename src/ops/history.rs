@@ -48,6 +48,7 @@ impl Ops {
             revision,
             dry_run,
             restoring: true,
+            may_create: false,
             ..Change::new(id.clone(), Edit::replace(&target.spec), caller)
         })
         .await

@@ -1,0 +1,149 @@
+//! Who is calling, and what they may do. Kubernetes answers both.
+
+mod cache;
+mod reviews;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use http::header::AUTHORIZATION;
+use http::request::Parts;
+use k8s_openapi::jiff::Timestamp;
+use serde::Deserialize;
+use tonic::Status;
+use tracing::info;
+use x509_parser::x509::AttributeTypeAndValue;
+
+pub use self::reviews::Reviews;
+use crate::model::cluster::ClusterId;
+use crate::ops::configure::Change;
+use crate::ops::edit::Edit;
+
+/// The name under which changes are logged when nobody is authenticated.
+const ANONYMOUS: &str = "anonymous";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct User {
+    username: String,
+    uid: String,
+    groups: Vec<String>,
+    extra: BTreeMap<String, Vec<String>>,
+}
+
+/// A certificate that the handshake has verified. As in Kubernetes, CN is the user and each O a group.
+#[derive(Clone)]
+pub struct ClientCertificate {
+    user: Arc<User>,
+    /// In Unix time. A connection can outlast it.
+    expires: i64,
+}
+
+#[derive(Clone)]
+enum Proof {
+    Token(Arc<str>),
+    Certificate(ClientCertificate),
+}
+
+#[derive(Clone)]
+struct Identity {
+    reviews: Arc<Reviews>,
+    proof: Proof,
+    user: Arc<User>,
+}
+
+/// Without an identity when the server doesn't authenticate. Then everything is allowed.
+#[derive(Clone)]
+pub struct Caller(Option<Identity>);
+
+impl ClientCertificate {
+    pub fn read(der: &[u8]) -> Option<Self> {
+        let (_, certificate) = x509_parser::parse_x509_certificate(der).ok()?;
+        let text = |attribute: &AttributeTypeAndValue| attribute.as_str().ok().map(str::to_owned);
+        let subject = certificate.subject();
+        let username = text(subject.iter_common_name().last()?).filter(|name| !name.is_empty())?;
+        let groups = subject.iter_organization().filter_map(text).chain(["system:authenticated".to_owned()]).collect();
+        let user = Arc::new(User { username, groups, ..User::default() });
+        Some(Self { user, expires: certificate.validity().not_after.timestamp() })
+    }
+}
+
+impl Proof {
+    fn of(request: &Parts) -> Result<Self, Status> {
+        let Some(header) = request.headers.get(AUTHORIZATION) else {
+            let missing = || Status::unauthenticated("send a Kubernetes token, as \"Authorization: Bearer TOKEN\"");
+            return request.extensions.get().cloned().map(Self::Certificate).ok_or_else(missing);
+        };
+        match header.to_str().ok().and_then(|header| header.trim().split_once(' ')) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(Self::Token(token.trim().into())),
+            _ => Err(Status::unauthenticated("the Authorization header must be \"Bearer TOKEN\"")),
+        }
+    }
+
+    async fn verify(self, reviews: &Arc<Reviews>) -> Result<Caller, Status> {
+        let user = match &self {
+            Self::Token(token) => {
+                reviews.user(token).await?.ok_or("Kubernetes doesn't accept the token; get a new one")
+            }
+            Self::Certificate(certificate) if Timestamp::now().as_second() > certificate.expires => {
+                Err("the client certificate has expired")
+            }
+            Self::Certificate(certificate) => Ok(Arc::clone(&certificate.user)),
+        };
+        let user = user.map_err(Status::unauthenticated)?;
+        Ok(Caller(Some(Identity { reviews: Arc::clone(reviews), proof: self, user })))
+    }
+}
+
+impl Caller {
+    pub async fn authenticate(reviews: Option<&Arc<Reviews>>, request: &Parts) -> Result<Self, Status> {
+        match reviews {
+            Some(reviews) => Proof::of(request)?.verify(reviews).await,
+            None => Ok(Self(None)),
+        }
+    }
+
+    pub fn of<T>(request: &tonic::Request<T>) -> Result<&Self, Status> {
+        request.extensions().get().ok_or_else(|| Status::unauthenticated("the call was not authenticated"))
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.as_ref().map_or(ANONYMOUS, |identity| &identity.user.username)
+    }
+
+    /// An empty name in `id` asks about the whole namespace.
+    pub async fn may(&self, verb: &str, id: &ClusterId) -> Result<bool, Status> {
+        match &self.0 {
+            Some(identity) => identity.reviews.allows(&identity.user, verb, id).await,
+            None => Ok(true),
+        }
+    }
+
+    pub async fn require(&self, verb: &str, id: &ClusterId) -> Result<(), Status> {
+        if self.may(verb, id).await? { Ok(()) } else { Err(self.denied(verb, id)) }
+    }
+
+    /// For a call that lasts: the token may have been revoked since, or the right withdrawn.
+    pub async fn require_again(&self, verb: &str, id: &ClusterId) -> Result<(), Status> {
+        let Some(identity) = &self.0 else { return Ok(()) };
+        identity.proof.clone().verify(&identity.reviews).await?.require(verb, id).await
+    }
+
+    /// A change in this caller's name. Which of its two rights it needs is only known as it is written.
+    pub async fn change(&self, id: ClusterId, edit: impl FnOnce() -> Result<Edit, Status>) -> Result<Change, Status> {
+        let (may_create, may_update) = tokio::try_join!(self.may("create", &id), self.may("update", &id))?;
+        if !may_create && !may_update {
+            return Err(self.denied("create or update", &id));
+        }
+        Ok(Change { may_create, may_update, ..Change::new(id, edit()?, self.name()) })
+    }
+
+    fn denied(&self, verb: &str, id: &ClusterId) -> Status {
+        info!(caller = self.name(), verb, cluster = %id, "denied");
+        Status::permission_denied(format!(
+            "{} may not {verb} monitoringclusters.narthex.dev in namespace {}. Ask for a role that allows it",
+            self.name(),
+            id.namespace
+        ))
+    }
+}

@@ -1,0 +1,79 @@
+//! TokenReview and SubjectAccessReview.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tonic::Status;
+use tracing::warn;
+
+use super::User;
+use super::cache::Cache;
+use crate::k8s::Kube;
+use crate::model::cluster::ClusterId;
+use crate::model::kinds::MONITORING_CLUSTER;
+
+const KEEP_YES: Duration = Duration::from_secs(10);
+/// Short, so that a new binding works almost at once.
+const KEEP_NO: Duration = Duration::from_secs(1);
+
+pub struct Reviews {
+    kube: Kube,
+    users: Cache<Option<Arc<User>>>,
+    decisions: Cache<bool>,
+}
+
+fn expiry(is_yes: bool) -> Instant {
+    Instant::now() + if is_yes { KEEP_YES } else { KEEP_NO }
+}
+
+impl Reviews {
+    pub fn new(kube: Kube) -> Self {
+        Self { kube, users: Cache::default(), decisions: Cache::default() }
+    }
+
+    pub(super) async fn user(&self, token: &str) -> Result<Option<Arc<User>>, Status> {
+        if let Some(known) = self.users.get(token, Instant::now()) {
+            return Ok(known);
+        }
+        let status = self.review("authentication.k8s.io/v1", "TokenReview", json!({"token": token})).await?;
+        let user = serde_json::from_value::<User>(status["user"].clone()).ok();
+        let user = user.filter(|user| status["authenticated"] == true && !user.username.is_empty()).map(Arc::new);
+        self.users.put(token, user.clone(), expiry(user.is_some()));
+        Ok(user)
+    }
+
+    pub(super) async fn allows(&self, user: &User, verb: &str, id: &ClusterId) -> Result<bool, Status> {
+        let attributes = json!({
+            "group": MONITORING_CLUSTER.group(),
+            "resource": MONITORING_CLUSTER.plural,
+            "verb": verb,
+            "namespace": id.namespace,
+            "name": id.name,
+        });
+        let User { username, uid, groups, extra } = user;
+        let spec =
+            json!({"user": username, "uid": uid, "groups": groups, "extra": extra, "resourceAttributes": attributes});
+        let question = spec.to_string();
+        if let Some(known) = self.decisions.get(&question, Instant::now()) {
+            return Ok(known);
+        }
+        let allowed = self.review("authorization.k8s.io/v1", "SubjectAccessReview", spec).await?["allowed"] == true;
+        self.decisions.put(&question, allowed, expiry(allowed));
+        Ok(allowed)
+    }
+
+    async fn review(&self, version: &str, kind: &str, spec: Value) -> Result<Value, Status> {
+        let path = format!("/apis/{version}/{}s", kind.to_lowercase());
+        let review = json!({"apiVersion": version, "kind": kind, "spec": spec});
+        match self.kube.raw(http::Method::POST, &path, Some(&review)).await {
+            Ok(reply) => Ok(serde_json::from_slice::<Value>(&reply).unwrap_or_default()["status"].clone()),
+            Err(error) => {
+                // A refusal can quote the request, and with it the token.
+                let cause = error.code().map_or_else(|| error.to_string(), |code| format!("HTTP status {code}"));
+                warn!(cause, "a {kind} failed, so the call is denied");
+                Err(Status::unavailable(format!("the call is denied, because its {kind} failed. Try again")))
+            }
+        }
+    }
+}

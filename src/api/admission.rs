@@ -1,0 +1,185 @@
+//! What every request passes before its handler: the browser checks, the limits and authentication.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
+use http::{HeaderMap, StatusCode};
+use http_body_util::{BodyStream, StreamBody};
+use hyper::body::{Body as _, Frame};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tonic::{Code, Status};
+
+use super::access::{Caller, Reviews};
+use super::browser::{self, Browsers};
+use super::{convert, error, limits, listener, rest};
+use crate::metrics::METRICS;
+
+const WATCH: &str = "narthex.v1.Monitoring/WatchClusterStatus";
+const CHECK_NODE: &str = "narthex.v1.Monitoring/CheckNode";
+const HEALTH: [&str; 2] = ["grpc.health.v1.Health/Check", "grpc.health.v1.Health/Watch"];
+const REFLECTION: [&str; 2] = [
+    "grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+    "grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+];
+/// Stands for every method that doesn't exist, so that callers can't add series.
+const UNKNOWN: &str = "unknown";
+
+pub struct Admission {
+    browsers: Browsers,
+    reviews: Option<Arc<Reviews>>,
+    closing: CancellationToken,
+    calls: Share,
+    watches: Share,
+    public: Share,
+}
+
+struct Share {
+    places: Arc<Semaphore>,
+    limit: usize,
+    what: &'static str,
+}
+
+impl Share {
+    fn new(limit: usize, what: &'static str) -> Self {
+        Self { places: Arc::new(Semaphore::new(limit)), limit, what }
+    }
+
+    fn take(&self) -> Result<OwnedSemaphorePermit, Status> {
+        let Self { places, limit, what } = self;
+        let full = |_| Status::resource_exhausted(format!("this replica already has {limit} {what}. Try again later"));
+        Arc::clone(places).try_acquire_owned().map_err(full)
+    }
+}
+
+pub async fn grpc(State(admission): State<Arc<Admission>>, request: Request, next: Next) -> Response {
+    let started = Instant::now();
+    let method = request.uri().path().strip_prefix('/').unwrap_or_default();
+    let is_public = HEALTH.contains(&method) || REFLECTION.contains(&method);
+    let method = if is_public || convert::is_method(method) { method } else { UNKNOWN }.to_owned();
+    let reply = admission
+        .grpc(&method, is_public, request, next)
+        .await
+        .unwrap_or_else(|status| if method == CHECK_NODE { error::not_a_verdict(status) } else { status }.into_http());
+    // A call that fails before its first message has its status in the head.
+    let code = reply.headers().get(Status::GRPC_STATUS).map_or(Code::Ok, |code| Code::from_bytes(code.as_bytes()));
+    record(&method, code, started);
+    reply
+}
+
+pub async fn http(State(admission): State<Arc<Admission>>, request: Request, next: Next) -> Response {
+    let started = Instant::now();
+    let (head, body) = request.into_parts();
+    let (cors, method) = (admission.browsers.cors(&head), rest::method(head.uri.path()));
+    let is_preflight = browser::is_preflight(&head);
+    let reply = async {
+        admission.browsers.check(&head, admission.reviews.is_some())?;
+        let request = Request::from_parts(head, body);
+        match method {
+            _ if is_preflight => Ok(StatusCode::NO_CONTENT.into_response()),
+            Some(_) => admission.call(request, next).await,
+            None => Ok(next.run(request).await),
+        }
+    };
+    let mut reply = reply.await.unwrap_or_else(|status| rest::failure(&status));
+    if let Some(method) = method.filter(|_| !is_preflight) {
+        record(method, reply.extensions().get().copied().unwrap_or(Code::Ok), started);
+    }
+    reply.headers_mut().extend(cors);
+    reply
+}
+
+impl Admission {
+    pub fn new(browsers: Browsers, reviews: Option<Reviews>, closing: CancellationToken) -> Self {
+        Self {
+            browsers,
+            reviews: reviews.map(Arc::new),
+            closing,
+            calls: Share::new(limits::CALLS, "calls in flight"),
+            watches: Share::new(limits::WATCHES, "watch streams"),
+            public: Share::new(limits::PUBLIC_CALLS, "health and reflection calls"),
+        }
+    }
+
+    async fn grpc(&self, method: &str, is_public: bool, request: Request, next: Next) -> Result<Response, Status> {
+        let (head, body) = request.into_parts();
+        self.browsers.check(&head, self.reviews.is_some())?;
+        let request = Request::from_parts(head, body);
+        if is_public {
+            let place = self.public.take()?;
+            let reply = timeout(limits::SENDING, next.run(request)).await.map_err(|_| too_slow())?;
+            let lifetime = if REFLECTION.contains(&method) { limits::REFLECTION } else { Duration::MAX };
+            return Ok(listener::holding(self.ending(reply, lifetime), place));
+        }
+        if method != WATCH {
+            return self.call(request, next).await;
+        }
+        let place = self.watches.take()?;
+        let reply = next.run(self.admit(request).await?).await;
+        Ok(listener::holding(self.ending(reply, Duration::MAX), place))
+    }
+
+    async fn call(&self, request: Request, next: Next) -> Result<Response, Status> {
+        let _place = self.calls.take()?;
+        Ok(next.run(self.admit(request).await?).await)
+    }
+
+    /// The request with its caller, and with its body read. No stranger's body is kept.
+    async fn admit(&self, request: Request) -> Result<Request, Status> {
+        let (mut head, body) = request.into_parts();
+        let caller = Caller::authenticate(self.reviews.as_ref(), &head).await?;
+        head.extensions.insert(caller);
+        let body = timeout(limits::SENDING, read(body)).await.map_err(|_| too_slow())??;
+        Ok(Request::from_parts(head, body.into()))
+    }
+
+    /// Ends a stream after `lifetime`, or when it would hold a shutdown up.
+    fn ending(&self, reply: Response, lifetime: Duration) -> Response {
+        if reply.body().is_end_stream() {
+            return reply;
+        }
+        let mut trailers = HeaderMap::new();
+        // A fixed ASCII message always fits a header.
+        let _ =
+            Status::unavailable("this server is stopping, or the stream is old; call again").add_header(&mut trailers);
+        let end = timeout(lifetime, self.closing.clone().cancelled_owned());
+        // Nothing is read past the first trailers, so these follow only a stream that was cut short.
+        let farewell = futures::stream::iter([Ok(Frame::trailers(trailers))]);
+        reply.map(|body| Body::new(StreamBody::new(BodyStream::new(body).take_until(end).chain(farewell))))
+    }
+}
+
+async fn read(body: Body) -> Result<Vec<u8>, Status> {
+    let (mut chunks, mut kept, mut length) = (body.into_data_stream(), Vec::new(), 0);
+    // Some more is read and dropped: a client that is cut off while sending may never see the reply.
+    while length <= 4 * limits::MESSAGE_BYTES
+        && let Some(chunk) = chunks.next().await
+    {
+        let chunk = chunk.map_err(|_| Status::cancelled("the request was cut short"))?;
+        length += chunk.len();
+        if length <= limits::MESSAGE_BYTES {
+            kept.extend_from_slice(&chunk);
+        }
+    }
+    if length > limits::MESSAGE_BYTES {
+        let limit = limits::MESSAGE_BYTES >> 20;
+        return Err(Status::resource_exhausted(format!("the request is larger than the limit of {limit} MiB")));
+    }
+    Ok(kept)
+}
+
+fn too_slow() -> Status {
+    Status::deadline_exceeded(format!("the request did not arrive within {} s", limits::SENDING.as_secs()))
+}
+
+fn record(method: &str, code: Code, started: Instant) {
+    let method = ("method", method.to_owned());
+    METRICS.call_seconds.get_or_create(&vec![method.clone()]).observe(started.elapsed().as_secs_f64());
+    METRICS.calls.get_or_create(&vec![method, ("code", format!("{code:?}"))]).inc();
+}

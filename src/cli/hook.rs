@@ -1,0 +1,56 @@
+//! `narthex pre-delete`: the chart's hook. It talks to Kubernetes alone, so it works when the server doesn't.
+
+use std::time::Duration;
+
+use anyhow::Context;
+
+use crate::k8s::{self, Kube, Propagation, Query};
+use crate::model::cluster::ClusterId;
+use crate::model::kinds;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long)]
+    namespace: String,
+    #[arg(long)]
+    cluster: String,
+}
+
+/// Removes the cluster, and waits until only its volumes are left. The Job sets the deadline.
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let kube = Kube::new(kube::Client::try_default().await.context("no Kubernetes credentials")?);
+    let id = ClusterId::new(&args.namespace, &args.cluster);
+    let mut reported = String::new();
+    loop {
+        let progress = match remove(&kube, &id).await {
+            Ok(None) => return Ok(()),
+            Ok(Some(remaining)) => format!("waiting for {remaining} to go"),
+            Err(error) if error.is_permanent() => return Err(error.into()),
+            Err(error) => format!("retrying: {error}"),
+        };
+        if progress != reported {
+            eprintln!("{progress}");
+            reported = progress;
+        }
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
+}
+
+/// Takes the next step, and names something that still remains.
+async fn remove(kube: &Kube, id: &ClusterId) -> k8s::Result<Option<String>> {
+    let resource = kube.get(&id.key()).await?;
+    if let Some(resource) = resource.as_ref().filter(|resource| !resource.is_terminating()) {
+        kube.delete(resource, Propagation::Foreground).await?;
+    }
+    let pods = kube.list(&Query::within(kinds::POD, &id.namespace).labels(id.selector())).await?;
+    if let Some(remaining) = pods.first().or(resource.as_ref()) {
+        return Ok(Some(remaining.key().to_string()));
+    }
+    // These can have no owner, so the garbage collector leaves them.
+    for kind in [kinds::CLUSTER_ROLE_BINDING, kinds::CLUSTER_ROLE] {
+        for leftover in kube.list(&Query::all(kind).labels(id.selector())).await? {
+            kube.delete(&leftover, Propagation::Background).await?;
+        }
+    }
+    Ok(None)
+}
