@@ -43,9 +43,8 @@ impl Applier {
         both.is_some_and(|(applied, live)| applied.result == live.fingerprint && has_metadata(&live, &applied.metadata))
     }
 
-    /// The fingerprint that the last apply of this object left.
-    pub fn result(&self, key: &Key) -> Option<u64> {
-        self.applied.get(key).map(|applied| applied.result)
+    pub fn has_applied(&self, key: &Key) -> bool {
+        self.applied.contains_key(key)
     }
 
     /// Returns what keeps the object from being as desired, if anything does. An error is worth a retry.

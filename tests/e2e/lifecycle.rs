@@ -89,7 +89,7 @@ fn a_settled_cluster_gets_no_writes_even_after_a_restart() {
     assert_settles(&s, 60);
 
     let versions = || {
-        ["monitoringcluster", "secret", "statefulset", "pod", "service"].map(|kind| {
+        ["monitoringcluster", "configmap", "statefulset", "pod", "service"].map(|kind| {
             w.list(kind, "").iter().map(|object| object["metadata"]["resourceVersion"].clone()).collect::<Vec<_>>()
         })
     };

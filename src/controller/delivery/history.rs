@@ -14,17 +14,15 @@ pub struct MarkerHistory {
 const LONGEST: usize = 64;
 
 impl MarkerHistory {
-    /// Returns whether the marker is a new one.
-    pub fn publish(&mut self, publication: u64, bucket: usize, marker: Option<String>) -> bool {
+    pub fn publish(&mut self, publication: u64, bucket: usize, marker: Option<String>) {
         let history = self.buckets.entry(bucket).or_default();
         if history.last().and_then(|(_, last)| last.as_ref()) == marker.as_ref() {
-            return false;
+            return;
         }
         history.push((publication, marker));
         if history.len() > LONGEST {
             history.remove(0);
         }
-        true
     }
 
     pub fn current(&self) -> Markers {
@@ -56,7 +54,7 @@ mod tests {
     fn a_replica_has_loaded_up_to_its_first_missing_change() {
         let mut history = MarkerHistory::default();
         for (publication, bucket, marker) in [(1, 0, Some("a")), (2, 1, Some("b")), (3, 0, Some("c")), (4, 1, None)] {
-            assert!(history.publish(publication, bucket, marker.map(String::from)));
+            history.publish(publication, bucket, marker.map(String::from));
         }
         let loaded = |markers: &[(usize, &str)]| {
             history.loaded(&markers.iter().map(|(bucket, hash)| (*bucket, hash.to_string())).collect())

@@ -136,7 +136,7 @@ impl Publisher {
         let (shared, destination) = (Arc::clone(&self.compiler.shared), self.fleet.destinations[index].0.clone());
         let key = self.key(&destination, bucket);
         let before = shared.store.get(&key);
-        let drifted = !self.applier.is_intact(&key);
+        let drifted = self.applier.has_applied(&key) && !self.applier.is_intact(&key);
         let marker = match layout::secret(&self.compiler.stack(), &destination, bucket, &self.compiler.ledger) {
             Some((secret, marker)) => match self.applier.apply(&secret).await? {
                 None => Some(marker),
@@ -147,11 +147,10 @@ impl Publisher {
                 None
             }
         };
-        let after = marker.as_ref().and(self.applier.result(&key));
-        let is_new = self.fleet.destinations[index].1.publish(publication, bucket, marker);
-        // After a restart every marker is new to us, though nothing was written.
-        let changed = before.map(|live| live.fingerprint) != after;
-        if changed && (is_new || drifted) {
+        // A write that only updates the record of sources is nothing for the pods to load.
+        let is_new = before.as_ref().map(|live| live.annotation(labels::MARKER)) != marker.as_deref();
+        self.fleet.destinations[index].1.publish(publication, bucket, marker);
+        if is_new || drifted {
             self.fleet.written(&destination.workload);
             self.in_flight.get_or_insert((publication, Instant::now()));
         }
