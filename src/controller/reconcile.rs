@@ -94,7 +94,14 @@ impl Reconciler {
             }
             // Delivery goes on with the last valid spec, so a typo here doesn't stop monitors from flowing.
             Err(faults) => (halted(State::Updating, Problem::stalled("spec", "InvalidSpec", faults.to_string())), None),
-            Ok(spec) => self.converge(&resource, spec, &previous).await?,
+            Ok(spec) => match self.converge(&resource, spec, &previous).await {
+                // Retrying alone would leave the status saying nothing, for ever.
+                Err(error) if error.code() == Some(403) => {
+                    let problem = Problem::stalled("spec", "Forbidden", format!("Kubernetes refused Narthex: {error}"));
+                    (halted(State::Updating, problem), Some(WHILE_STALLED))
+                }
+                outcome => outcome?,
+            },
         };
         self.report(&resource, &previous, &status).await?;
         self.keep_history(&resource).await?;
@@ -116,6 +123,7 @@ impl Reconciler {
         let next_reload = self.courier.tend(&shared, &stack, &mut plan).await?;
         let mut problems = std::mem::take(&mut plan.problems);
         self.deliver(resource, &spec).await?;
+        volumes::claim_early(&shared, &plan).await;
         let blocked = self.apply(&plan, &mut problems).await?;
         for set in
             plan.objects.iter().filter(|set| set.kind == kinds::STATEFUL_SET && !blocked.contains(&set.component()))

@@ -27,11 +27,13 @@ pub fn requested(claim: &Object) -> u64 {
     bytes(&claim.json["spec"]["resources"]["requests"]["storage"]).unwrap_or_default()
 }
 
+fn claim_of(namespace: &str, pod: &str) -> Key {
+    Key::new(kinds::CLAIM, namespace, &format!("data-{pod}"))
+}
+
 /// The claims of a StatefulSet's current replicas, with their pods' names.
 fn claims(shared: &Shared, namespace: &str, set: &str, replicas: u64) -> Vec<(String, Arc<Live>)> {
-    let claim = |pod: String| {
-        shared.store.get(&Key::new(kinds::CLAIM, namespace, &format!("data-{pod}"))).map(|claim| (pod, claim))
-    };
+    let claim = |pod: String| shared.store.get(&claim_of(namespace, &pod)).map(|claim| (pod, claim));
     (0..replicas).filter_map(|ordinal| claim(format!("{set}-{ordinal}"))).collect()
 }
 
@@ -68,6 +70,26 @@ pub fn refuse_shrink(shared: &Shared, stack: &Stack, plan: &mut Plan) {
         if let Some((fault, size)) = fault.zip(set.json.pointer_mut(TEMPLATE_SIZE)) {
             *size = before.clone();
             plan.problems.push(Problem::stalled(COMPONENT, "ShrinkRefused", format!("storage.volumeSize: {fault}")));
+        }
+    }
+}
+
+/// Makes the claims of a new Prometheus before its StatefulSet would. A pod that reaches the scheduler ahead of its
+/// claim's binding is set aside for a second. Errors don't matter: the StatefulSet makes what is missing.
+pub async fn claim_early(shared: &Shared, plan: &Plan) {
+    let is_new = |set: &&Object| set.kind == kinds::STATEFUL_SET && shared.store.get(&set.key()).is_none();
+    let wanted = |set: &&Object| set.component() == prometheus::NAME && !plan.frozen.contains(prometheus::NAME);
+    for set in plan.objects.iter().filter(is_new).filter(wanted) {
+        let template = &set.json["spec"]["volumeClaimTemplates"][0];
+        for ordinal in 0..set.json["spec"]["replicas"].as_u64().unwrap_or(1) {
+            let key = claim_of(set.namespace(), &format!("{}-{ordinal}", set.name()));
+            let mut claim = Object::new(&key, json!({"spec": template["spec"]}));
+            claim.json["metadata"]["labels"] = template["metadata"]["labels"].clone();
+            if shared.store.get(&key).is_none()
+                && let Ok(created) = shared.kube.create(&claim).await
+            {
+                shared.store.record(created);
+            }
         }
     }
 }

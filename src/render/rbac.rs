@@ -47,8 +47,8 @@ pub fn namespace_rules() -> Vec<Value> {
         // Some clusters demand this of whoever sets blockOwnerDeletion.
         rule("narthex.dev", &["monitoringclusters/finalizers"], &["update"]),
         rule("narthex.dev", &["gateways"], &["get"]),
-        rule("", &["configmaps", "secrets", "serviceaccounts", "services"], MANAGE),
-        rule("", &["persistentvolumeclaims", "pods"], &["get", "list", "watch", "patch", "delete"]),
+        rule("", &["configmaps", "persistentvolumeclaims", "secrets", "serviceaccounts", "services"], MANAGE),
+        rule("", &["pods"], &["get", "list", "watch", "patch", "delete"]),
         // Only Thanos's log says why a bucket fails.
         rule("", &["pods/log"], &["get"]),
         rule("", &["pods/proxy"], &["get", "create"]),

@@ -9,6 +9,7 @@ mod support;
 mod check;
 mod configuration;
 mod environment;
+mod faults;
 mod isolation;
 mod lifecycle;
 mod monitors;
@@ -20,6 +21,7 @@ fn main() -> std::process::ExitCode {
     support::run(&[
         // One line for each module above.
         environment::TESTS,
+        faults::TESTS,
         check::TESTS,
         isolation::TESTS,
         monitors::TESTS,

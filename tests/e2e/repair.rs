@@ -76,9 +76,13 @@ fn a_foreign_object_is_reported_and_never_taken_over() {
 
 fn status_names_the_real_cause() {
     let w = World::new();
-    let s = w.serve();
+    let proxy = FaultProxy::start();
+    let s = w.server().api_server(&proxy.url).start();
     let cause = |reason: &str| s.wait_condition("Stalled", "True", reason)["message"].text().to_owned();
+    proxy.fail(|line| line.contains("/storageclasses").then_some(Fault::Status(403)));
     s.configure(quiet(&w, json!({"storage": {"storageClass": "fast"}})));
+    assert_contains(cause("Forbidden"), "injected 403");
+    proxy.heal();
     assert_contains(
         cause("NoSuchStorageClass"),
         "StorageClass fast does not exist. Set storage.storageClass to one of: ",

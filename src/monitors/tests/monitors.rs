@@ -65,7 +65,7 @@ fn jobs_have_the_operators_names() {
         (Kind::Probe, probe, "probe/shop/web"),
         (Kind::ScrapeConfig, "{}", "scrapeConfig/shop/web"),
     ] {
-        assert_eq!(build(kind, spec).unwrap().jobs().iter().map(Job::name).collect::<Vec<_>>().join(" "), names);
+        assert_eq!(build(kind, spec).unwrap().jobs().iter().map(|job| job.name()).collect::<Vec<_>>().join(" "), names);
     }
 }
 

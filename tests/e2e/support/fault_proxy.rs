@@ -27,6 +27,7 @@ type Rule = Box<dyn FnMut(&str) -> Option<Fault> + Send>;
 struct State {
     rule: Rule,
     open: Vec<Weak<TcpStream>>,
+    writes: Vec<(String, Vec<u8>)>,
 }
 
 pub struct FaultProxy {
@@ -38,7 +39,7 @@ impl FaultProxy {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let state = Arc::new(Mutex::new(State { rule: Box::new(|_| None), open: Vec::new() }));
+        let state = Arc::new(Mutex::new(State { rule: Box::new(|_| None), open: Vec::new(), writes: Vec::new() }));
         let shared = Arc::downgrade(&state);
         thread::spawn(move || {
             for (client, state) in listener.incoming().flatten().map_while(|client| Some((client, shared.upgrade()?))) {
@@ -54,6 +55,11 @@ impl FaultProxy {
 
     pub fn heal(&self) {
         self.fail(|_| None);
+    }
+
+    /// The first line and body of every request but the GETs, whatever became of it.
+    pub fn writes(&self) -> Vec<(String, Vec<u8>)> {
+        self.state.lock().unwrap().writes.clone()
     }
 
     /// Closes every open connection, and so every watch.
@@ -77,6 +83,7 @@ fn relay(client: Arc<TcpStream>, state: &Mutex<State>) -> io::Result<()> {
         let mut state = state.lock().unwrap();
         state.open.retain(|connection| connection.strong_count() > 0);
         state.open.push(Arc::downgrade(&client));
+        state.writes.extend((!first.starts_with("GET ")).then(|| (first.clone(), body.clone())));
         (state.rule)(first)
     };
     let status = |code: u16| json!({"kind": "Status", "code": code, "reason": "Injected", "message": format!("injected {code}")});
