@@ -32,24 +32,25 @@ async fn look(
     expected: Option<&Markers>,
 ) -> Result<Option<Sighting>, PodError> {
     let port = destination.port();
+    let markers = loaded_markers(pods, pod, port).await?;
     if destination.is_ruler() {
         // Thanos Ruler has no automatic reload.
         match pods.request(Method::POST, pod, port, "/-/reload").await {
             Err(PodError::Failed(_)) => return Ok(Some(Sighting::ReloadFailed)),
             reloaded => drop(reloaded?),
         }
-    }
-    let rules = pods.api(pod, port, &format!("/api/v1/rules?type=record&rule_name%5B%5D={MARKER_RULE}")).await?;
-    let markers = items(&rules["groups"])
-        .iter()
-        .filter_map(|group| marker_of(text(&group["file"]), text(&group["name"])))
-        .collect();
-    if destination.is_ruler() {
-        return Ok(Some(Sighting::Loaded(markers)));
+        // It lists its files before it reads them, so the reload that brought a new marker may have missed a new file.
+        return Ok((loaded_markers(pods, pod, port).await? == markers).then_some(Sighting::Loaded(markers)));
     }
     if expected.is_some_and(|expected| *expected != markers) {
         return Ok(None);
     }
     let succeeded = pods.api(pod, port, "/api/v1/status/runtimeinfo").await?["reloadConfigSuccess"] == true;
     Ok(Some(if succeeded { Sighting::Loaded(markers) } else { Sighting::ReloadFailed }))
+}
+
+async fn loaded_markers(pods: &PodClient, pod: &Object, port: u16) -> Result<Markers, PodError> {
+    let rules = pods.api(pod, port, &format!("/api/v1/rules?type=record&rule_name%5B%5D={MARKER_RULE}")).await?;
+    let groups = items(&rules["groups"]).iter();
+    Ok(groups.filter_map(|group| marker_of(text(&group["file"]), text(&group["name"]))).collect())
 }
