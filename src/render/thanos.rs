@@ -21,6 +21,8 @@ pub const SIDECAR: &str = "thanos-sidecar";
 pub const COMPONENTS: [&str; 4] = [QUERY, STORE, COMPACTOR, RULER];
 pub const HTTP_PORT: u16 = RULER_PORT;
 const GRPC_PORT: u16 = 10901;
+const STRICT_GRPC_PORT: u16 = 10911;
+const STRICT_HTTP_PORT: u16 = 10912;
 const ACCOUNT: &str = "thanos";
 const DATA_DIRECTORY: &str = "/var/thanos";
 
@@ -116,7 +118,7 @@ fn shard_service(stack: &Stack, shard: u32) -> Object {
 }
 
 /// Query forgets a discovered endpoint that is down, and then answers as if nothing were missing. So each shard is
-/// also a strict endpoint, which fails when none of its replicas is ready.
+/// also a strict endpoint, which gives a warning when none of its replicas is ready.
 fn endpoints(stack: &Stack) -> Value {
     let strict =
         |shard| json!({"address": format!("{}:{GRPC_PORT}", stack.host(&shard_service_suffix(shard))), "strict": true});
@@ -138,6 +140,8 @@ fn query(stack: &Stack) -> Vec<Object> {
         "--store.sd-dns-interval=5s".to_owned(),
         format!("--query.replica-label={REPLICA_LABEL}"),
         "--query.auto-downsampling".to_owned(),
+        // By its default labels, two stores can look alike, and then all of /metrics fails.
+        "--query.conn-metric.label=ip_port".to_owned(),
     ];
     let template = template(stack, QUERY, container(stack, QUERY, "query", arguments), Value::Null);
     let name = stack.id.child_name(QUERY);
@@ -179,12 +183,40 @@ fn ruler(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
         ],
     });
     let container = merged(container(stack, RULER, "rule", ruler_arguments(stack)), fields);
-    let template = template(stack, RULER, container, json!([config_volume(stack, RULER)]));
+    let mut template = template(stack, RULER, container, json!([config_volume(stack, RULER)]));
+    template["spec"]["initContainers"] = json!([strict_query(stack)]);
     let template = bucket::attach(stack, inputs, template);
     let size = Some(stack.spec.storage.volume_size.as_str());
     let set = stack.stateful_set(RULER, RULER, &stack.id.labels(RULER), stack.spec.replicas(), template, size);
     let service = stack.governing_service(RULER, json!([http_service_port(), grpc_service_port()]));
     [set, service].into_iter().chain(budget(stack, RULER)).collect()
+}
+
+/// A Query that can't connect to a store only warns, even when told to abort, and Ruler ignores warnings. It does
+/// abort on a warning that reaches it from a store. So Ruler asks a Query of its own, whose one store is the shared
+/// Query, and which waits for that connection until the query times out.
+fn strict_query(stack: &Stack) -> Value {
+    let endpoint = json!({
+        "address": format!("{}:{GRPC_PORT}", stack.host(QUERY)),
+        "strict": true,
+        "group": true,
+        "service_config": json!({"methodConfig": [{"name": [{}], "waitForReady": true}]}).to_string(),
+    });
+    let arguments = vec![
+        format!("--endpoint.sd-config={}", yaml::to_flow(&json!({"endpoints": [endpoint]}))),
+        format!("--query.replica-label={REPLICA_LABEL}"),
+        format!("--grpc-address=localhost:{STRICT_GRPC_PORT}"),
+        format!("--http-address=:{STRICT_HTTP_PORT}"),
+    ];
+    let fields = json!({
+        // As a sidecar container, it is ready before Ruler starts and stops after it.
+        "restartPolicy": "Always",
+        "ports": [{"name": "query", "containerPort": STRICT_HTTP_PORT}],
+        "startupProbe": pod::http_probe("/-/ready", "query", 1, 300),
+        "readinessProbe": pod::http_probe("/-/ready", "query", 2, 5),
+        "livenessProbe": pod::http_probe("/-/healthy", "query", 10, 12),
+    });
+    merged(container(stack, "strict-query", "query", arguments), fields)
 }
 
 fn ruler_arguments(stack: &Stack) -> Vec<String> {
@@ -195,7 +227,7 @@ fn ruler_arguments(stack: &Stack) -> Vec<String> {
         format!("--rule-file={CONFIG_DIRECTORY}/{RULE_FILE_PREFIX}*.yaml"),
         format!("--eval-interval={}", duration::format(stack.spec.scrape_interval())),
         format!("--tsdb.retention={}", duration::format(retention)),
-        format!("--query={}:{HTTP_PORT}", stack.host(QUERY)),
+        format!("--query=localhost:{STRICT_HTTP_PORT}"),
         format!("--alert.query-url={}", stack.query_url()),
         format!("--alert.label-drop={REPLICA_LABEL}"),
         format!("--label={REPLICA_LABEL}=\"$(POD_NAME)\""),
