@@ -6,16 +6,20 @@
 mod fixtures;
 mod support;
 
+mod alerting;
 mod check;
 mod configuration;
 mod environment;
 mod faults;
+mod grafana;
 mod isolation;
 mod lifecycle;
 mod monitors;
+mod object_storage;
 mod repair;
 mod revisions;
 mod safe_changes;
+mod shards;
 
 fn main() -> std::process::ExitCode {
     support::run(&[
@@ -30,5 +34,9 @@ fn main() -> std::process::ExitCode {
         repair::TESTS,
         configuration::TESTS,
         lifecycle::TESTS,
+        alerting::TESTS,
+        grafana::TESTS,
+        object_storage::TESTS,
+        shards::TESTS,
     ])
 }
