@@ -70,8 +70,13 @@ fn http_service_port() -> Value {
 
 fn container(stack: &Stack, name: &str, role: &str, mut arguments: Vec<String>) -> Value {
     arguments.insert(0, role.to_owned());
+    // By default, one open connection can hold a stopping pod, and so a rollout, for two minutes.
+    arguments.push("--http-grace-period=10s".to_owned());
     let mut ports = vec![json!({"name": "http", "containerPort": HTTP_PORT})];
-    ports.extend((name != COMPACTOR).then(|| json!({"name": "grpc", "containerPort": GRPC_PORT})));
+    if name != COMPACTOR {
+        arguments.push("--grpc-grace-period=10s".to_owned());
+        ports.push(json!({"name": "grpc", "containerPort": GRPC_PORT}));
+    }
     let fields = json!({
         "args": arguments,
         "ports": ports,
