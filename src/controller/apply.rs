@@ -84,6 +84,12 @@ impl Applier {
 
     async fn write(&self, desired: &Object) -> Result<Object> {
         debug!(object = %desired.key(), "applying");
+        if desired.kind == kinds::DEPLOYMENT
+            && desired.json["spec"]["replicas"].is_null()
+            && let Some(count) = self.shared.kube.get(&desired.key()).await?.as_ref().and_then(takeover::share_replicas)
+        {
+            self.shared.kube.as_manager("narthex-handover").apply(&count).await?;
+        }
         let written = self.shared.kube.apply(desired).await?;
         let Some(patch) = takeover::claim_foreign_fields(&written) else { return Ok(written) };
         info!(object = %desired.key(), "removing fields that someone else added");

@@ -77,7 +77,9 @@ impl<'a> Diagnoser<'a> {
         }
         if let Some(scheduled) = pod.condition("PodScheduled").filter(|scheduled| scheduled["status"] == "False") {
             let message = format!("pod {} can't be scheduled: {}", pod.name(), text(&scheduled["message"]));
-            let problem = if message.contains("unbound immediate") { Problem::waiting } else { Problem::stalled };
+            // An exporter's pod waits for its predecessor on the node to end.
+            let passes = ["unbound immediate", "anti-affinity rules"].iter().any(|cause| message.contains(cause));
+            let problem = if passes { Problem::waiting } else { Problem::stalled };
             return Ok(Some(problem(component, "Unschedulable", message)));
         }
         let warning = self.warning(pod, &["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"]).await?;

@@ -35,6 +35,18 @@ pub fn claim_foreign_fields(object: &Object) -> Option<Value> {
     Some(json!({"metadata": {"resourceVersion": object.resource_version(), "managedFields": entries}}))
 }
 
+/// An apply that shares the replica count with another manager, or None when it isn't ours. Without it, an apply that
+/// leaves the count to an autoscaler would reset it to one.
+pub fn share_replicas(live: &Object) -> Option<Object> {
+    let holds_count =
+        |entry: &Value| entry["manager"] == Kube::CONTROLLER && entry["fieldsV1"]["f:spec"]["f:replicas"].is_object();
+    items(&live.json["metadata"]["managedFields"]).iter().any(holds_count).then(|| {
+        let mut count = Object::new(&live.key(), json!({"spec": {"replicas": live.json["spec"]["replicas"]}}));
+        count.json["metadata"]["resourceVersion"] = json!(live.resource_version());
+        count
+    })
+}
+
 /// Splits off what others may set: the replica count, and the annotation of `kubectl rollout restart`.
 fn take_spared(spec: &mut Value) -> Option<Value> {
     let restart = ["f:template", "f:metadata", "f:annotations", "f:kubectl.kubernetes.io/restartedAt"];

@@ -106,10 +106,6 @@ fn deployment(entry: &StringMap, mut template: Value, node: &str, placement: &Pl
     template["metadata"]["labels"][labels::NODE] = json!(node);
     let pod = &mut template["spec"];
     pod["nodeSelector"][HOSTNAME] = json!(placement.hostname);
-    // Recreate doesn't cover the pod of a Deployment or DaemonSet that has just been deleted.
-    pod["affinity"] = json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
-        {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": entry}},
-    ]}});
     let mut tolerations = [items(&pod["tolerations"]), &placement.tolerations].concat();
     tolerations.sort_by_cached_key(Value::to_string);
     tolerations.dedup();
@@ -133,6 +129,11 @@ fn template(stack: &Stack, exporter: &Exporter, selector: &StringMap) -> Value {
         "containers": containers.map(secured).collect::<Vec<_>>(),
         "initContainers": listed(&init_containers),
         "volumes": listed(&exporter.volumes),
+        // Recreate doesn't cover the pod of a workload that has just been deleted. A DaemonSet needs this too: the
+        // scheduler retries a pod at once only when the pod's own rule was what held it back.
+        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+            {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": selector}},
+        ]}},
         // The user is set on each container, so that one of them can be root.
         "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
         "serviceAccountName": given(&exporter.service_account_name),

@@ -7,9 +7,11 @@ mod fixtures;
 mod support;
 
 mod alerting;
+mod autoscalers;
 mod check;
 mod configuration;
 mod environment;
+mod exporters;
 mod faults;
 mod grafana;
 mod isolation;
@@ -27,6 +29,8 @@ fn main() -> std::process::ExitCode {
         environment::TESTS,
         faults::TESTS,
         check::TESTS,
+        exporters::TESTS,
+        autoscalers::TESTS,
         isolation::TESTS,
         monitors::TESTS,
         revisions::TESTS,
