@@ -25,6 +25,9 @@ pub struct Args {
     files: Vec<PathBuf>,
 }
 
+/// The other kinds of the two groups.
+const UNJUDGED: [&str; 6] = ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
+
 /// The cluster whose version, interval and file access apply.
 type Setting = Option<(String, Spec)>;
 
@@ -32,6 +35,7 @@ pub fn run(args: &Args) -> ExitCode {
     let (mut objects, mut failures) = (Vec::new(), 0);
     for path in &args.files {
         match files::objects(path) {
+            Ok(found) if found.is_empty() => output::print(&format!("{}: note: it is empty", path.display())),
             Ok(found) => objects.extend(found.into_iter().map(|object| (path, object))),
             Err(error) => {
                 output::print(&output::error(&error));
@@ -89,6 +93,10 @@ fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str
             return Some(validate::parse(&spec, &Environment::default()).map(|_| None));
         }
         None if name.is_empty() => return Some(Err(Faults::one("kind", "is required"))),
+        // A misspelt kind must not pass as somebody else's.
+        None if [monitors::GROUP, kinds::GATEWAY.group()].contains(&group) && !UNJUDGED.contains(&name) => {
+            return Some(Err(Faults::one("kind", format!("is not a kind of {group}; check its spelling"))));
+        }
         None => return None,
     };
     let mut faults = envelope(object);

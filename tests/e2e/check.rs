@@ -43,6 +43,8 @@ fn check_names_each_fault_and_quotes_no_secret() {
     let reads_files = service_monitor("web", "web", json!({"bearerTokenFile": "/token"}));
     assert_contains(check(&reads_files.to_string()).success(), "note: it names files");
     assert_eq!(check(&json!([reads_files, cluster(json!({}))]).to_string()).code, 1);
+    assert_contains(check(&monitor("ServiceMonitors", "web", json!({})).to_string()).stdout, "kind: is not a kind of");
+    assert_contains(check("").success(), "it is empty");
     assert_contains(narthex(&["check", "absent.yaml"]).stdout, "can't read absent.yaml");
 }
 
