@@ -26,7 +26,8 @@ pub struct Args {
 }
 
 /// The other kinds of the two groups.
-const UNJUDGED: [&str; 6] = ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
+const UNJUDGED: [&str; 6] =
+    ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
 
 /// The cluster whose version, interval and file access apply.
 type Setting = Option<(String, Spec)>;

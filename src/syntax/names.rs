@@ -27,14 +27,6 @@ pub fn label_value(value: &str) -> Result<(), String> {
     require(value.is_empty() || is_label_text(value), value, "label value", rule)
 }
 
-/// The name of a container's port. A Service's port is named by a [`dns_label`].
-pub fn port_name(name: &str) -> Result<(), String> {
-    let valid =
-        name.len() <= 15 && is_dns_part(name) && !name.contains("--") && name.bytes().any(|b| b.is_ascii_lowercase());
-    let rule = "1 to 15 lower-case letters, digits and single inner hyphens, with at least one letter";
-    require(valid, name, "port name", rule)
-}
-
 fn require(valid: bool, text: &str, what: &str, rule: &str) -> Result<(), String> {
     if valid { Ok(()) } else { Err(format!("{} is not a valid {what}; use {rule}", shown(text))) }
 }
@@ -73,6 +65,5 @@ mod tests {
         sorts(dns_subdomain, &["a.b-c", &long], &["", "a..b", "a.-b", "a_b", &long.repeat(4)]);
         sorts(label_key, &["A_b", "app.kubernetes.io/name"], &["", "/a", "a/", "a/b/c", "A/b", &long]);
         sorts(label_value, &["", "1.2_A"], &["a b", "_a", "é", &long]);
-        sorts(port_name, &["http-2"], &["", "80", "a--b", "sixteen-letters0"]);
     }
 }
