@@ -4,14 +4,18 @@ use std::time::Duration;
 
 use anyhow::Context;
 
+use crate::controller::adapter::is_request;
 use crate::k8s::{self, Kube, Propagation, Query};
 use crate::model::cluster::ClusterId;
-use crate::model::kinds;
+use crate::model::{kinds, labels};
+use crate::render::adapter;
+use crate::render::environment::Environment;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long)]
-    namespace: String,
+    /// The server's namespaces. The first holds the cluster
+    #[arg(long = "namespace", required = true)]
+    namespaces: Vec<String>,
     #[arg(long)]
     cluster: String,
 }
@@ -19,10 +23,11 @@ pub struct Args {
 /// Removes the cluster, and waits until only its volumes are left. The Job sets the deadline.
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let kube = Kube::new(kube::Client::try_default().await.context("no Kubernetes credentials")?);
-    let id = ClusterId::new(&args.namespace, &args.cluster);
+    let environment = Environment { namespaces: args.namespaces, ..Environment::default() };
+    let id = ClusterId::new(environment.home(), &args.cluster);
     let mut reported = String::new();
     loop {
-        let progress = match remove(&kube, &id).await {
+        let progress = match remove(&kube, &environment, &id).await {
             Ok(None) => return Ok(()),
             Ok(Some(remaining)) => format!("waiting for {remaining} to go"),
             Err(error) if error.is_permanent() => return Err(error.into()),
@@ -37,7 +42,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// Takes the next step, and names something that still remains.
-async fn remove(kube: &Kube, id: &ClusterId) -> k8s::Result<Option<String>> {
+async fn remove(kube: &Kube, environment: &Environment, id: &ClusterId) -> k8s::Result<Option<String>> {
     let resource = kube.get(&id.key()).await?;
     if let Some(resource) = resource.as_ref().filter(|resource| !resource.is_terminating()) {
         kube.delete(resource, Propagation::Foreground).await?;
@@ -52,5 +57,21 @@ async fn remove(kube: &Kube, id: &ClusterId) -> k8s::Result<Option<String>> {
             kube.delete(&leftover, Propagation::Background).await?;
         }
     }
-    Ok(None)
+    remove_unused_adapter(kube, environment).await.map(|()| None)
+}
+
+/// The server does this too, but it may be gone before it has.
+async fn remove_unused_adapter(kube: &Kube, environment: &Environment) -> k8s::Result<()> {
+    for namespace in &environment.namespaces {
+        let secrets = kube.list(&Query::within(kinds::SECRET, namespace).labels(labels::OURS).metadata_only()).await?;
+        if secrets.iter().any(is_request) {
+            return Ok(());
+        }
+    }
+    for key in adapter::keys(environment) {
+        if let Some(part) = kube.get(&key).await?.filter(|part| adapter::is_part(environment, part)) {
+            kube.delete(&part, Propagation::Background).await?;
+        }
+    }
+    Ok(())
 }

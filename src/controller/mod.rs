@@ -2,7 +2,7 @@
 //!
 //! Every replica keeps the watches in `Shared`. The holder of the Lease also runs one task for each cluster.
 
-mod adapter;
+pub mod adapter;
 mod alerting;
 mod apply;
 mod autoscalers;

@@ -3,11 +3,13 @@
 // Clippy sees no `#[test]` here, yet all of this is test code.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod certificates;
 mod fixtures;
 mod support;
 
 mod alerting;
 mod autoscalers;
+mod chart;
 mod check;
 mod configuration;
 mod environment;
@@ -21,6 +23,7 @@ mod object_storage;
 mod repair;
 mod revisions;
 mod safe_changes;
+mod serving;
 mod shards;
 
 fn main() -> std::process::ExitCode {
@@ -28,6 +31,8 @@ fn main() -> std::process::ExitCode {
         // One line for each module above.
         environment::TESTS,
         faults::TESTS,
+        chart::TESTS,
+        serving::TESTS,
         check::TESTS,
         exporters::TESTS,
         autoscalers::TESTS,

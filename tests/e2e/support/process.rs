@@ -141,6 +141,9 @@ pub fn narthex_command() -> Command {
     let mut command = Command::new(NARTHEX);
     command.env("KUBECONFIG", "/dev/null").env("NO_COLOR", "1").env_remove("RUST_BACKTRACE");
     command.env_remove("NARTHEX_ADDRESS").env_remove("POD_NAMESPACE").env_remove("GATEWAY_NAME");
+    for name in ["NARTHEX_CA", "NARTHEX_RELEASE", "NARTHEX_TOKEN", "NARTHEX_TOKEN_FILE"] {
+        command.env_remove(name);
+    }
     command
 }
 

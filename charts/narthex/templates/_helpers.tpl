@@ -1,0 +1,69 @@
+{{/* The CLI and the built-in scrape job find the server's pods by these. */}}
+{{- define "narthex.selector" -}}
+app.kubernetes.io/name: narthex
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "narthex.labels" -}}
+{{ include "narthex.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
+{{- end }}
+
+{{/* The metadata of an object in the release's namespace. Takes (list $ SUFFIX). */}}
+{{- define "narthex.metadata" -}}
+{{- $root := first . -}}
+name: {{ print $root.Release.Name (last .) | quote }}
+namespace: {{ $root.Release.Namespace | quote }}
+labels: {{- include "narthex.labels" $root | nindent 2 }}
+{{- end }}
+
+{{/* The server's namespaces as a JSON list, the release's first. */}}
+{{- define "narthex.namespaces" -}}
+{{ prepend .Values.namespaces .Release.Namespace | uniq | toJson }}
+{{- end }}
+
+{{- define "narthex.image" -}}
+{{- $image := .Values.image -}}
+{{- $repository := $image.repository -}}
+{{- with .Values.registry -}}
+{{- $path := regexReplaceAll "^([^/]*[.:][^/]*|localhost)/" $repository "" -}}
+{{- $repository = printf "%s/%s" (trimSuffix "/" .) $path -}}
+{{- end -}}
+{{- if $image.digest -}}
+{{ $repository }}@{{ $image.digest }}
+{{- else -}}
+{{ $repository }}:{{ $image.tag | default .Chart.AppVersion }}
+{{- end -}}
+{{- end }}
+
+{{/* What the server's pods and the hook's pod share. */}}
+{{- define "narthex.pod" -}}
+serviceAccountName: {{ .Release.Name | quote }}
+enableServiceLinks: false
+securityContext: {{ toJson .Values.podSecurityContext }}
+{{- range $field := list "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+{{- with get $.Values $field }}
+{{ $field }}: {{ toJson . }}
+{{- end }}
+{{- end }}
+{{- with .Values.imagePullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "narthex.container" -}}
+name: narthex
+image: {{ include "narthex.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+resources: {{ toJson .Values.resources }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+{{- end }}
