@@ -137,10 +137,8 @@ fn workload_to_scale(w: &World) {
 fn uninstalling_takes_the_metrics_adapter_too() {
     let w = World::new();
     workload_to_scale(&w);
-    let source = json!({"url": "http://127.0.0.1:9"});
-    let scaler =
-        json!({"name": "web", "target": {"name": "web"}, "query": "sum(up)", "threshold": "1", "source": source});
-    let spec = json!({"prometheus": {"enabled": false}, "autoscalers": [scaler]});
+    let scaler = json!({"name": "web", "target": {"name": "web"}, "query": "sum(up)", "threshold": "1"});
+    let spec = quiet(&w, json!({"autoscalers": [scaler]}));
     let r = Release::install(&w, json!({"replicas": 1, "cluster": {"create": true, "spec": spec}}));
     eventually("the APIService", || r.remains().iter().any(|name| name.starts_with("apiservice/")));
     r.assert_nothing_was_forbidden();
@@ -150,7 +148,7 @@ fn uninstalling_takes_the_metrics_adapter_too() {
     eventually("the server to go", || r.pods().is_empty());
     r.uninstall();
     w.delete("deployment", "web");
-    eventually_eq("what remains", [""; 0], || r.remains());
+    eventually_eq("what remains", ["persistentvolumeclaim/data-main-prometheus-0"], || r.remains());
 }
 
 fn values_are_checked_and_a_mirror_replaces_every_registry() {
