@@ -111,8 +111,13 @@ fn past_a_limit_the_answer_is_resource_exhausted() {
     assert_eq!(s.http("POST", "/CortexOps/configure", &[], &huge.to_string()).json()["code"], 8);
 
     let status = || s.http("GET", "/CortexOps/status", &[], "").status;
-    let slow: Vec<_> = (0..256).map(|_| begin(&s.http_address, "/CortexOps/configure", 2, "{")).collect();
-    eventually_eq("the answer", 429, status);
+    let stall = || begin(&s.http_address, "/CortexOps/configure", 2, "{");
+    let mut slow: Vec<_> = (0..255).map(|_| stall()).collect();
+    // A probe can take the place that a slow call was meant to get, so each brings another.
+    eventually_eq("the answer", 429, || {
+        slow.push(stall());
+        status()
+    });
     assert_eq!(s.http("GET", "/readyz", &[], "").status, 200);
     assert_eq!(status_line(&slow[0]), "HTTP/1.1 504");
     eventually_eq("the answer", 200, status);
