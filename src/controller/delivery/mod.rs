@@ -193,7 +193,13 @@ impl Task {
             return;
         }
         let report = Report::of(publisher);
-        if self.report.borrow().as_ref() != Some(&report) {
+        // Replicas load a change a moment apart, and that moment is not worth a write to the status.
+        let is_news = |told: &Report| match publisher.has_just_written() && told.replicas.len() == report.replicas.len()
+        {
+            true => *told != Report { replicas: told.replicas.clone(), ..report.clone() },
+            false => *told != report,
+        };
+        if self.report.borrow().as_ref().is_none_or(is_news) {
             report::export(&publisher.compiler.id, Some(&report.monitors));
             self.report.send_replace(Some(report));
             self.reported.notify_one();

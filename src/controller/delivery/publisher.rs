@@ -24,6 +24,7 @@ use crate::render::prometheus_config::secret_suffix;
 
 /// How long a restored config has to arrive before a failing replica counts against it.
 const RESTORE_GRACE: Duration = Duration::from_secs(30);
+const USUAL_DELIVERY: Duration = Duration::from_secs(4);
 const FIRST_LOOK: Duration = Duration::from_secs(5);
 
 pub struct Publisher {
@@ -105,6 +106,11 @@ impl Publisher {
                 .collect();
             self.compiler.ledger.dirty.extend(drifted);
         }
+    }
+
+    /// Whether a write is on its way to the replicas, and not yet overdue.
+    pub fn has_just_written(&self) -> bool {
+        self.in_flight.is_some_and(|(_, written)| written.elapsed() < USUAL_DELIVERY)
     }
 
     pub fn has_work(&self) -> bool {
