@@ -113,10 +113,11 @@ fn past_a_limit_the_answer_is_resource_exhausted() {
     let status = || s.http("GET", "/CortexOps/status", &[], "").status;
     let stall = || begin(&s.http_address, "/CortexOps/configure", 2, "{");
     let mut slow: Vec<_> = (0..255).map(|_| stall()).collect();
-    // A probe can take the place that a slow call was meant to get, so each brings another.
+    // A probe can take the place that a slow call was meant to get, so each is followed by another.
     eventually_eq("the answer", 429, || {
+        let answer = status();
         slow.push(stall());
-        status()
+        answer
     });
     assert_eq!(s.http("GET", "/readyz", &[], "").status, 200);
     assert_eq!(status_line(&slow[0]), "HTTP/1.1 504");

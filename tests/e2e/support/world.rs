@@ -141,7 +141,9 @@ impl World {
 
     #[track_caller]
     pub fn wait_ready(&self, pod: &str) -> Value {
-        self.wait("pod", pod, |pod| pod.condition("Ready")["status"] == "True")
+        self.wait("pod", pod, |pod| {
+            pod.condition("Ready")["status"] == "True" && pod["metadata"]["deletionTimestamp"].is_null()
+        })
     }
 
     #[track_caller]
