@@ -62,3 +62,18 @@ impl Records {
         serde_json::from_slice(&json).ok()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_reads_and_writes_unchanged() {
+        let source = r#"{"uid":"u","generation":2,"spec":"{}"}"#;
+        let id = r#"{"Monitor":{"kind":"Probe","namespace":"n","name":"p"}}"#;
+        let entry = format!(r#"{{"id":{id},"source":{source},"hash":7,"pending":true,"loaded":[{source},6]}}"#);
+        let refused = r#"["Main",{"hash":1,"certain":true}],["Additional",{"hash":2,"certain":false}]"#;
+        let stored = compress(format!(r#"{{"entries":[{entry}],"refused":[{refused}],"restores":3}}"#).as_bytes());
+        assert_eq!(Records::decode(&stored).unwrap().encode(), stored);
+    }
+}
