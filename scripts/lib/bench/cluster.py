@@ -36,7 +36,7 @@ def request(method: str, path: str, body: Json | None = None) -> Json:
     try:
         connections.api.request(method, path, json.dumps(body) if body else None, headers)
         reply = connections.api.getresponse()
-    except ConnectionError:
+    except (ConnectionError, ssl.SSLEOFError):
         # The server closes a connection that has been idle.
         del connections.api
         return request(method, path, body)
