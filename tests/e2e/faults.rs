@@ -126,7 +126,10 @@ fn comparable(w: &World) -> Vec<String> {
         true => name.split('-').take(3).collect::<Vec<_>>().join("-"),
         false => name,
     };
-    names.map(stem).collect()
+    let mut names: Vec<_> = names.map(stem).collect();
+    // Without a Thanos image no pod gets ready, so a Deployment's rollout keeps an old pod beside the new one.
+    names.dedup_by(|a, b| a == b && a.starts_with("pod/main-thanos"));
+    names
 }
 
 fn secret_text(secret: &Value) -> String {
