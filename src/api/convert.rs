@@ -8,6 +8,7 @@ use serde_json::Value;
 use tonic::Status;
 
 use super::proto::DESCRIPTORS;
+use crate::syntax::duration;
 
 static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).unwrap_or_default());
 
@@ -51,6 +52,12 @@ pub fn from_json<M: Message + Name + Default>(json: &Value) -> Result<M, Status>
     let dynamic =
         DynamicMessage::deserialize_with_options(descriptor::<M>()?, json, &options).map_err(|error| unfit(&error))?;
     dynamic.transcode_to().map_err(|error| unfit(&error))
+}
+
+/// A duration as people write it, in the JSON of a `google.protobuf.Duration`.
+pub fn proto_duration(text: &str) -> Option<Value> {
+    let parsed = duration::parse_lenient(text).ok()?;
+    Some(format!("{}.{:09}s", parsed.as_secs(), parsed.subsec_nanos()).into())
 }
 
 /// A `google.protobuf.Struct` holds every number as a double, and a port of 8080.0 is no port.

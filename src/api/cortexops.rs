@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tonic::{Request, Response, Status};
 
 use super::access::Caller;
-use super::convert::{from_json, to_json};
+use super::convert::{from_json, proto_duration, to_json};
 use super::proto::cortexops::{self, ClusterConfiguration, InstallState, InstallStatus};
 use crate::model::cluster::ClusterId;
 use crate::model::labels;
@@ -15,7 +15,6 @@ use crate::model::status::State;
 use crate::model::storage::{BACKENDS, DEFAULT_DIRECTORY};
 use crate::ops::Ops;
 use crate::ops::edit::Edit;
-use crate::syntax::duration;
 
 pub struct CortexOps {
     pub ops: Arc<Ops>,
@@ -115,8 +114,8 @@ fn message(mut configuration: Value) -> Result<ClusterConfiguration, Status> {
 fn durations_in_seconds(section: &mut Value) {
     for (name, value) in section.as_object_mut().into_iter().flatten() {
         let is_duration = name.ends_with("Timeout") || name.ends_with("Period");
-        match value.as_str().filter(|_| is_duration).and_then(|text| duration::parse_lenient(text).ok()) {
-            Some(parsed) => *value = format!("{}.{:09}s", parsed.as_secs(), parsed.subsec_nanos()).into(),
+        match value.as_str().filter(|_| is_duration).and_then(proto_duration) {
+            Some(seconds) => *value = seconds,
             None => durations_in_seconds(value),
         }
     }

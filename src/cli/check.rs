@@ -15,7 +15,7 @@ use crate::model::object::text;
 use crate::model::spec::Spec;
 use crate::monitors::{self, Context, Kind};
 use crate::render::environment::Environment;
-use crate::syntax::{decode, names};
+use crate::syntax::names;
 use crate::validate::{self, Unchecked};
 
 #[derive(clap::Args)]
@@ -100,7 +100,7 @@ fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str
         }
         None => return None,
     };
-    let mut faults = envelope(object);
+    let mut faults = files::envelope(object);
     for (field, expected) in [("kind", kind.name), ("apiVersion", kind.api_version)] {
         if object[field] != expected {
             faults.add(field, format!("must be {expected}"));
@@ -115,17 +115,6 @@ fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str
         None
     });
     Some(faults.or(note))
-}
-
-/// Finds fields that lost their indentation under `spec`.
-pub fn envelope(object: &Value) -> Faults {
-    let mut faults = Faults::default();
-    let fields = object.as_object().into_iter().flat_map(serde_json::Map::keys);
-    for field in fields.filter(|field| !["apiVersion", "kind", "metadata", "spec", "status"].contains(&field.as_str()))
-    {
-        faults.add(decode::join("", field), "is not a top-level field; does it belong under spec?");
-    }
-    faults
 }
 
 fn judge_monitor(

@@ -6,14 +6,14 @@ use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
 use super::connection::Target;
+use super::outcome::{conclude, describe};
 use super::progress::Wait;
 use super::{files, output};
 use crate::api::convert::from_json;
-use crate::api::proto::v1::{ConfigureClusterRequest, ConfigureClusterResponse, FieldChange};
+use crate::api::proto::v1::ConfigureClusterRequest;
 use crate::model::credentials::take_inline;
 use crate::model::kinds;
 use crate::model::object::text;
-use crate::ops::Error;
 use crate::ops::edit::{Edit, schema_at};
 use crate::syntax::yaml;
 use crate::validate;
@@ -92,20 +92,6 @@ pub async fn run(Args { mut request, dry_run, wait }: Args) -> anyhow::Result<()
     conclude(&request.target, reply.map(tonic::Response::into_inner), &wait).await
 }
 
-/// Prints the outcome of a change, and waits if asked to. That nothing changed is a success.
-pub async fn conclude(
-    target: &Target,
-    reply: Result<ConfigureClusterResponse, tonic::Status>,
-    wait: &Wait,
-) -> anyhow::Result<()> {
-    let reply = match reply {
-        Err(status) if status.message() == Error::NO_CHANGES => ConfigureClusterResponse::default(),
-        reply => reply?,
-    };
-    output::reply(target.output, &reply, describe)?;
-    wait.until_settled(target).await
-}
-
 impl Request {
     fn message(&mut self) -> anyhow::Result<ConfigureClusterRequest> {
         let mut edit = match self.file.clone() {
@@ -171,7 +157,7 @@ impl Request {
         if object["kind"].is_null() && object["spec"].is_null() {
             return Ok(object.clone());
         }
-        super::check::envelope(object).or(())?;
+        files::envelope(object).or(())?;
         for (flag, field) in [(&mut target.namespace, "namespace"), (&mut target.cluster, "name")] {
             if flag.is_empty() {
                 *flag = text(&object["metadata"][field]).to_owned();
@@ -207,34 +193,4 @@ fn check_shape(configuration: &Value) -> anyhow::Result<()> {
     }
     validate::read(&without_secrets)?;
     Ok(())
-}
-
-fn describe(reply: &ConfigureClusterResponse) -> String {
-    let side = |value: &str| if value.is_empty() { "(unset)".into() } else { output::plain(value) };
-    let change =
-        |change: &FieldChange| format!("  {}: {} -> {}", change.path, side(&change.before), side(&change.after));
-    let changes = reply.changes.iter().map(change);
-    let Some(effects) = &reply.effects else {
-        return match reply.revision {
-            0 => "No changes to apply.".into(),
-            1 => "Installing revision 1.".into(),
-            revision => {
-                [format!("Applying revision {revision}:")].into_iter().chain(changes).collect::<Vec<_>>().join("\n")
-            }
-        };
-    };
-    let mut lines: Vec<_> =
-        (!reply.changes.is_empty()).then(|| "Fields:".to_owned()).into_iter().chain(changes).collect();
-    for (title, list) in [
-        ("Would create", &effects.created),
-        ("Would change", &effects.changed),
-        ("Would delete", &effects.deleted),
-        ("Would restart", &effects.restarted_pods),
-        ("Data loss", &effects.data_loss),
-        ("Warnings", &effects.warnings),
-    ] {
-        lines.extend((!list.is_empty()).then(|| format!("{title}:")));
-        lines.extend(list.iter().map(|item| format!("  {}", output::plain(item))));
-    }
-    if lines.is_empty() { "No changes to apply.".into() } else { lines.join("\n") }
 }

@@ -6,7 +6,9 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 use serde_json::Value;
 
+use crate::fault::Faults;
 use crate::model::object::text;
+use crate::syntax::decode;
 use crate::syntax::yaml;
 
 /// More than the YAML reader takes, so that it can name its limit.
@@ -51,4 +53,15 @@ fn unpack(mut document: Value, objects: &mut Vec<Value>) {
         }
         _ => objects.push(document),
     }
+}
+
+/// Finds fields that lost their indentation under `spec`.
+pub fn envelope(object: &Value) -> Faults {
+    let mut faults = Faults::default();
+    let fields = object.as_object().into_iter().flat_map(serde_json::Map::keys);
+    for field in fields.filter(|field| !["apiVersion", "kind", "metadata", "spec", "status"].contains(&field.as_str()))
+    {
+        faults.add(decode::join("", field), "is not a top-level field; does it belong under spec?");
+    }
+    faults
 }

@@ -2,7 +2,7 @@
 
 use super::connection::Target;
 use super::progress::Wait;
-use super::{configure, output};
+use super::{outcome, output};
 use crate::api::proto::v1::{
     ConfigureClusterResponse, ListRevisionsRequest, RollbackClusterRequest, RollbackClusterResponse,
 };
@@ -40,5 +40,5 @@ pub async fn rollback(Rollback { revision, dry_run, wait, target }: Rollback) ->
         let RollbackClusterResponse { revision, changes, effects } = reply.into_inner();
         ConfigureClusterResponse { revision, changes, effects }
     });
-    configure::conclude(&target, reply, &wait).await
+    outcome::conclude(&target, reply, &wait).await
 }

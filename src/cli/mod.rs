@@ -11,6 +11,7 @@ mod hook;
 mod list;
 mod manifests;
 mod monitors;
+mod outcome;
 mod output;
 mod progress;
 mod serve;

@@ -65,8 +65,7 @@ pub fn requests(shared: &Shared) -> Vec<Arc<Live>> {
 }
 
 pub fn is_request(live: &Object) -> bool {
-    let is_rendered = live.controller().is_some_and(|owner| owner["kind"] == kinds::MONITORING_CLUSTER.name);
-    live.kind == kinds::SECRET && is_rendered && !live.annotation(labels::SOURCE).is_empty()
+    live.kind == kinds::SECRET && live.is_rendered() && !live.annotation(labels::SOURCE).is_empty()
 }
 
 struct Keeper {

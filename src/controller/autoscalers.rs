@@ -119,7 +119,7 @@ impl<'a> Survey<'a> {
     fn check(&self, entry: &Autoscaler) -> std::result::Result<(), Obstacle> {
         let kind = Kind::named(&entry.target.kind).unwrap_or(kinds::DEPLOYMENT);
         let target = Key::new(kind, &self.stack.id.namespace, &entry.target.name);
-        let is_counted = |live: &Object| is_rendered(live) && live.label(labels::COMPONENT) != SCALABLE;
+        let is_counted = |live: &Object| live.is_rendered() && live.label(labels::COMPONENT) != SCALABLE;
         if entry.kind == ScalerKind::Keda && !self.has_keda {
             Err(("KedaMissing", "KEDA's CRDs are not installed. Install KEDA, or use type hpav2".into()))
         } else if entry.has_query() && entry.source.url.is_empty() && !self.stack.spec.prometheus.enabled {
@@ -183,15 +183,11 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn is_rendered(object: &Object) -> bool {
-    object.controller().is_some_and(|owner| owner["kind"] == kinds::MONITORING_CLUSTER.name)
-}
-
-/// What a scaler scales, and who made it. Labels alone prove nothing, because people copy them.
+/// What a scaler scales, and who made it.
 fn summary(scaler: &Object) -> Option<Value> {
     let target = &scaler.json["spec"]["scaleTargetRef"];
     let keda = scaler.controller().filter(|owner| owner["kind"] == kinds::SCALED_OBJECT.name);
-    let cluster = ClusterId::labelled_on(scaler).filter(|_| is_rendered(scaler) || keda.is_some());
+    let cluster = ClusterId::labelled_on(scaler).filter(|_| scaler.is_rendered() || keda.is_some());
     Some(json!({
         "kind": target["kind"].as_str().unwrap_or(kinds::DEPLOYMENT.name),
         "name": target["name"],

@@ -55,7 +55,7 @@ impl BucketWatch {
         problems: &mut Vec<Problem>,
     ) -> Option<Duration> {
         let key = stack.id.child(kinds::STATEFUL_SET, COMPACTOR);
-        let set = shared.store.get(&key).filter(|set| set.json["status"]["observedGeneration"] == set.generation());
+        let set = shared.store.get(&key).filter(|set| set.is_observed());
         let pod = rollout::pods_of(shared, stack.id, &key).pop();
         let pod = pod.filter(|pod| set.is_some_and(|set| !rollout::is_outdated(pod, &set)));
         let (Some(pod), Some(bucket)) = (pod, stack.spec.storage.bucket()) else {

@@ -63,7 +63,7 @@ fn number(object: &Object, pointer: &str) -> u32 {
 /// Also says whether the pods are exactly those of the current spec.
 fn count(shared: &Shared, id: &ClusterId, live: &Object) -> (Replicas, bool) {
     let status = |field: &str| number(live, &format!("/status/{field}"));
-    let observed = live.json["status"]["observedGeneration"] == live.generation() && !live.is_terminating();
+    let observed = live.is_observed() && !live.is_terminating();
     let desired = number(live, "/spec/replicas");
     let (desired, ready, current) = match live.kind {
         kinds::STATEFUL_SET => {

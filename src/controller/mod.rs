@@ -10,6 +10,7 @@ mod bucket;
 pub mod catalog;
 mod cluster;
 pub mod crds;
+mod credentials;
 pub mod delivery;
 mod diagnose;
 mod events;
@@ -21,9 +22,11 @@ pub mod lease;
 pub mod plan;
 pub mod pods;
 pub mod prune;
+pub mod random;
 mod reconcile;
 pub mod references;
 pub mod rollout;
+mod shared;
 mod status;
 pub mod store;
 mod takeover;
@@ -34,132 +37,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tracing::error;
 
-use self::catalog::Catalog;
-use self::references::References;
-use self::store::Store;
-use crate::k8s::watch::Event;
-use crate::k8s::{Kube, Query};
+pub use self::shared::Shared;
 use crate::model::cluster::ClusterId;
-use crate::model::kinds::{self, Kind};
-use crate::model::labels;
-use crate::model::status::Problem;
-use crate::monitors::{self, Source};
-use crate::render::environment::Environment;
-
-/// The kinds that a spec renders to. They are repaired when they drift, and pruned when no longer rendered.
-const RENDERED: &[Kind] = &[
-    kinds::CLUSTER_ROLE,
-    kinds::CLUSTER_ROLE_BINDING,
-    kinds::CONFIG_MAP,
-    kinds::DAEMON_SET,
-    kinds::DEPLOYMENT,
-    kinds::DISRUPTION_BUDGET,
-    kinds::HPA,
-    kinds::INGRESS,
-    kinds::SCALED_OBJECT,
-    kinds::SECRET,
-    kinds::SERVICE,
-    kinds::SERVICE_ACCOUNT,
-    kinds::SERVICE_MONITOR,
-    kinds::STATEFUL_SET,
-    kinds::TRIGGER_AUTHENTICATION,
-];
-
-/// What this replica knows of the Kubernetes cluster.
-pub struct Shared {
-    pub kube: Kube,
-    pub environment: Environment,
-    pub store: Arc<Store>,
-    pub catalog: Arc<Catalog>,
-    pub references: Arc<References>,
-    pub pods: pods::PodClient,
-    views: views::Views,
-    /// What keeps prometheus-adapter from running, as its task last found.
-    adapter_trouble: parking_lot::Mutex<Option<Problem>>,
-    dashboards: Arc<grafana::Dashboards>,
-    /// How many watches have yet to finish their first list.
-    unsynced: watch::Sender<usize>,
-}
-
-impl Shared {
-    /// Starts the watches, which run until `tasks` is dropped.
-    pub fn start(kube: Kube, environment: Environment, in_cluster: bool, tasks: &mut JoinSet<()>) -> Arc<Self> {
-        let catalog = Arc::new(Catalog::default());
-        let shared = Arc::new(Self {
-            references: Arc::new(References::new(kube.clone(), Arc::clone(&catalog))),
-            pods: pods::PodClient::new(kube.clone(), in_cluster),
-            store: Arc::default(),
-            views: views::Views::default(),
-            adapter_trouble: parking_lot::Mutex::default(),
-            dashboards: Arc::default(),
-            unsynced: watch::Sender::new(0),
-            kube,
-            environment,
-            catalog,
-        });
-        for query in shared.mirrored() {
-            shared.watch(tasks, query.clone(), shared.store.feed(&query));
-        }
-        for kind in monitors::Kind::ALL {
-            shared.watch(tasks, Query::all(catalog::api_kind(kind)), shared.catalog.feed_monitors(kind));
-        }
-        shared.watch(tasks, Query::all(kinds::NAMESPACE).metadata_only(), shared.catalog.feed_namespaces());
-        for (kind, source) in [(kinds::SECRET, Source::Secret), (kinds::CONFIG_MAP, Source::ConfigMap)] {
-            shared.watch(tasks, Query::all(kind).metadata_only(), shared.references.feed(source));
-        }
-        for namespace in &shared.environment.namespaces {
-            shared.watch(
-                tasks,
-                grafana::Dashboards::query(namespace),
-                shared.dashboards.feed(namespace, &shared.catalog),
-            );
-        }
-        shared
-    }
-
-    fn mirrored(&self) -> Vec<Query> {
-        let mut queries = Vec::new();
-        for namespace in &self.environment.namespaces {
-            let history = format!("{},{}={}", labels::OURS, labels::ROLE, labels::ROLE_HISTORY);
-            queries.push(Query::within(kinds::MONITORING_CLUSTER, namespace));
-            queries.push(Query::within(kinds::CONTROLLER_REVISION, namespace).labels(history));
-            for kind in RENDERED.iter().chain(&[kinds::POD, kinds::CLAIM, kinds::API_SERVICE]) {
-                let query = Query::within(*kind, namespace).labels(labels::OURS);
-                if !queries.contains(&query) {
-                    queries.push(query);
-                }
-            }
-        }
-        queries
-    }
-
-    fn watch(&self, tasks: &mut JoinSet<()>, query: Query, mut handler: impl FnMut(Event) + Send + 'static) {
-        self.unsynced.send_modify(|count| *count += 1);
-        let mut unsynced = Some(self.unsynced.clone());
-        tasks.spawn(crate::k8s::watch::watch(self.kube.clone(), query, move |event| {
-            let first_list = unsynced.take_if(|_| matches!(event, Event::Synced(_)));
-            handler(event);
-            first_list.inspect(|unsynced| unsynced.send_modify(|count| *count -= 1));
-        }));
-    }
-
-    pub fn is_synced(&self) -> bool {
-        *self.unsynced.borrow() == 0
-    }
-
-    pub async fn synced(&self) {
-        // The sender lives in `self`, so the channel can't close.
-        let _ = self.unsynced.subscribe().wait_for(|count| *count == 0).await;
-    }
-
-    pub fn runs(&self, namespace: &str) -> bool {
-        self.environment.namespaces.iter().any(|ours| ours == namespace)
-    }
-}
 
 /// Reconciles until it is dropped, which stops every write at once. Call it only after the watches have synced:
 /// before that it would publish an empty config, and prune.

@@ -2,26 +2,21 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
-use k8s_openapi::jiff::Timestamp;
-use serde_json::json;
 use tracing::info;
 
 use super::plan::Plan;
+use super::shared::RENDERED;
 use super::store::Live;
-use super::{RENDERED, Shared};
+use super::{Shared, credentials};
 use crate::k8s::{Propagation, Result};
 use crate::model::cluster::ClusterId;
-use crate::model::object::{Key, Object, items, text};
+use crate::model::object::{Key, Object};
 use crate::model::{kinds, labels};
-
-/// The API writes credentials before the resource that names them, so a young Secret may be about to be used.
-pub const CREDENTIALS_GRACE: Duration = Duration::from_secs(600);
 
 /// Objects with our labels that another controller owns, such as KEDA's HPA, are that controller's to remove.
 fn is_ours_to_remove(live: &Object) -> bool {
-    let controlled_by_us = live.controller().is_none_or(|owner| owner["kind"] == kinds::MONITORING_CLUSTER.name);
+    let controlled_by_us = live.controller().is_none() || live.is_rendered();
     controlled_by_us && !live.is_terminating() && live.kind != kinds::CLAIM
 }
 
@@ -71,46 +66,10 @@ pub fn leftovers(shared: &Shared, id: &ClusterId) -> Vec<Arc<Live>> {
 /// Removes the leftovers of a cluster that is gone or going.
 pub async fn sweep(shared: &Shared, id: &ClusterId) -> Result<()> {
     let mut due = leftovers(shared, id);
-    due.retain(|live| live.label(labels::ROLE) != labels::ROLE_CREDENTIALS || is_past_grace(live));
+    due.retain(|live| live.label(labels::ROLE) != labels::ROLE_CREDENTIALS || credentials::is_past_grace(live));
     // The mirror may lag behind a reinstall.
     if due.is_empty() || shared.kube.get(&id.key()).await?.is_some_and(|resource| !resource.is_terminating()) {
         return Ok(());
     }
     remove(shared, &due).await
-}
-
-/// Adopts the credentials that the API wrote, and collects the old ones that nothing names. Returns whether any
-/// unnamed one is still too young.
-pub async fn tend_credentials(shared: &Shared, id: &ClusterId, resource: &Object) -> Result<bool> {
-    let named_by = |spec: &serde_json::Value| text(&spec["storage"]["credentialsSecret"]).to_owned();
-    let mut named = HashSet::from([named_by(&resource.json["spec"])]);
-    for revision in shared.store.list(kinds::CONTROLLER_REVISION, id) {
-        named.insert(named_by(&revision.json["data"]["spec"]));
-    }
-    for pod in shared.store.list(kinds::POD, id) {
-        named.extend(
-            items(&pod.json["spec"]["volumes"]).iter().map(|volume| text(&volume["secret"]["secretName"]).into()),
-        );
-    }
-    let mut waiting = false;
-    for secret in shared.store.list(kinds::SECRET, id) {
-        if secret.label(labels::ROLE) != labels::ROLE_CREDENTIALS || secret.is_terminating() {
-            continue;
-        }
-        let is_named = named.contains(secret.name());
-        if !is_named && is_past_grace(&secret) {
-            remove(shared, &[secret]).await?;
-            continue;
-        }
-        waiting |= !is_named;
-        if !secret.is_owned_by(resource.uid()) {
-            let patch = json!({"metadata": {"ownerReferences": [id.owner_reference(resource.uid())]}});
-            shared.store.record(shared.kube.merge(&secret.key(), &patch).await?);
-        }
-    }
-    Ok(waiting)
-}
-
-fn is_past_grace(secret: &Object) -> bool {
-    secret.created().is_some_and(|created| created + CREDENTIALS_GRACE < Timestamp::now())
 }

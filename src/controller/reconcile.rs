@@ -17,7 +17,7 @@ use super::references::Held;
 use super::status::{self, Findings};
 use super::store::Live;
 use super::views::Viewed;
-use super::{Shared, events, health, history, prune, rollout, volumes};
+use super::{Shared, credentials, events, health, history, prune, rollout, volumes};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::object::Object;
@@ -81,7 +81,7 @@ impl Reconciler {
         let Some(resource) = self.shared.store.get(&self.id.key()).filter(|resource| !resource.is_terminating()) else {
             self.delivery = None;
             prune::sweep(&self.shared, &self.id).await?;
-            return Ok(Some(prune::CREDENTIALS_GRACE / 10));
+            return Ok(Some(credentials::GRACE / 10));
         };
         self.delivery.take_if(|delivery| !delivery.serves(&resource));
         let previous = Status::of(&resource);
@@ -105,8 +105,8 @@ impl Reconciler {
         };
         self.report(&resource, &previous, &status).await?;
         self.keep_history(&resource).await?;
-        let credentials_waiting = prune::tend_credentials(&self.shared, &self.id, &resource).await?;
-        Ok(again.or(credentials_waiting.then_some(prune::CREDENTIALS_GRACE / 10)))
+        let credentials_waiting = credentials::tend(&self.shared, &self.id, &resource).await?;
+        Ok(again.or(credentials_waiting.then_some(credentials::GRACE / 10)))
     }
 
     async fn converge(

@@ -48,7 +48,7 @@ pub async fn advance(shared: &Shared, id: &ClusterId, set: &Object) -> Result<()
 
 fn to_replace<'a>(set: &Object, pods: &[&'a Object], now: Timestamp) -> Vec<&'a Object> {
     // Until Kubernetes has seen the spec, its revision is the old one.
-    if set.json["status"]["observedGeneration"] != set.generation() || set.is_terminating() {
+    if !set.is_observed() || set.is_terminating() {
         return Vec::new();
     }
     let outdated = || pods.iter().copied().filter(|pod| is_outdated(pod, set) && !pod.is_terminating());

@@ -9,30 +9,18 @@ use kube::client::Body;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use url::form_urlencoded::{Serializer, byte_serialize};
 
+use super::query::{JSON, Query, collection, path};
 use super::{Error, Result};
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object};
 
 const DEADLINE: Duration = Duration::from_secs(10);
-const JSON: &str = "application/json";
 
 #[derive(Clone)]
 pub struct Kube {
     client: kube::Client,
     manager: &'static str,
-}
-
-/// Which objects to list or watch.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Query {
-    pub kind: Kind,
-    /// Empty for all namespaces.
-    pub namespace: String,
-    pub labels: String,
-    pub fields: String,
-    pub metadata_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
@@ -47,52 +35,6 @@ struct Page<'a> {
     metadata: Value,
     #[serde(borrow)]
     items: Option<Vec<&'a RawValue>>,
-}
-
-impl Query {
-    pub fn all(kind: Kind) -> Self {
-        Self::within(kind, "")
-    }
-
-    pub fn within(kind: Kind, namespace: &str) -> Self {
-        let namespace = if kind.namespaced { namespace } else { "" }.to_owned();
-        Self { kind, namespace, labels: String::new(), fields: String::new(), metadata_only: false }
-    }
-
-    pub fn labels(self, selector: impl Into<String>) -> Self {
-        Self { labels: selector.into(), ..self }
-    }
-
-    pub fn fields(self, selector: impl Into<String>) -> Self {
-        Self { fields: selector.into(), ..self }
-    }
-
-    pub fn metadata_only(self) -> Self {
-        Self { metadata_only: true, ..self }
-    }
-
-    /// `shape` is the kind that a metadata-only reply takes.
-    pub(super) fn request(&self, parameters: &[(&str, &str)], shape: &str) -> http::request::Builder {
-        let selectors = [("labelSelector", &*self.labels), ("fieldSelector", &*self.fields)];
-        let pairs = selectors.iter().chain(parameters).filter(|(_, value)| !value.is_empty());
-        let query = Serializer::new(String::new()).extend_pairs(pairs).finish();
-        let accept = if self.metadata_only { format!("{JSON};as={shape};g=meta.k8s.io;v=v1") } else { JSON.into() };
-        Request::get(format!("{}?{query}", collection(self.kind, &self.namespace))).header(header::ACCEPT, accept)
-    }
-}
-
-fn escape(segment: &str) -> String {
-    byte_serialize(segment.as_bytes()).collect()
-}
-
-fn collection(kind: Kind, namespace: &str) -> String {
-    let root = if kind.group().is_empty() { "api" } else { "apis" };
-    let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escape(namespace)) };
-    format!("/{root}/{}{scope}/{}", kind.api_version, kind.plural)
-}
-
-fn path(key: &Key) -> String {
-    format!("{}/{}", collection(key.kind, &key.namespace), escape(&key.name))
 }
 
 fn decode(kind: Kind, body: &[u8]) -> Result<Object> {

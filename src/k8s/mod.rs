@@ -5,7 +5,10 @@
 
 mod client;
 mod error;
+mod query;
+pub mod snapshot;
 pub mod watch;
 
-pub use client::{Kube, Propagation, Query};
+pub use client::{Kube, Propagation};
 pub use error::{Error, Result};
+pub use query::Query;

@@ -95,6 +95,11 @@ impl Object {
         self.json["metadata"]["generation"].as_i64().unwrap_or_default()
     }
 
+    /// Whether its status is about its current spec.
+    pub fn is_observed(&self) -> bool {
+        self.json["status"]["observedGeneration"] == self.generation()
+    }
+
     pub fn created(&self) -> Option<Timestamp> {
         time(&self.json["metadata"]["creationTimestamp"])
     }
@@ -132,6 +137,11 @@ impl Object {
     /// The owner reference that has `controller: true`.
     pub fn controller(&self) -> Option<&Value> {
         self.owners().iter().find(|owner| owner["controller"] == true)
+    }
+
+    /// Whether a MonitoringCluster is its controller. Labels alone prove nothing, because people copy them.
+    pub fn is_rendered(&self) -> bool {
+        self.controller().is_some_and(|owner| owner["kind"] == kinds::MONITORING_CLUSTER.name)
     }
 
     pub fn is_owned_by(&self, uid: &str) -> bool {

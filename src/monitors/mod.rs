@@ -11,7 +11,7 @@ mod kind;
 mod pem;
 mod probe;
 mod references;
-mod relabel;
+pub mod relabel;
 mod remote_write;
 mod rules;
 mod scrape_config;

@@ -1,14 +1,16 @@
 //! The node gate: whether agents should be told that there is no monitoring cluster.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
+use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::k8s::snapshot::{Follower, Snapshot};
 use crate::k8s::watch::{Event, watch};
 use crate::k8s::{Kube, Query};
 use crate::model::kinds;
+use crate::model::object::Object;
 
 /// Tells a gateway whether to disable monitoring on a node. It answers from a watch, which ends when it is dropped.
 ///
@@ -56,7 +58,7 @@ impl NodeGate {
 /// The clusters of one namespace that run Prometheus, or are about to.
 pub(super) struct Installs {
     /// None while that is unknown.
-    known: Arc<RwLock<Option<HashSet<String>>>>,
+    known: Arc<RwLock<Option<Arc<Snapshot>>>>,
     _watch: AbortOnDropHandle<()>,
 }
 
@@ -64,36 +66,27 @@ impl Installs {
     pub(super) fn watch(kube: Kube, namespace: &str) -> Self {
         let known = Arc::new(RwLock::new(None));
         let published = Arc::clone(&known);
-        let (mut names, mut trusted) = (HashSet::new(), false);
+        let (mut follower, mut is_broken) = (Follower::new(kinds::MONITORING_CLUSTER, if_installed), false);
         let handler = move |event: Event| {
             match event {
-                Event::Put(item) => {
-                    let resource = item.object(kinds::MONITORING_CLUSTER);
-                    let is_off = resource.is_terminating() || resource.json["spec"]["prometheus"]["enabled"] == false;
-                    if is_off {
-                        names.remove(&item.name)
-                    } else {
-                        names.insert(item.name)
-                    };
-                }
-                Event::Remove(item) => drop(names.remove(&item.name)),
-                // What was known stands until the list is complete. A watch that broke has already withdrawn it.
-                Event::Listing => return (names, trusted) = (HashSet::new(), false),
-                Event::Synced(_) | Event::Resumed => trusted = true,
-                Event::Broken => {
-                    trusted = false;
-                    *published.write() = None;
-                }
+                Event::Broken => is_broken = true,
+                Event::Synced(_) | Event::Resumed => is_broken = false,
+                _ => {}
             }
-            if trusted {
-                *published.write() = Some(names.clone());
-            }
+            follower.follow(event);
+            *published.write() = follower.snapshot().filter(|_| !is_broken);
         };
         let task = tokio::spawn(watch(kube, Query::within(kinds::MONITORING_CLUSTER, namespace), handler));
         Self { known, _watch: AbortOnDropHandle::new(task) }
     }
 
     pub(super) fn check(&self, cluster: &str) -> Result<(), NodeRefused> {
-        if self.known.read().as_ref().is_none_or(|names| names.contains(cluster)) { Ok(()) } else { Err(NodeRefused) }
+        let allows = self.known.read().as_ref().is_none_or(|known| known.by_name.contains_key(cluster));
+        if allows { Ok(()) } else { Err(NodeRefused) }
     }
+}
+
+fn if_installed(resource: &Object) -> Option<Value> {
+    let is_off = resource.is_terminating() || resource.json["spec"]["prometheus"]["enabled"] == false;
+    (!is_off).then_some(Value::Null)
 }

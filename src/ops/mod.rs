@@ -7,7 +7,6 @@ mod error;
 pub mod explain;
 pub mod gate;
 pub mod history;
-mod matching;
 pub mod monitors;
 mod secrets;
 pub mod status;

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use ring::rand::SystemRandom;
 use serde_json::{Value, json};
 
 use super::{CREDENTIALS_SECRET, Error, Ops, Result, Stored};
+use crate::controller::random;
 use crate::fault::Faults;
-use crate::k8s;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::{Credentials, MASK, SECRET_FIELDS, fields_of, key_of};
 use crate::model::diff::get_path;
 use crate::model::object::{Key, Object, encode_data, text};
 use crate::model::storage::Storage;
-use crate::model::{kinds, labels, short_hash};
+use crate::model::{kinds, labels};
 
 const LARGEST_SECRET: usize = 64 * 1024;
 
@@ -113,15 +112,8 @@ fn keep_or_set(
 
 /// A new immutable Secret. Its name is random, because a hash of the content would let names confirm a guess.
 pub fn new_secret(id: &ClusterId, uid: &str, credentials: &Credentials) -> Result<Object> {
-    let random = ring::rand::generate::<[u8; 16]>(&SystemRandom::new());
-    let random = random.map_err(|_| k8s::Error::NoAnswer("the system gave no random bytes".into()))?.expose();
     let body = json!({"type": "Opaque", "immutable": true, "data": encode_data(&credentials.to_data())});
-    let secret = id.object(
-        uid,
-        kinds::SECRET,
-        labels::ROLE_CREDENTIALS,
-        &format!("credentials-{}", short_hash(random, 12)),
-        body,
-    );
+    let secret =
+        id.object(uid, kinds::SECRET, labels::ROLE_CREDENTIALS, &format!("credentials-{}", random::hex(12)?), body);
     Ok(secret.with_label(labels::ROLE, labels::ROLE_CREDENTIALS))
 }

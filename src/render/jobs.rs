@@ -6,6 +6,7 @@ use super::pod::merged;
 use super::prometheus_config::RULER;
 use super::{Stack, alertmanager, grafana, kube_state_metrics, prometheus, thanos};
 use crate::model::{StringMap, labels};
+use crate::monitors::relabel::{self, set};
 use crate::syntax::regex;
 
 const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -68,12 +69,8 @@ pub fn component(stack: &Stack, component: &str, port: &str) -> Value {
 }
 
 fn pods(job: &str, namespace: &str, selector: &StringMap, port: &str) -> Value {
-    let mut steps: Vec<_> = selector
-        .iter()
-        .map(|(key, value)| {
-            keep(&format!("pod_label_{}", key.replace(|c: char| !c.is_ascii_alphanumeric(), "_")), value)
-        })
-        .collect();
+    let mut steps: Vec<_> =
+        selector.iter().map(|(key, value)| keep(&format!("pod_label_{}", relabel::sanitized(key)), value)).collect();
     steps.extend([
         keep("pod_container_port_name", port),
         keep("pod_phase", "Running"),
@@ -118,7 +115,7 @@ fn kubelet(name: &str, path: &str) -> Value {
         "kubernetes_sd_configs": [{"role": "node"}],
         "relabel_configs": [
             copy("node_name", "node"),
-            {"source_labels": ["__address__"], "target_label": "instance"},
+            relabel::copy("__address__", "instance"),
             set("job", "kubelet"),
             set("metrics_path", path),
         ],
@@ -127,13 +124,9 @@ fn kubelet(name: &str, path: &str) -> Value {
 
 /// Keeps the targets whose `__meta_kubernetes_<meta>` is exactly `value`.
 pub fn keep(meta: &str, value: &str) -> Value {
-    json!({"action": "keep", "source_labels": [format!("__meta_kubernetes_{meta}")], "regex": regex::escape(value)})
+    relabel::filter("keep", &[&format!("__meta_kubernetes_{meta}")], &regex::escape(value))
 }
 
 fn copy(meta: &str, label: &str) -> Value {
-    json!({"source_labels": [format!("__meta_kubernetes_{meta}")], "target_label": label})
-}
-
-fn set(label: &str, value: &str) -> Value {
-    json!({"target_label": label, "replacement": value})
+    relabel::copy(&format!("__meta_kubernetes_{meta}"), label)
 }

@@ -9,7 +9,7 @@ mod entry;
 pub mod environment;
 pub mod exporter;
 pub mod grafana;
-mod jobs;
+pub mod jobs;
 mod kube_state_metrics;
 mod node_exporter;
 mod pod;
@@ -52,7 +52,7 @@ pub struct Inputs {
     pub placements: BTreeMap<String, exporter::Placements>,
     /// The autoscalers that may be written, each with its source's credentials.
     pub scalers: BTreeMap<String, Login>,
-    pub alertmanager: alertmanager::ConfigCopy,
+    pub alertmanager: alertmanager::copy::ConfigCopy,
     pub grafana: grafana::Inputs,
 }
 

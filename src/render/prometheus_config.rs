@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::alertmanager::{Receiver, receivers};
-pub use super::alerts::default_alerts;
-use super::{Stack, jobs};
+use super::Stack;
+use super::alertmanager::receivers::{Receiver, receivers};
 use crate::model::StringMap;
 use crate::syntax::{duration, yaml};
 
@@ -69,8 +68,4 @@ pub fn main_file(stack: &Stack, remote_write: Vec<Value>) -> String {
         config["remote_write"] = json!(remote_write);
     }
     yaml::to_string(&config)
-}
-
-pub fn built_in_jobs(stack: &Stack) -> Vec<Value> {
-    jobs::built_in(stack)
 }

@@ -5,10 +5,9 @@ use prost_reflect::{Kind, MessageDescriptor};
 use serde_json::{Map, Value, json};
 use tonic::Status;
 
-use crate::api::convert::{descriptor, from_json};
+use crate::api::convert::{descriptor, from_json, proto_duration};
 use crate::fault::Faults;
 use crate::ops::Error;
-use crate::syntax::duration;
 
 const DURATION: &str = "google.protobuf.Duration";
 
@@ -70,10 +69,8 @@ fn scalar(kind: &Kind, value: &Value) -> Result<Value, String> {
                 format!("must be {}", names.join(" or "))
             })
         }
-        Kind::Message(inner) if inner.full_name() == DURATION => match duration::parse_lenient(&text) {
-            Ok(parsed) => Ok(format!("{}.{:09}s", parsed.as_secs(), parsed.subsec_nanos()).into()),
-            Err(_) => Err("must be a duration that is not negative, such as \"720h\" or \"2592000s\"".into()),
-        },
+        Kind::Message(inner) if inner.full_name() == DURATION => proto_duration(&text)
+            .ok_or_else(|| "must be a duration that is not negative, such as \"720h\" or \"2592000s\"".into()),
         Kind::Message(_) => Err("must be an object".into()),
         _ => whole.map(Value::from).ok_or_else(|| "must be a whole number that fits 32 bits".into()),
     }

@@ -19,7 +19,7 @@ use crate::model::kinds;
 use crate::model::spec::Spec;
 use crate::monitors::{self, Context, Kind, References};
 use crate::render::prometheus_config::{self, CONFIG_SECRETS, secret_suffix};
-use crate::render::{Stack, prometheus};
+use crate::render::{Stack, alerts, jobs, prometheus};
 
 pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
 
@@ -203,8 +203,7 @@ impl Compiler {
                 let remote_write = self.remote_write(held).await?;
                 let stack = self.stack();
                 let file = prometheus_config::main_file(&stack, remote_write);
-                let (jobs, alerts) =
-                    (prometheus_config::built_in_jobs(&stack), prometheus_config::default_alerts(&stack));
+                let (jobs, alerts) = (jobs::built_in(&stack), alerts::default_alerts(&stack));
                 Ok(source("", serde_json::json!(MainSource { file, jobs, alerts })))
             }
             EntryId::Additional => match &*self.spec.prometheus.additional_scrape_configs_secret {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::explain::Step;
-use super::{Ops, Result};
+use super::Step;
 use crate::k8s::Query;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, items, text};
 use crate::monitors::{Discovery, Port, Role};
+use crate::ops::{Ops, Result};
 
 const NAMED: usize = 20;
 

@@ -1,0 +1,170 @@
+//! Asks the replicas whether they have loaded an object, and how its targets or rules are doing.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use url::form_urlencoded::byte_serialize;
+
+use super::Step;
+use crate::controller::catalog::MonitorId;
+use crate::controller::delivery::compiler::Compiler;
+use crate::controller::delivery::layout::{self, Destination, rule_file_name};
+use crate::controller::delivery::ledger::EntryId;
+use crate::controller::delivery::probe::{Sighting, probe};
+use crate::controller::pods::PodError;
+use crate::controller::rollout;
+use crate::controller::store::Live;
+use crate::model::object::{items, text};
+use crate::model::{clip, kinds};
+use crate::monitors::Kind;
+use crate::ops::Ops;
+use crate::ops::monitors::MonitorReport;
+use crate::render::prometheus_config::CONFIG_DIRECTORY;
+
+/// A serving pod of each destination.
+type Witnesses = Vec<(Destination, Arc<Live>)>;
+
+impl Step {
+    fn unreachable(name: &'static str, why: impl std::fmt::Display) -> Self {
+        Self::failed(
+            name,
+            format!("Prometheus can't be asked: {why}"),
+            "Allow Narthex or the API server to reach the pod's port",
+        )
+    }
+}
+
+impl Ops {
+    /// The step `loaded`, and then `targets` or `rules`.
+    pub(super) async fn live_steps(&self, compiler: &Compiler, report: &MonitorReport) -> Vec<Step> {
+        let witnesses = match self.witnesses(compiler, &report.id).await {
+            Ok(witnesses) => witnesses,
+            Err(failure) => return vec![failure],
+        };
+        let (name, last) = match report.id.kind {
+            Kind::PrometheusRule => ("rules", self.rule_step(&witnesses, &report.id).await),
+            _ => ("targets", self.target_step(&witnesses, &report.jobs).await),
+        };
+        vec![
+            Step::passed("loaded", "every ready replica has loaded it"),
+            last.unwrap_or_else(|why| Step::unreachable(name, why)),
+        ]
+    }
+
+    /// The replicas to ask about an object, once all have loaded the Secret that holds it.
+    async fn witnesses(&self, compiler: &Compiler, monitor: &MonitorId) -> Result<Witnesses, Step> {
+        let not_loaded =
+            |detail: String| Step::failed("loaded", detail, "Wait a few seconds. If it lasts, see `narthex status`");
+        let bucket = compiler.ledger.get(&EntryId::Monitor(monitor.clone())).map_or(0, |entry| entry.bucket);
+        let mut witnesses = Vec::new();
+        for destination in Destination::all(&compiler.spec) {
+            if if monitor.kind == Kind::PrometheusRule { !destination.rules } else { destination.is_ruler() } {
+                continue;
+            }
+            let expected =
+                layout::secret(&compiler.stack(), &destination, bucket, &compiler.ledger).map(|(_, marker)| marker);
+            let set = compiler.id.child(kinds::STATEFUL_SET, &destination.workload);
+            let mut pods = rollout::pods_of(&self.shared, &compiler.id, &set);
+            pods.retain(|pod| rollout::is_serving(pod));
+            for pod in &pods {
+                match probe(&self.shared.pods, pod, &destination, None).await {
+                    Some(Sighting::Loaded(markers)) if markers.get(&bucket) == expected.as_ref() => {}
+                    Some(Sighting::Unreachable(why)) => return Err(Step::unreachable("loaded", why)),
+                    _ => return Err(not_loaded(format!("pod {} has not loaded the current config", pod.name()))),
+                }
+            }
+            witnesses.push((
+                destination,
+                pods.into_iter().next().ok_or_else(|| not_loaded(format!("{set} has no ready pod")))?,
+            ));
+        }
+        Ok(witnesses)
+    }
+
+    async fn ask(
+        &self,
+        witnesses: &Witnesses,
+        path: &str,
+        parameter: &str,
+        list: &str,
+    ) -> Result<Vec<Value>, PodError> {
+        let path = format!("{path}={}", byte_serialize(parameter.as_bytes()).collect::<String>());
+        let mut found = Vec::new();
+        for (destination, pod) in witnesses {
+            found.extend_from_slice(items(&self.shared.pods.api(pod, destination.port(), &path).await?[list]));
+        }
+        Ok(found)
+    }
+
+    async fn target_step(&self, witnesses: &Witnesses, jobs: &[String]) -> Result<Step, PodError> {
+        let mut count = 0;
+        for job in jobs {
+            let targets = self.ask(witnesses, "/api/v1/targets?state=active&scrapePool", job, "activeTargets").await?;
+            let failed = |detail: String, fix: &str| Ok(Step::failed("targets", detail, fix));
+            if targets.is_empty() {
+                let fix = "Check that running pods stand behind it, and that no relabeling drops them. New targets take 5 s to appear";
+                return failed(format!("job {job} has no targets"), fix);
+            }
+            let down: Vec<_> = targets.iter().filter(|target| target["health"] == "down").collect();
+            if let Some(first) = down.first() {
+                let (instance, error) =
+                    (text(&first["labels"]["instance"]), without_queries(text(&first["lastError"])));
+                let detail = format!(
+                    "{} of {} targets of job {job} are down. {instance}: {}",
+                    down.len(),
+                    targets.len(),
+                    clip(&error, 500)
+                );
+                return failed(detail, scrape_fix(&error));
+            }
+            if targets.iter().any(|target| target["health"] != "up") {
+                return failed(
+                    format!("job {job} has targets that were not scraped yet"),
+                    "Wait for one scrape interval",
+                );
+            }
+            count += targets.len();
+        }
+        Ok(Step::passed("targets", format!("{count} of {count} targets are up")))
+    }
+
+    async fn rule_step(&self, witnesses: &Witnesses, monitor: &MonitorId) -> Result<Step, PodError> {
+        let file = format!("{CONFIG_DIRECTORY}/{}", rule_file_name(&EntryId::Monitor(monitor.clone())));
+        let groups = self.ask(witnesses, "/api/v1/rules?exclude_alerts=true&file%5B%5D", &file, "groups").await?;
+        let rules: Vec<_> =
+            groups.iter().filter(|group| group["file"] == *file).flat_map(|group| items(&group["rules"])).collect();
+        Ok(match rules.iter().find(|rule| rule["health"] == "err") {
+            Some(rule) => {
+                let detail = format!("rule {} fails: {}", rule["name"], clip(text(&rule["lastError"]), 500));
+                Step::failed("rules", detail, "Run its expression as a query, and correct it")
+            }
+            None => Step::passed("rules", format!("{} rules are loaded, and none fails", rules.len())),
+        })
+    }
+}
+
+/// Scrape errors quote the URL, whose parameters may hold a token.
+fn without_queries(error: &str) -> String {
+    let cut = |part: &str| {
+        part.split_once('?').filter(|(url, _)| url.contains("://")).map_or(part, |(url, _)| url).to_owned()
+    };
+    error.split('"').map(cut).collect::<Vec<_>>().join("\"")
+}
+
+fn scrape_fix(error: &str) -> &'static str {
+    let fixes = [
+        (
+            "connection refused",
+            "Nothing listens there. Check the port, and that the program doesn't listen on loopback only",
+        ),
+        ("HTTP response to HTTPS", "The target speaks plain HTTP. Set scheme to http"),
+        ("x509", "Give the target's CA and name in tlsConfig"),
+        ("status 400", "The target may expect HTTPS. Check scheme and params"),
+        ("status 401", "The target wants credentials. Check basicAuth or authorization"),
+        ("status 403", "The target refuses these credentials"),
+        ("status 404", "Check the metrics path"),
+        ("deadline exceeded", "Check NetworkPolicies, or raise scrapeTimeout"),
+        ("limit", "The target exceeds one of the monitor's limits. Raise it, or drop series"),
+    ];
+    fixes.into_iter().find(|(sign, _)| error.contains(sign)).map_or("Check the target's own log", |(_, fix)| fix)
+}

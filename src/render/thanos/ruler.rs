@@ -1,0 +1,91 @@
+//! Thanos Ruler, which evaluates the rules when no Prometheus sees all the data.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{DATA_DIRECTORY, DAY, GRPC_PORT, QUERY, budget, container, grpc_service_port, http_service_port, template};
+use crate::model::object::Object;
+use crate::render::alertmanager::receivers::{Receiver, receivers};
+use crate::render::pod::{self, merged};
+use crate::render::prometheus_config::{
+    CONFIG_DIRECTORY, REPLICA_LABEL, RULE_FILE_PREFIX, RULER, config_volume, external_labels,
+};
+use crate::render::shared::DATA_VOLUME;
+use crate::render::{Inputs, Stack, bucket};
+use crate::syntax::{duration, yaml};
+
+const STRICT_GRPC_PORT: u16 = 10911;
+const STRICT_HTTP_PORT: u16 = 10912;
+/// Ruler has no size limit, so without a time limit its volume would fill.
+const RULER_RETENTION: Duration = DAY.saturating_mul(90);
+
+pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
+    let fields = json!({
+        "env": [pod::field_env("POD_NAME", "metadata.name")],
+        "volumeMounts": [
+            {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
+            {"name": DATA_VOLUME, "mountPath": DATA_DIRECTORY},
+        ],
+    });
+    let container = merged(container(stack, RULER, "rule", arguments(stack)), fields);
+    let mut template = template(stack, RULER, container, json!([config_volume(stack, RULER)]));
+    template["spec"]["initContainers"] = json!([strict_query(stack)]);
+    let template = bucket::attach(stack, inputs, template);
+    let size = Some(stack.spec.storage.volume_size.as_str());
+    let set = stack.stateful_set(RULER, RULER, &stack.id.labels(RULER), stack.spec.replicas(), template, size);
+    let service = stack.governing_service(RULER, json!([http_service_port(), grpc_service_port()]));
+    [set, service].into_iter().chain(budget(stack, RULER)).collect()
+}
+
+/// A Query that can't connect to a store only warns, even when told to abort, and Ruler ignores warnings. It does
+/// abort on a warning that reaches it from a store. So Ruler asks a Query of its own, whose one store is the shared
+/// Query, and which waits for that connection until the query times out.
+fn strict_query(stack: &Stack) -> Value {
+    let endpoint = json!({
+        "address": format!("{}:{GRPC_PORT}", stack.host(QUERY)),
+        "strict": true,
+        "group": true,
+        "service_config": json!({"methodConfig": [{"name": [{}], "waitForReady": true}]}).to_string(),
+    });
+    let arguments = vec![
+        format!("--endpoint.sd-config={}", yaml::to_flow(&json!({"endpoints": [endpoint]}))),
+        format!("--query.replica-label={REPLICA_LABEL}"),
+        format!("--grpc-address=localhost:{STRICT_GRPC_PORT}"),
+        format!("--http-address=:{STRICT_HTTP_PORT}"),
+    ];
+    let fields = json!({
+        // As a sidecar container, it is ready before Ruler starts and stops after it.
+        "restartPolicy": "Always",
+        "ports": [{"name": "query", "containerPort": STRICT_HTTP_PORT}],
+        "startupProbe": pod::http_probe("/-/ready", "query", 1, 300),
+        "readinessProbe": pod::http_probe("/-/ready", "query", 2, 5),
+        "livenessProbe": pod::http_probe("/-/healthy", "query", 10, 12),
+    });
+    merged(container(stack, "strict-query", "query", arguments), fields)
+}
+
+fn arguments(stack: &Stack) -> Vec<String> {
+    let retention = stack.spec.storage.retention().unwrap_or(RULER_RETENTION);
+    let retention = if stack.spec.uses_object_storage() { retention.min(2 * DAY) } else { retention };
+    let mut arguments = vec![
+        format!("--data-dir={DATA_DIRECTORY}"),
+        format!("--rule-file={CONFIG_DIRECTORY}/{RULE_FILE_PREFIX}*.yaml"),
+        format!("--eval-interval={}", duration::format(stack.spec.scrape_interval())),
+        format!("--tsdb.retention={}", duration::format(retention)),
+        format!("--query=localhost:{STRICT_HTTP_PORT}"),
+        format!("--alert.query-url={}", stack.query_url()),
+        format!("--alert.label-drop={REPLICA_LABEL}"),
+        format!("--label={REPLICA_LABEL}=\"$(POD_NAME)\""),
+    ];
+    // Go unquotes these values, and reads every escape that JSON writes.
+    let labels = external_labels(stack).into_iter().filter(|(_, value)| !value.is_empty());
+    arguments.extend(labels.map(|(name, value)| pod::literal(&format!("--label={name}={}", json!(value)))));
+    let receivers: Vec<_> = receivers(stack).iter().map(Receiver::for_ruler).collect();
+    if !receivers.is_empty() {
+        let config = yaml::to_flow(&json!({"alertmanagers": receivers}));
+        arguments.push(pod::literal(&format!("--alertmanagers.config={config}")));
+        arguments.push("--alertmanagers.sd-dns-interval=5s".to_owned());
+    }
+    arguments
+}
