@@ -17,6 +17,7 @@ use tracing::{info, warn};
 use crate::k8s::Kube;
 use crate::model::kinds;
 use crate::model::object::{Key, text};
+use crate::syntax;
 
 const FILE_POLL: Duration = Duration::from_secs(1);
 const CLUSTER_POLL: Duration = Duration::from_secs(60);
@@ -142,8 +143,11 @@ pub fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
 }
 
+/// A PEM or token file, as UTF-8.
 pub fn read(flag: &str, file: &Path) -> anyhow::Result<Vec<u8>> {
-    std::fs::read(file).with_context(|| format!("{flag}: can't read {}", file.display()))
+    let bytes = std::fs::read(file).with_context(|| format!("{flag}: can't read {}", file.display()))?;
+    // The reader of the content says what it expects, which is of more use than that this is no text.
+    Ok(syntax::text::decode(&bytes).map_or(bytes, String::into_bytes))
 }
 
 pub fn certificates(pem: &[u8]) -> anyhow::Result<Vec<CertificateDer<'static>>> {

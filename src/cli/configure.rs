@@ -15,7 +15,7 @@ use crate::model::credentials::take_inline;
 use crate::model::kinds;
 use crate::model::object::text;
 use crate::ops::edit::{Edit, schema_at};
-use crate::syntax::yaml;
+use crate::syntax::{self, yaml};
 use crate::validate;
 
 #[derive(clap::Args)]
@@ -177,8 +177,8 @@ fn field(path: &str) -> anyhow::Result<&'static Value> {
 /// A text field takes the bytes as they are, so that `1.10` and `no` stay text.
 fn typed(path: &str, bytes: &[u8]) -> anyhow::Result<Option<Value>> {
     if field(path)?["type"] == "string" {
-        let text = str::from_utf8(bytes).ok().with_context(|| format!("{path}: the value must be UTF-8 text"))?;
-        return Ok(Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()));
+        syntax::text::decode(bytes).map_err(|problem| anyhow::anyhow!("{path}: {problem}"))?;
+        return Ok(Some(syntax::text::value(bytes).into()));
     }
     Ok(yaml::documents(bytes).map_err(|problem| anyhow::anyhow!("{path}: {problem}"))?.into_iter().next())
 }

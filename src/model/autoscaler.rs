@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::workload::section;
 use super::{Data, is_default};
+use crate::syntax::text;
 
 section! {
     Autoscaler {
@@ -93,12 +94,8 @@ impl Login {
     pub const PASSWORD: &str = "password";
     pub const AUTHORITY: &str = "ca.crt";
 
-    /// A trailing newline, as `echo` and editors leave, is not part of a value.
     pub fn from_secret(data: &Data) -> Self {
-        let read = |key: &str| {
-            let value = String::from_utf8_lossy(data.get(key)?).trim_end_matches(['\r', '\n']).to_owned();
-            (!value.is_empty()).then_some(value)
-        };
+        let read = |key: &str| Some(text::value(data.get(key)?)).filter(|value| !value.is_empty());
         Self {
             token: read(Self::TOKEN),
             username: read(Self::USERNAME),

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Data;
 use super::diff::{get_path, set_path};
 use super::storage::Backend;
+use crate::syntax::text;
 
 /// What a stored secret reads back as. Writing it keeps the stored value.
 pub const MASK: &str = "***";
@@ -35,21 +36,21 @@ pub fn fields_of(backend: &Backend) -> impl Iterator<Item = &'static str> + '_ {
 pub struct Credentials(BTreeMap<&'static str, String>);
 
 impl Credentials {
-    /// Picks the backend's keys from a Secret. A trailing newline, as `echo` and editors leave, is not part of a value.
+    /// Picks the backend's keys from a Secret.
     pub fn from_secret(data: &Data, backend: &Backend) -> Self {
         let mut credentials = Self::default();
         for key in fields_of(backend).map(key_of) {
             if let Some(value) = data.get(key) {
-                credentials.set(key, &String::from_utf8_lossy(value));
+                credentials.set(key, value);
             }
         }
         credentials
     }
 
-    pub fn set(&mut self, key: &'static str, value: &str) {
-        let value = value.trim_end_matches(['\r', '\n']);
+    pub fn set(&mut self, key: &'static str, value: impl AsRef<[u8]>) {
+        let value = text::value(value.as_ref());
         if !value.is_empty() {
-            self.0.insert(key, value.to_owned());
+            self.0.insert(key, value);
         }
     }
 

@@ -9,6 +9,7 @@ pub mod regex;
 pub mod selector;
 pub mod size;
 pub mod template;
+pub mod text;
 pub mod version;
 pub mod yaml;
 

@@ -8,7 +8,8 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use serde_json::{Map, Value};
 use serde_saphyr::Error;
 
-pub use write::{to_flow, to_string};
+pub use self::write::{to_flow, to_string};
+use super::text;
 
 const MAX_BYTES: usize = 32 << 20;
 const MAX_DEPTH: usize = 48;
@@ -18,7 +19,7 @@ pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("the file is larger than {} MiB; split it", MAX_BYTES >> 20));
     }
-    let text = text_of(bytes)?;
+    let text = text::decode(bytes)?;
     let json = text
         .trim_start()
         .starts_with(['{', '['])
@@ -34,7 +35,7 @@ pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
 /// Reads again a file whose one document is `typed`, with every scalar but null as the text that was written.
 /// That is how Prometheus reads a string field, where `1.10` and `no` are neither 1.1 nor false.
 pub fn as_written(bytes: &[u8], typed: &Value) -> Result<Value, String> {
-    let text = text_of(bytes)?;
+    let text = text::decode(bytes)?;
     let json = serde_json::from_str::<Value>(&text).map(|json| to_flow(&json));
     let text = json.as_deref().unwrap_or(&text);
     let mut written = None;
@@ -100,20 +101,6 @@ fn options() -> serde_saphyr::Options {
     options.legacy_octal_numbers = true;
     options.with_snippet = false;
     options
-}
-
-fn text_of(bytes: &[u8]) -> Result<String, String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    };
-    text.filter(|text| !text.contains('\0')).ok_or_else(|| "the file is not text; save it as UTF-8".into())
 }
 
 /// The parser's own messages quote the input, so only the kind of error and its place are used.

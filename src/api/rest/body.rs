@@ -8,13 +8,15 @@ use tonic::Status;
 use crate::api::convert::{descriptor, from_json, proto_duration};
 use crate::fault::Faults;
 use crate::ops::Error;
+use crate::syntax::text;
 
 const DURATION: &str = "google.protobuf.Duration";
 
 pub fn read<M: Message + Name + Default>(body: &[u8]) -> Result<M, Status> {
+    let body = text::decode(body).map_err(|_| Status::invalid_argument("the body is not text; send JSON in UTF-8"))?;
     let json = match body.trim_ascii() {
-        [] => Value::Null,
-        _ => serde_json::from_slice(body).map_err(|error| {
+        "" => Value::Null,
+        _ => serde_json::from_str(&body).map_err(|error| {
             let (line, column) = (error.line(), error.column());
             Status::invalid_argument(format!("the body is not valid JSON, at line {line}, column {column}"))
         })?,
@@ -100,7 +102,7 @@ mod tests {
             "storage": {"retentionPeriod": "2592000s", "s3": {"http": {"maxIdleConns": 7, "idleConnTimeout": "90.500s"}}},
         });
         assert_eq!(to_json(&configuration(&body.to_string()).unwrap()).unwrap(), expected);
-        for empty in ["", " \n", "null", "{}", r#"{"mode": 0, "storage": null}"#] {
+        for empty in ["", " \n", "null", "{}", "\u{feff}{}\r\n", r#"{"mode": 0, "storage": null}"#] {
             assert_eq!(configuration(empty).unwrap(), ClusterConfiguration::default());
         }
     }

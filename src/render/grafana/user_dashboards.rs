@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::own_dashboards;
 use crate::model::{Data, StringMap, short_hash};
+use crate::syntax::text;
 
 pub const LABEL: &str = "grafana_dashboard";
 pub const CARRIERS: usize = 16;
@@ -46,9 +47,9 @@ impl Packer {
         if !key.ends_with(".json") {
             return Err("its name must end in .json".into());
         }
-        let text = str::from_utf8(content).ok().filter(|text| text.trim_start().starts_with('{'));
-        let parsed = text.and_then(|text| Some((text, serde_json::from_str::<Identity>(text).ok()?)));
-        let (text, identity) = parsed.ok_or("it is not a dashboard in JSON")?;
+        let text = text::decode(content).ok().filter(|text| text.trim_start().starts_with('{'));
+        let parsed = text.and_then(|text| Some((serde_json::from_str::<Identity>(&text).ok()?, text)));
+        let (identity, text) = parsed.ok_or("it is not a dashboard in JSON")?;
         let uid = identity.uid.filter(|uid| !uid.is_empty());
         if let Some(other) = uid.as_ref().and_then(|uid| self.uids.get(uid)) {
             return Err(format!("it has the same uid as {other}"));
@@ -64,7 +65,7 @@ impl Packer {
         };
         let index = (0..CARRIERS).map(|step| (first + step) % CARRIERS).find(has_room);
         let index = index.ok_or_else(|| format!("the {CARRIERS} MiB for dashboards have no room for it"))?;
-        self.carriers[index].insert(name, text.to_owned());
+        self.carriers[index].insert(name, text);
         self.uids.extend(uid.map(|uid| (uid, origin.to_owned())));
         Ok(())
     }
@@ -73,6 +74,13 @@ impl Packer {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_byte_order_mark_does_not_reach_grafana() {
+        let mut packer = Packer::default();
+        packer.add("mine", &[("a.json".to_owned(), "\u{feff}{}".into())].into());
+        assert_eq!(packer.carriers.iter().flat_map(StringMap::values).collect::<Vec<_>>(), ["{}"]);
+    }
 
     #[test]
     fn long_names_fit_and_overflow_is_reported() {
