@@ -9,6 +9,7 @@ pub mod gate;
 pub mod history;
 pub mod monitors;
 mod secrets;
+mod shared_reads;
 pub mod status;
 mod uninstall;
 
@@ -21,6 +22,8 @@ use tokio::sync::{Mutex, Semaphore};
 pub use self::effects::Effects;
 pub use self::error::{Error, Result};
 use self::gate::{Installs, NodeRefused};
+use self::shared_reads::SharedReads;
+use self::status::ClusterStatus;
 use crate::controller::Shared;
 use crate::k8s::Kube;
 use crate::model::cluster::ClusterId;
@@ -42,6 +45,7 @@ pub struct Ops {
     turns: [Mutex<()>; 16],
     /// Compiling every monitor takes memory, so few calls do it at once.
     compiles: Semaphore,
+    statuses: SharedReads<ClusterId, ClusterStatus, Error>,
 }
 
 /// A MonitoringCluster as it is stored.
@@ -60,6 +64,7 @@ impl Ops {
             kube: shared.kube.as_manager(Kube::API),
             turns: Default::default(),
             compiles: Semaphore::new(2),
+            statuses: SharedReads::default(),
             shared,
             default_name,
             gateway,

@@ -28,6 +28,10 @@ pub struct ClusterStatus {
 
 impl Ops {
     pub async fn status(&self, id: &ClusterId) -> Result<ClusterStatus> {
+        self.statuses.read(id, self.read_status(id)).await
+    }
+
+    async fn read_status(&self, id: &ClusterId) -> Result<ClusterStatus> {
         if let Some(resource) = self.resource(id).await? {
             return Ok(self.status_of(&resource));
         }
