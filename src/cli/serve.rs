@@ -163,7 +163,12 @@ async fn lead(shared: Arc<Shared>, mut lease: Lease, stopping: &CancellationToke
 }
 
 fn start_logging(format: &str) {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("narthex=info,warn"));
+    let levels = std::env::var("RUST_LOG").ok().filter(|levels| EnvFilter::try_new(levels).is_ok());
+    // kube logs each failed request as an error, without saying which. We log those that matter ourselves.
+    let filter = EnvFilter::new(format!(
+        "kube_client::client::builder=off,{}",
+        levels.as_deref().unwrap_or("narthex=info,warn")
+    ));
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     if format == "json" {
         logger.json().flatten_event(true).init()
