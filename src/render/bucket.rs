@@ -144,7 +144,7 @@ mod tests {
         let storage = json!({"backend": "swift", "swift": {"userDomainName": "d", "maxRetries": 7}});
         let storage: Storage = serde_json::from_value(storage).unwrap();
         for odd in HOSTILE {
-            let (password, mut credentials) = (format!("{odd}$(HOME){odd}."), Credentials::default());
+            let (password, mut credentials) = (format!(".{odd}$(HOME){odd}."), Credentials::default());
             credentials.set("password", &password);
             let text = file(&storage, &credentials);
             assert!(!text.contains('$'), "{text}");

@@ -18,7 +18,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 /// A password, key or token. The newline that `echo` and editors leave is not part of it.
 pub fn value(bytes: &[u8]) -> String {
     let text = decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
-    text.trim_end_matches(['\r', '\n']).to_owned()
+    text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned()
 }
 
 #[cfg(test)]
