@@ -11,7 +11,7 @@ use crate::model::cluster::ClusterId;
 use crate::model::credentials::{Credentials, MASK, SECRET_FIELDS, fields_of, key_of};
 use crate::model::diff::get_path;
 use crate::model::object::{Key, Object, encode_data, text};
-use crate::model::storage::Storage;
+use crate::model::storage::{Backend, Storage};
 use crate::model::{kinds, labels};
 
 const LARGEST_SECRET: usize = 64 * 1024;
@@ -48,6 +48,7 @@ impl Ops {
         stored: Option<&Stored>,
     ) -> Result<Resolved> {
         let sent = |field| get_path(wish.carried, field);
+        refuse_other_backends(wish.carried, &storage.backend)?;
         let named = sent(CREDENTIALS_SECRET).map_or("", text);
         let names_one = !named.is_empty() && (wish.restoring || !id.wrote_credentials(named));
         let sends_values = SECRET_FIELDS.into_iter().filter_map(sent).any(|value| value != MASK);
@@ -78,6 +79,22 @@ impl Ops {
         let is_awaited = credentials.is_empty() && !storage.credentials_secret.is_empty();
         Ok(Resolved { credentials: (!is_awaited).then_some(credentials), is_new })
     }
+}
+
+/// A secret of another backend would be dropped. An unknown backend is the validator's to report.
+fn refuse_other_backends(carried: &Value, backend: &Backend) -> Result<()> {
+    let mut faults = Faults::default();
+    for field in SECRET_FIELDS.into_iter().filter(|field| fields_of(backend).all(|own| own != *field)) {
+        let is_given = !["", MASK].contains(&get_path(carried, field).map_or("", text));
+        if is_given && !matches!(backend, Backend::Unknown(_)) {
+            let selected = backend.name();
+            faults.add(
+                field,
+                format!("has no effect while storage.backend is {selected}; remove it, or set the backend"),
+            );
+        }
+    }
+    Ok(faults.or(())?)
 }
 
 fn keep_or_set(

@@ -105,6 +105,8 @@ fn a_refused_request_has_its_code_and_changes_nothing() {
         refusal(json!({"storage": {"backend": "tape", "retentionPeriod": "-1s"}})).fields(),
         ["storage.retentionPeriod", "storage.backend"]
     );
+    let stray = s.try_configure(json!({"storage": {"swift": {"password": SECRET}}})).unwrap_err();
+    assert_eq!(stray.fields(), ["storage.swift.password"]);
     assert_eq!(s.grpc("GetClusterStatus", json!({"name": "../x"})).unwrap_err().fields(), ["name"]);
     assert_eq!(s.grpc("ConfigureCluster", json!({"namespace": "default"})).unwrap_err().code, "FAILED_PRECONDITION");
     assert_eq!((w.list("monitoringcluster", ""), w.list("secret", "")), (vec![], vec![]));
