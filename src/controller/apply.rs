@@ -1,7 +1,6 @@
 //! Makes one object as it should be, without a write when it already is.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -50,12 +49,12 @@ impl Applier {
     /// Returns what keeps the object from being as desired, if anything does. An error is worth a retry.
     pub async fn apply(&mut self, desired: &Object) -> Result<Option<Problem>> {
         let key = desired.key();
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&desired.json);
-        if self.applied.get(&key).is_some_and(|applied| applied.desired == hash) && self.is_intact(&key) {
+        let (hash, metadata) = (fingerprint(desired), &desired.json["metadata"]);
+        let is_unchanged = |applied: &Applied| applied.desired == hash && applied.metadata == *metadata;
+        if self.applied.get(&key).is_some_and(is_unchanged) && self.is_intact(&key) {
             return Ok(None);
         }
         let mirrored = self.shared.store.get(&key).filter(|live| is_ours(live, desired));
-        let metadata = desired.json["metadata"].clone();
         let live = match mirrored {
             Some(live) => Some(live),
             // The mirror holds only what carries our labels, so it can't tell that a name is free.
@@ -70,15 +69,13 @@ impl Applier {
         };
         let result = match live {
             Some(live) if live.is_terminating() => return Ok(Some(terminating(desired, &live))),
-            Some(live) if live.fingerprint == fingerprint(desired) && has_metadata(&live, &metadata) => {
-                live.fingerprint
-            }
+            Some(live) if live.fingerprint == hash && has_metadata(&live, metadata) => live.fingerprint,
             live => match self.write(desired).await {
                 Ok(written) => self.shared.store.record(written).fingerprint,
                 Err(error) => return self.recover(desired, live, error).await.map(Some),
             },
         };
-        self.applied.insert(key, Applied { desired: hash, result, metadata });
+        self.applied.insert(key, Applied { desired: hash, result, metadata: metadata.clone() });
         Ok(None)
     }
 

@@ -162,7 +162,11 @@ impl Store {
         move |event| match event {
             Event::Listing => listed = Some(HashSet::new()),
             Event::Put(item) => {
-                let live = Arc::new(Live::new(item.object(scope.0)));
+                // The reply to a write of ours often comes first, and a Secret is costly to decode.
+                let known = store.get(&Key::new(scope.0, &item.namespace, &item.name));
+                let live = known
+                    .filter(|known| known.version == item.version)
+                    .unwrap_or_else(|| Arc::new(Live::new(item.object(scope.0))));
                 let mut state = store.state.write();
                 match &mut listed {
                     Some(listed) => drop(listed.insert(item.name)),

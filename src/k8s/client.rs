@@ -85,7 +85,9 @@ impl Kube {
         body: &Value,
     ) -> Result<Object> {
         let separator = if target.contains('?') { '&' } else { '?' };
-        let uri = format!("{target}{separator}fieldManager={}&fieldValidation=Strict", self.manager);
+        // To be strict, the API server parses the body twice. A Secret is large, and has few fields to get wrong.
+        let validation = if kind == kinds::SECRET { "Ignore" } else { "Strict" };
+        let uri = format!("{target}{separator}fieldManager={}&fieldValidation={validation}", self.manager);
         let request = Request::builder().method(method).uri(uri).header(header::CONTENT_TYPE, content_type);
         decode(kind, &self.exchange(request, json_as_yaml(body)).await?)
     }
@@ -189,11 +191,14 @@ fn json_as_yaml(json: &Value) -> Vec<u8> {
     let text = json.to_string();
     let unsafe_in_yaml =
         |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    if !text.contains(unsafe_in_yaml) {
+    if text.is_ascii() && !text.contains('\u{7f}') {
         return text.into_bytes();
     }
-    let escaped = text.chars().map(|c| if unsafe_in_yaml(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() });
-    escaped.collect::<String>().into_bytes()
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if unsafe_in_yaml(c) { escaped += &format!("\\u{:04x}", u32::from(c)) } else { escaped.push(c) }
+    }
+    escaped.into_bytes()
 }
 
 async fn read(reply: Response<Body>) -> Result<Bytes> {

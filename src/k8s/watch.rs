@@ -1,5 +1,6 @@
 //! A list and a watch that never give up. Objects are handed over undecoded, so a malformed one harms only itself.
 
+use std::io::BufRead;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -137,9 +138,9 @@ async fn step(kube: &Kube, query: &Query, version: &mut Option<String>, handler:
         let mut line = Vec::new();
         while let Some(frame) = body.frame().await {
             let chunk = frame.map_err(Error::no_answer)?.into_data().unwrap_or_default();
-            for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
-                line.extend_from_slice(piece);
-                if piece.ends_with(b"\n") {
+            let mut rest = &chunk[..];
+            while rest.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+                if line.ends_with(b"\n") {
                     dispatch(&std::mem::take(&mut line), version, handler)?;
                 }
             }

@@ -2,7 +2,7 @@
 
 mod refusals;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -43,6 +43,13 @@ pub struct Entry {
     weight: usize,
 }
 
+/// What one Secret holds. Writing it looks at no other, so that its cost doesn't grow with the cluster.
+#[derive(Default)]
+struct Bucket {
+    entries: BTreeMap<EntryId, Entry>,
+    weight: usize,
+}
+
 /// A change that Prometheus has not been seen to load.
 struct Pending {
     publication: u64,
@@ -52,10 +59,12 @@ struct Pending {
 
 #[derive(Default)]
 pub struct Ledger {
-    entries: BTreeMap<EntryId, Entry>,
-    members: BTreeMap<usize, BTreeSet<EntryId>>,
-    weights: BTreeMap<usize, usize>,
-    pending: BTreeMap<EntryId, Pending>,
+    buckets: BTreeMap<usize, Bucket>,
+    /// The bucket of each entry.
+    places: BTreeMap<EntryId, usize>,
+    pending: HashMap<EntryId, Pending>,
+    /// The last publication that is known to be loaded.
+    confirmed: u64,
     refused: BTreeMap<EntryId, Refusal>,
     /// Groups of suspects to try again, one group at a time.
     trials: Vec<Vec<EntryId>>,
@@ -108,29 +117,29 @@ impl Ledger {
     }
 
     pub fn get(&self, id: &EntryId) -> Option<&Entry> {
-        self.entries.get(id)
+        self.buckets.get(self.places.get(id)?)?.entries.get(id)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &EntryId> {
-        self.entries.keys().chain(self.refused.keys())
+        self.places.keys().chain(self.refused.keys())
     }
 
     pub fn monitor_count(&self) -> usize {
-        self.entries.len()
-            - [EntryId::Main, EntryId::Additional].iter().filter(|id| self.entries.contains_key(id)).count()
+        self.places.len()
+            - [EntryId::Main, EntryId::Additional].iter().filter(|id| self.places.contains_key(id)).count()
     }
 
     pub fn bucket(&self, bucket: usize) -> impl Iterator<Item = (&EntryId, &Entry)> {
-        self.members.get(&bucket).into_iter().flatten().filter_map(|id| self.entries.get_key_value(id))
+        self.buckets.get(&bucket).into_iter().flat_map(|bucket| &bucket.entries)
     }
 
     pub fn buckets(&self) -> impl Iterator<Item = usize> {
-        self.members.keys().copied()
+        self.buckets.keys().copied()
     }
 
     /// The versions to try in order: the current one, the one in the config, and the one last loaded.
     pub fn candidates(&self, id: &EntryId, current: &Arc<Source>) -> Vec<Arc<Source>> {
-        let published = self.entries.get(id).map(|entry| &entry.source);
+        let published = self.get(id).map(|entry| &entry.source);
         let loaded = self.pending.get(id).and_then(|pending| pending.loaded.as_ref()).map(|(source, _)| source);
         let mut candidates: Vec<_> = [Some(current), published, loaded].into_iter().flatten().cloned().collect();
         // An object that was deleted and made again inherits nothing.
@@ -195,19 +204,25 @@ impl Ledger {
 
     /// Notes that a restored bucket is loaded as it was stored.
     pub fn confirm_bucket(&mut self, bucket: usize) {
-        self.members.get(&bucket).into_iter().flatten().for_each(|id| drop(self.pending.remove(id)));
+        let members = self.buckets.get(&bucket).into_iter().flat_map(|bucket| bucket.entries.keys());
+        members.for_each(|id| drop(self.pending.remove(id)));
     }
 
     pub fn confirm(&mut self, loaded: u64) {
-        self.pending.retain(|_, pending| pending.publication > loaded);
+        // While no replica is ready, every entry is pending.
+        if loaded > self.confirmed {
+            self.confirmed = loaded;
+            self.pending.retain(|_, pending| pending.publication > loaded);
+            self.pending.shrink_to_fit();
+        }
     }
 
     /// An object stays in its Secret while it fits, so that an edit rewrites only that one.
     fn find_room(&self, id: &EntryId, weight: usize) -> Option<usize> {
-        let own = self.entries.get(id).map(|entry| (entry.bucket, entry.weight));
+        let own = self.get(id).map(|entry| (entry.bucket, entry.weight));
         let used = |bucket: usize| {
             let without = own.filter(|(own, _)| *own == bucket).map_or(0, |(_, weight)| weight);
-            self.weights.get(&bucket).copied().unwrap_or_default() - without
+            self.buckets.get(&bucket).map_or(0, |bucket| bucket.weight) - without
         };
         let fits = |limit: usize| move |bucket: &usize| used(*bucket) + weight <= limit;
         if *id == EntryId::Main {
@@ -219,16 +234,15 @@ impl Ledger {
     }
 
     fn occupy(&mut self, id: EntryId, entry: Entry) {
-        *self.weights.entry(entry.bucket).or_default() += entry.weight;
-        self.members.entry(entry.bucket).or_default().insert(id.clone());
-        self.entries.insert(id, entry);
+        self.places.insert(id.clone(), entry.bucket);
+        let bucket = self.buckets.entry(entry.bucket).or_default();
+        bucket.weight += entry.weight;
+        bucket.entries.insert(id, entry);
     }
 
     fn vacate(&mut self, id: &EntryId) -> Option<Entry> {
-        let entry = self.entries.remove(id)?;
-        *self.weights.entry(entry.bucket).or_default() -= entry.weight;
-        self.members.entry(entry.bucket).or_default().remove(id);
-        Some(entry)
+        let bucket = self.buckets.get_mut(&self.places.remove(id)?)?;
+        bucket.entries.remove(id).inspect(|entry| bucket.weight -= entry.weight)
     }
 }
 

@@ -36,6 +36,7 @@ pub struct Publisher {
     pub loaded_generation: i64,
     /// What keeps a Secret from being written.
     pub obstacle: Option<Problem>,
+    may_have_surplus: bool,
     /// When the config was last restored, while no replica has loaded one since.
     restored: Option<Timestamp>,
     /// A crash before this time was not the current config's doing.
@@ -53,6 +54,7 @@ impl Publisher {
             generation: (0, 0),
             loaded_generation: 0,
             obstacle: None,
+            may_have_surplus: true,
             restored: None,
             crashes_count_from: Timestamp::UNIX_EPOCH,
             in_flight: None,
@@ -70,6 +72,7 @@ impl Publisher {
             let buckets: Vec<_> = ledger.buckets().collect();
             ledger.dirty.extend(buckets);
             self.fleet.set_destinations(destinations);
+            self.may_have_surplus = true;
         }
     }
 
@@ -96,14 +99,16 @@ impl Publisher {
         loaded.into_iter().for_each(|bucket| self.compiler.ledger.confirm_bucket(bucket));
     }
 
-    /// Marks the Secrets that someone has edited or deleted for writing again.
-    pub fn find_drift(&mut self) {
+    /// Takes in a change to one of the cluster's Secrets or StatefulSets. None means that any may have changed.
+    pub fn saw(&mut self, changed: Option<&Key>) {
+        if changed.is_some_and(|key| self.applier.is_intact(key)) {
+            // The echo of our own write.
+            return;
+        }
+        self.may_have_surplus = true;
         for (destination, history) in &self.fleet.destinations {
-            let drifted: Vec<_> = history
-                .current()
-                .into_keys()
-                .filter(|bucket| !self.applier.is_intact(&self.key(destination, *bucket)))
-                .collect();
+            let has_drifted = |bucket: &usize| !self.applier.is_intact(&self.key(destination, *bucket));
+            let drifted: Vec<_> = history.current().into_keys().filter(has_drifted).collect();
             self.compiler.ledger.dirty.extend(drifted);
         }
     }
@@ -165,6 +170,9 @@ impl Publisher {
 
     /// Removes Secrets that are in no destination's config, once their workload is gone.
     pub async fn prune(&mut self) -> Result<()> {
+        if !self.may_have_surplus {
+            return Ok(());
+        }
         let (shared, id) = (&self.compiler.shared, &self.compiler.id);
         let mut wanted = HashSet::new();
         for (destination, history) in &self.fleet.destinations {
@@ -182,6 +190,7 @@ impl Publisher {
         });
         prune::remove(shared, &surplus).await?;
         self.applier.retain(|key| wanted.contains(key));
+        self.may_have_surplus = false;
         Ok(())
     }
 

@@ -14,7 +14,6 @@ use super::Settings;
 use super::compiler::Compiler;
 use super::publisher::Publisher;
 use super::report::{self, Report};
-use crate::controller::store::Live;
 use crate::controller::{Shared, cluster};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
@@ -85,12 +84,15 @@ impl Task {
                         }
                         publisher.has_work().then_some(next_publication)
                     }
-                    change = objects.recv() => {
-                        let concerns = |live: Arc<Live>| {
-                            live.cluster.as_ref() == Some(&id) && [kinds::POD, kinds::SECRET, kinds::STATEFUL_SET].contains(&live.kind)
-                        };
-                        change.map_or(true, concerns).then(Instant::now)
-                    }
+                    change = objects.recv() => match change {
+                        Ok(live) if live.cluster.as_ref() != Some(&id) => None,
+                        Ok(live) if live.kind == kinds::POD => Some(Instant::now()),
+                        Ok(live) if ![kinds::SECRET, kinds::STATEFUL_SET].contains(&live.kind) => None,
+                        change => {
+                            publisher.saw(change.ok().map(|live| live.key()).as_ref());
+                            Some(Instant::now())
+                        }
+                    },
                     Some(_) = background.join_next() => None,
                 };
                 due = due.min(soonest.unwrap_or(due));
@@ -122,7 +124,6 @@ impl Task {
 async fn step(publisher: &mut Publisher, next_publication: &mut Instant) -> Result<Instant> {
     let shared = Arc::clone(&publisher.compiler.shared);
     publisher.fleet.muster(&shared, &publisher.compiler.id);
-    publisher.find_drift();
     if publisher.has_work() && *next_publication <= Instant::now() {
         let started = Instant::now();
         publisher.publish().await?;

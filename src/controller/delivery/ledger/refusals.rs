@@ -47,7 +47,7 @@ impl Ledger {
     /// The published versions that differ from what Prometheus last loaded, with their hashes.
     fn suspects(&self) -> impl Iterator<Item = (EntryId, u64)> {
         self.pending.iter().filter_map(|(id, pending)| {
-            let hash = self.entries.get(id)?.hash;
+            let hash = self.get(id)?.hash;
             // There is no config without a main file, so a first one can't be held back.
             let can_go_back = pending.loaded.is_some() || *id != EntryId::Main;
             let differs = pending.loaded.as_ref().is_none_or(|(_, loaded)| *loaded != hash);
@@ -61,7 +61,8 @@ impl Ledger {
 
     /// Prometheus refused the config: holds back everything that changed since it last loaded one, and returns it.
     pub fn refuse(&mut self) -> Vec<EntryId> {
-        let suspects: Vec<_> = self.suspects().collect();
+        let mut suspects: Vec<_> = self.suspects().collect();
+        suspects.sort();
         let certain = suspects.len() == 1;
         self.refused.extend(suspects.iter().map(|(id, hash)| (id.clone(), Refusal { hash: *hash, certain })));
         let suspects: Vec<_> = suspects.into_iter().map(|(id, _)| id).collect();
