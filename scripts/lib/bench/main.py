@@ -30,6 +30,10 @@ def operators(args: argparse.Namespace, settings: list[int], reloader: Path | No
     return (Operator(args.operator, reloader, gogc) for gogc in settings if args.operator)
 
 
+def await_removal(subject: Subject) -> None:
+    until(lambda: not run("kubectl", "get", "namespace", subject.namespace, "--ignore-not-found"), 1)
+
+
 def control_plane(subject: Subject) -> Figures:
     figures = measures.install(subject) | measures.one_monitor(subject) | measures.at_rest(subject)
     subject.stop()
@@ -50,7 +54,7 @@ def scale(args: argparse.Namespace) -> None:
     subject = Narthex(args.narthex, "many")
     show("100 MonitoringClusters", {"Narthex": measures.many_clusters(subject)})
     subject.stop()
-    until(lambda: not run("kubectl", "get", "namespace", "many", "--ignore-not-found"), 2)
+    await_removal(subject)
     columns = {}
     for start, end, unrelated in [(0, 500, False), (500, 500, True), (500, 20_000, False)]:
         subject_namespace = f"narthex-{start}-{end}"
@@ -60,7 +64,8 @@ def scale(args: argparse.Namespace) -> None:
         subject = Narthex(args.narthex, subject_namespace)
         if unrelated:
             inputs.create_unrelated_pods(subject_namespace)
-        figures = measures.install(subject) | measures.one_monitor(subject, quiet=2) | measures.memory(subject)
+        figures = measures.install(subject) | measures.one_monitor(subject, 2) | measures.one_edit(subject, 2)
+        figures |= measures.memory(subject)
         if end == 20_000:
             figures |= measures.burst(subject) | measures.churn(subject)
         elif not unrelated:
@@ -76,7 +81,7 @@ def pods(args: argparse.Namespace) -> None:
         columns[operator.label] = measures.to_ready(operator) | measures.rule_live(operator)
         operator.stop()
         run("kubectl", "delete", "prometheusrules", "--all", "--all-namespaces")
-        until(lambda: not run("kubectl", "get", "pods", "--all-namespaces", "--output", "name"), 1)
+        await_removal(operator)
     subject = Narthex(args.narthex, "narthex")
     empty = measures.to_ready(subject) | measures.rule_live(subject) | measures.job_live(subject)
     show("Real pods, empty cluster", {"Narthex": empty} | columns, ratio=True)
@@ -87,14 +92,34 @@ def pods(args: argparse.Namespace) -> None:
         inputs.grow(start, end)
         subject.audit.settle()
         time.sleep(10)
-        figures = measures.rule_live(subject) | measures.job_live(subject) | measures.prometheus_cost(subject)
+        figures = measures.rule_live(subject) | measures.job_live(subject) | measures.writes_with_pods(subject)
         columns[f"{end:,} monitors, replicas: {replicas}"] = figures
     show("Real pods", columns)
     subject.stop()
 
 
+def prometheus(args: argparse.Namespace) -> None:
+    def measure(subject: Subject) -> Figures:
+        subject.install_bare()
+        until(subject.pods, 1)
+        subject.audit.settle()
+        time.sleep(measures.INTERVAL)
+        figures = measures.prometheus_cost(subject)
+        subject.stop()
+        await_removal(subject)
+        return figures
+
+    Narthex(args.narthex, "setup").stop()
+    for start, end in [(0, 500), (500, 5000)]:
+        inputs.grow(start, end)
+        columns = {"Narthex": measure(Narthex(args.narthex, f"narthex-{end}"))}
+        if args.reloader:
+            columns |= {operator.label: measure(operator) for operator in operators(args, [100], args.reloader)}
+        show(f"The Prometheus pod, with {end:,} monitors", columns)
+
+
 def main() -> None:
-    parts = {"peer": peer, "scale": scale, "pods": pods}
+    parts = {"peer": peer, "scale": scale, "pods": pods, "prometheus": prometheus}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     for option in ("narthex", "load", "operator", "crds", "reloader"):

@@ -13,6 +13,8 @@ from subjects import GRPC_ADDRESS, Narthex, Subject, cpu_seconds, fetch, memory_
 Figures = dict[str, float]
 
 EDITS = 5
+INTERVAL = 30
+RULES = "/api/v1/rules?rule_group[]=group-{}"
 fresh_numbers = itertools.count(1_000_000)
 
 
@@ -24,16 +26,25 @@ def install(subject: Subject) -> Figures:
     return {"Install to StatefulSet, s": delay}
 
 
-def one_monitor(subject: Subject, quiet: float = 8) -> Figures:
+def one_change(subject: Subject, what: str, change: Callable[[], None], quiet: float) -> Figures:
     runs = []
     for _ in range(EDITS):
         cpu, started = subject.cpu(), time.time()
-        create(service_monitor(next(fresh_numbers)))
+        change()
         stored = subject.audit.first("secrets", started)
         subject.audit.settle(quiet)
         runs.append((stored, subject.cpu() - cpu, len(subject.audit.writes(started))))
-    names = ("New monitor to stored config, s", "CPU for that monitor, s", "API writes for that monitor")
+    names = (f"{what}, to stored config, s", f"{what}, CPU s", f"{what}, API writes")
     return {name: median(values) for name, values in zip(names, zip(*runs))}
+
+
+def one_monitor(subject: Subject, quiet: float = 8) -> Figures:
+    return one_change(subject, "A new monitor", lambda: create(service_monitor(next(fresh_numbers))), quiet)
+
+
+def one_edit(subject: Subject, quiet: float) -> Figures:
+    """An old monitor is in a full Secret, where a new one may be in one that has just been begun."""
+    return one_change(subject, "An edit", lambda: patch(service_monitor(0, f"/edit-{next(fresh_numbers)}")), quiet)
 
 
 def at_rest(subject: Subject, seconds: int = 30) -> Figures:
@@ -120,29 +131,46 @@ def new_job(number: int) -> str:
 
 
 def rule_live(subject: Subject) -> Figures:
-    return {"A new rule is live, s": live_after(subject, new_rule, "/api/v1/rules?rule_group[]=group-{}")}
+    return {"A new rule is live, s": live_after(subject, new_rule, RULES)}
 
 
 def job_live(subject: Subject) -> Figures:
     return {"A new job is live, s": live_after(subject, new_job, "/api/v1/scrape_pools")}
 
 
-def prometheus_cost(subject: Subject) -> Figures:
-    """What one Prometheus spends in 30 s without a change, and on top of that in 30 s with one."""
-    pid = int(run("pgrep", "--newest", "--exact", "prometheus"))
-
-    def spent(change: Callable[[], object]) -> float:
-        before = cpu_seconds(pid)
-        change()
-        time.sleep(30)
-        return cpu_seconds(pid) - before
-
-    idle = spent(lambda: None)
+def writes_with_pods(subject: Subject) -> Figures:
     started = time.time()
-    changed = spent(lambda: new_job(next(fresh_numbers)))
+    new_job(next(fresh_numbers))
+    subject.audit.settle()
+    return {"API writes for a new monitor": len(subject.audit.writes(started))}
+
+
+def prometheus_cost(subject: Subject) -> Figures:
+    """What the one Prometheus pod spends without a change, and on top of that for a new rule."""
+    (pod,) = subject.pods()
+    pids = [int(pid) for pid in run("pgrep", "--exact", "prometheus|prometheus-conf").split()]
+
+    def spent(wait: Callable[[], None]) -> tuple[float, float]:
+        before, started = sum(map(cpu_seconds, pids)), time.time()
+        wait()
+        # Whole evaluation intervals, so that every rule counts equally often.
+        time.sleep(INTERVAL - (time.time() - started) % INTERVAL)
+        return sum(map(cpu_seconds, pids)) - before, time.time() - started
+
+    def reload() -> None:
+        number = next(fresh_numbers)
+        alert, url = new_rule(number), f"http://{pod['status']['podIP']}:9090{RULES.format(number)}"
+        time.sleep(10)
+        while alert not in fetch(url):
+            # Spares the minute that the kubelet takes to refresh a volume by itself.
+            run("kubectl", "-n", subject.namespace, "annotate", "pods", "--all", "--overwrite", f"at={time.time()}")
+            time.sleep(5)
+
+    cpu, seconds = spent(lambda: time.sleep(3 * INTERVAL + 1))
+    idle = cpu / seconds
+    reloads = [cpu - idle * seconds for cpu, seconds in (spent(reload) for _ in range(3))]
     return {
-        "API writes for a new monitor": len(subject.audit.writes(started)),
-        "Prometheus when idle, cores": idle / 30,
-        "Prometheus for one reload, CPU s": changed - idle,
-        "Prometheus, resident memory, MiB": memory_mib(pid),
+        "When idle, cores": idle,
+        "For one new rule, CPU s": median(reloads),
+        "Resident memory, MiB": sum(map(memory_mib, pids)),
     }

@@ -1,5 +1,6 @@
 """The controllers under measurement. Each runs as a plain process with its own ServiceAccount and namespace."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -82,6 +83,10 @@ class Subject(ABC):
     def install(self) -> None:
         """Asks for one Prometheus on a volume, which selects every monitor and rule."""
 
+    def install_bare(self) -> None:
+        """The same, with no jobs or rules of the controller's own."""
+        self.install()
+
 
 class Narthex(Subject):
     def __init__(self, binary: Path, namespace: str) -> None:
@@ -97,10 +102,16 @@ class Narthex(Subject):
     def install(self) -> None:
         self.configure()
 
+    def install_bare(self) -> None:
+        jobs = [f"prometheus.scrape.{job}" for job in ("prometheus", "apiServer", "kubelet", "cadvisor")]
+        self.configure(*(f"--set={field}=false" for field in [*jobs, "alerting.defaultAlerts.enabled"]))
+
 
 class Operator(Subject):
+    runs = itertools.count()
+
     def __init__(self, binary: Path, reloader: Path | None, gogc: int) -> None:
-        super().__init__(f"prometheus-operator, GOGC={gogc}", f"operator-{gogc}")
+        super().__init__(f"prometheus-operator, GOGC={gogc}", f"operator-{next(self.runs)}")
         for account in (self.account, "prometheus"):
             create(manifest("v1", "ServiceAccount", self.namespace, account))
             binding = [f"{self.namespace}-{account}", f"--serviceaccount={self.namespace}:{account}"]
