@@ -18,33 +18,39 @@ pub const GRACE: Duration = Duration::from_secs(600);
 /// Adopts the credentials that the API wrote, and collects the old ones that nothing names. Returns whether any
 /// unnamed one is still too young.
 pub async fn tend(shared: &Shared, id: &ClusterId, resource: &Object) -> Result<bool> {
-    let named_by = |spec: &serde_json::Value| text(&spec["storage"]["credentialsSecret"]).to_owned();
-    let mut named = HashSet::from([named_by(&resource.json["spec"])]);
-    for revision in shared.store.list(kinds::CONTROLLER_REVISION, id) {
-        named.insert(named_by(&revision.json["data"]["spec"]));
+    let holders = [kinds::CONTROLLER_REVISION, kinds::POD].map(|kind| shared.store.list(kind, id)).concat();
+    let named: HashSet<_> = holders.iter().map(|live| &***live).chain([resource]).flat_map(named_by).collect();
+    let mut secrets = shared.store.list(kinds::SECRET, id);
+    secrets.retain(|secret| secret.label(labels::ROLE) == labels::ROLE_CREDENTIALS && !secret.is_terminating());
+    let (unused, mut kept): (Vec<_>, Vec<_>) =
+        secrets.into_iter().partition(|secret| !named.contains(secret.name()) && is_past_grace(secret));
+    let waiting = kept.iter().any(|secret| !named.contains(secret.name()));
+    kept.retain(|secret| !secret.is_owned_by(resource.uid()));
+    if unused.is_empty() && kept.is_empty() {
+        return Ok(waiting);
     }
-    for pod in shared.store.list(kinds::POD, id) {
-        named.extend(
-            items(&pod.json["spec"]["volumes"]).iter().map(|volume| text(&volume["secret"]["secretName"]).into()),
-        );
-    }
-    let mut waiting = false;
-    for secret in shared.store.list(kinds::SECRET, id) {
-        if secret.label(labels::ROLE) != labels::ROLE_CREDENTIALS || secret.is_terminating() {
-            continue;
-        }
-        let is_named = named.contains(secret.name());
-        if !is_named && is_past_grace(&secret) {
-            prune::remove(shared, &[secret]).await?;
-            continue;
-        }
-        waiting |= !is_named;
-        if !secret.is_owned_by(resource.uid()) {
-            let patch = json!({"metadata": {"ownerReferences": [id.owner_reference(resource.uid())]}});
+    // The mirror may lag behind a reinstall, and Kubernetes deletes a Secret that is given to an owner that is gone.
+    let is_current = |live: Object| {
+        (live.uid(), live.generation()) == (resource.uid(), resource.generation()) && !live.is_terminating()
+    };
+    if shared.kube.get(&id.key()).await?.is_some_and(is_current) {
+        prune::remove(shared, &unused).await?;
+        let patch = json!({"metadata": {"ownerReferences": [id.owner_reference(resource.uid())]}});
+        for secret in kept {
             shared.store.record(shared.kube.merge(&secret.key(), &patch).await?);
         }
     }
     Ok(waiting)
+}
+
+/// The Secrets that a resource, a revision or a pod may still need.
+fn named_by(holder: &Object) -> Vec<&str> {
+    let spec = &holder.json["spec"];
+    match holder.kind {
+        kinds::POD => items(&spec["volumes"]).iter().map(|volume| text(&volume["secret"]["secretName"])).collect(),
+        kinds::CONTROLLER_REVISION => vec![text(&holder.json["data"]["spec"]["storage"]["credentialsSecret"])],
+        _ => vec![text(&spec["storage"]["credentialsSecret"])],
+    }
 }
 
 pub fn is_past_grace(secret: &Object) -> bool {

@@ -177,7 +177,11 @@ impl Kube {
 
     /// Deletes exactly this object, never a successor with its name. Returns it while it is still terminating.
     pub async fn delete(&self, object: &Object, propagation: Propagation) -> Result<Option<Object>> {
-        let options = json!({"propagationPolicy": propagation, "preconditions": {"uid": object.uid()}});
+        let mut options = json!({"propagationPolicy": propagation, "preconditions": {"uid": object.uid()}});
+        // A claim that has changed since it was read may hold samples by now.
+        if object.kind == kinds::CLAIM {
+            options["preconditions"]["resourceVersion"] = json!(object.resource_version());
+        }
         match self.raw(Method::DELETE, &path(&object.key()), Some(&options)).await {
             Ok(body) => Ok(Some(decode(object.kind, &body)?).filter(Object::is_terminating)),
             Err(error) if error.is_not_found() => Ok(None),
