@@ -37,7 +37,7 @@ pub async fn run(shared: Arc<Shared>, id: ClusterId) {
 async fn run_in_span(shared: Arc<Shared>, id: ClusterId) {
     let (mut objects, mut catalog) = (shared.store.subscribe(), shared.catalog.subscribe());
     let mut reconciler = Reconciler::new(Arc::clone(&shared), id.clone());
-    let wake = reconciler.waker();
+    let (wake, mut failing) = (reconciler.waker(), shared.failing.subscribe());
     let mut delays = backoff().build();
     while has_work(&shared, &id) {
         let started = Instant::now();
@@ -63,6 +63,7 @@ async fn run_in_span(shared: Arc<Shared>, id: ClusterId) {
                 biased;
                 () = sleep_until(due) => break,
                 () = wake.notified() => true,
+                _ = failing.changed() => true,
                 change = objects.recv() => match change {
                     Ok(live) if live.cluster.as_ref() != Some(&id) => false,
                     Ok(live) if live.kind == kinds::MONITORING_CLUSTER => {

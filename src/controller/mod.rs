@@ -19,6 +19,7 @@ mod grafana;
 mod health;
 pub mod history;
 pub mod lease;
+mod outage;
 pub mod plan;
 pub mod pods;
 pub mod prune;

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::Notify;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::alerting::{self, Courier};
 use super::apply::Applier;
 use super::bucket::BucketWatch;
 use super::delivery::{self, Delivery};
+use super::outage::Outage;
 use super::plan::Plan;
 use super::references::Held;
 use super::status::{self, Findings};
@@ -40,6 +41,7 @@ pub struct Reconciler {
     delivery: Option<Delivery>,
     courier: Courier,
     bucket: BucketWatch,
+    outage: Outage,
     held: Held,
     viewed: Viewed,
     /// Generations seen since the last pass, so that history misses none of a quick series of edits.
@@ -57,6 +59,7 @@ impl Reconciler {
             delivery: None,
             courier: Courier::default(),
             bucket: BucketWatch::default(),
+            outage: Outage::default(),
             held: Held::default(),
             viewed: Viewed::default(),
             unrecorded: BTreeMap::new(),
@@ -94,14 +97,27 @@ impl Reconciler {
             }
             // Delivery goes on with the last valid spec, so a typo here doesn't stop monitors from flowing.
             Err(faults) => (halted(State::Updating, Problem::stalled("spec", "InvalidSpec", faults.to_string())), None),
-            Ok(spec) => match self.converge(&resource, spec, &previous).await {
+            Ok(spec) => {
+                let outcome = self.converge(&resource, spec, &previous).await;
                 // Retrying alone would leave the status saying nothing, for ever.
-                Err(error) if error.code() == Some(403) => {
-                    let problem = Problem::stalled("spec", "Forbidden", format!("Kubernetes refused Narthex: {error}"));
-                    (halted(State::Updating, problem), Some(WHILE_STALLED))
+                match (self.outage.lasts(outcome.is_err()), outcome) {
+                    (_, Err(error)) if error.code() == Some(403) => {
+                        let problem =
+                            Problem::stalled("spec", "Forbidden", format!("Kubernetes refused Narthex: {error}"));
+                        (halted(State::Updating, problem), Some(WHILE_STALLED))
+                    }
+                    (true, Err(error)) => {
+                        warn!(%error, "reconcile keeps failing");
+                        let is_carried_out = previous.observed_generation == resource.generation();
+                        let problem = Problem::waiting("spec", "Retrying", format!("a request keeps failing: {error}"));
+                        (
+                            halted(if is_carried_out { previous.state } else { State::Updating }, problem),
+                            Some(WHILE_STALLED),
+                        )
+                    }
+                    (_, outcome) => outcome?,
                 }
-                outcome => outcome?,
-            },
+            }
         };
         self.report(&resource, &previous, &status).await?;
         self.keep_history(&resource).await?;
@@ -122,6 +138,7 @@ impl Reconciler {
         self.viewed = std::mem::take(&mut plan.viewed).waking(&self.wake);
         let next_reload = self.courier.tend(&shared, &stack, &mut plan).await?;
         let mut problems = std::mem::take(&mut plan.problems);
+        problems.extend(shared.blind_spots(&id.namespace));
         self.deliver(resource, &spec).await?;
         volumes::claim_early(&shared, &plan).await;
         let blocked = self.apply(&plan, &mut problems).await?;
@@ -198,7 +215,7 @@ impl Reconciler {
         }
         let was = previous.condition(STALLED).map(|stalled| &stalled.reason);
         if let Some(stalled) = status.condition(STALLED).filter(|stalled| Some(&stalled.reason) != was) {
-            tracing::warn!(reason = stalled.reason, "{}", stalled.message);
+            warn!(reason = stalled.reason, "{}", stalled.message);
             self.publish(resource, true, &stalled.reason, &stalled.message).await;
         }
         Ok(())

@@ -1,11 +1,13 @@
 //! The watches that every replica keeps, whether or not it leads.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::catalog::Catalog;
+use super::outage::Outage;
 use super::references::References;
 use super::store::Store;
 use super::{catalog, pods, views};
@@ -49,6 +51,8 @@ pub struct Shared {
     pub(super) adapter_trouble: parking_lot::Mutex<Option<Problem>>,
     /// How many watches have yet to finish their first list.
     unsynced: watch::Sender<usize>,
+    /// The kind and namespace of each watch that has been failing for a long while.
+    pub(super) failing: watch::Sender<Vec<(Kind, String)>>,
 }
 
 impl Shared {
@@ -62,6 +66,7 @@ impl Shared {
             views: views::Views::default(),
             adapter_trouble: parking_lot::Mutex::default(),
             unsynced: watch::Sender::new(0),
+            failing: watch::Sender::default(),
             kube,
             environment,
             catalog,
@@ -98,11 +103,36 @@ impl Shared {
     fn watch(&self, tasks: &mut JoinSet<()>, query: Query, mut handler: impl FnMut(Event) + Send + 'static) {
         self.unsynced.send_modify(|count| *count += 1);
         let mut unsynced = Some(self.unsynced.clone());
+        let mut note_outage = self.outage_tracker(&query);
         tasks.spawn(crate::k8s::watch::watch(self.kube.clone(), query, move |event| {
+            note_outage(&event);
             let first_list = unsynced.take_if(|_| matches!(event, Event::Synced(_)));
             handler(event);
             first_list.inspect(|unsynced| unsynced.send_modify(|count| *count -= 1));
         }));
+    }
+
+    fn outage_tracker(&self, query: &Query) -> impl FnMut(&Event) + Send + use<> {
+        let (failing, scope) = (self.failing.clone(), (query.kind, query.namespace.clone()));
+        let (mut outage, mut is_listed) = (Outage::default(), false);
+        move |event| {
+            let ends_an_attempt = matches!(event, Event::Broken | Event::Synced(_) | Event::Resumed);
+            if ends_an_attempt && is_listed != outage.lasts(matches!(event, Event::Broken)) {
+                is_listed = !is_listed;
+                failing.send_modify(|failing| {
+                    if is_listed { failing.push(scope.clone()) } else { failing.retain(|other| *other != scope) }
+                });
+            }
+        }
+    }
+
+    /// What a cluster in this namespace can't see. Without a word, it would look well while it ignores changes.
+    pub(super) fn blind_spots(&self, namespace: &str) -> Option<Problem> {
+        let failing = self.failing.borrow();
+        let concerning = failing.iter().filter(|(_, scope)| scope.is_empty() || scope == namespace);
+        let kinds = Vec::from_iter(concerning.map(|(kind, _)| kind.plural).collect::<BTreeSet<_>>()).join(", ");
+        let message = format!("changes to {kinds} are not seen, because watching them fails. Narthex's log says why");
+        (!kinds.is_empty()).then(|| Problem::waiting("watches", "WatchFailing", message))
     }
 
     pub fn is_synced(&self) -> bool {

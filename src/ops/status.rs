@@ -110,7 +110,8 @@ impl Ops {
 
 fn problems(status: &Status) -> Vec<String> {
     let failing = |kind| status.condition(kind).filter(|condition| condition.status == Truth::False);
-    let halted = failing(READY).filter(|ready| ["Forbidden", "InvalidSpec", "Suspended"].contains(&&*ready.reason));
+    let halted =
+        failing(READY).filter(|ready| ["Forbidden", "InvalidSpec", "Retrying", "Suspended"].contains(&&*ready.reason));
     let components = status.components.iter().filter(|component| !component.message.is_empty());
     let components = components.map(|component| format!("{}: {}", component.name, component.message));
     let message = |condition: &crate::model::status::Condition| condition.message.clone();

@@ -7,6 +7,7 @@ tests! {
     what_is_deleted_or_edited_is_put_back,
     a_foreign_object_is_reported_and_never_taken_over,
     status_names_the_real_cause,
+    a_request_that_keeps_failing_is_reported,
     a_missing_default_storage_class_is_named: exclusive,
 }
 
@@ -110,6 +111,28 @@ fn status_names_the_real_cause() {
     assert_contains(cause("InvalidSpec"), "prometheus.tolerations[0].key");
     s.cli(&["configure", "--unset", "prometheus.tolerations", "--unset", "prometheus.nodeSelector", "--wait"])
         .success();
+}
+
+/// As when an admission webhook is down.
+fn a_request_that_keeps_failing_is_reported() {
+    let (w, proxy) = (World::new(), FaultProxy::start());
+    let s = w.server().api_server(&proxy.url).start();
+    s.install(quiet(&w, json!({})));
+    let fail = |part: &'static str| {
+        proxy.fail(move |line| (line.starts_with("PATCH ") && line.contains(part)).then_some(Fault::Status(500)));
+    };
+    fail("/secrets/");
+    w.apply(recording("late", "vector(1)"));
+    assert_contains(s.wait_condition("Ready", "False", "DeliveryFailing"), "injected 500");
+    assert_eq!(s.status()["state"], "INSTALL_STATE_INSTALLED");
+
+    fail("/statefulsets/");
+    s.configure(json!({"storage": {"retentionPeriod": "1d"}}));
+    s.wait_condition("Ready", "False", "Retrying");
+    assert_contains(&s.status()["problems"], "a request keeps failing: injected 500");
+    proxy.heal();
+    s.wait_condition("Ready", "True", "");
+    w.prometheus().wait_for("late");
 }
 
 fn a_missing_default_storage_class_is_named() {

@@ -14,6 +14,7 @@ use super::Settings;
 use super::compiler::Compiler;
 use super::publisher::Publisher;
 use super::report::{self, Report};
+use crate::controller::outage::Outage;
 use crate::controller::{Shared, cluster};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
@@ -47,8 +48,12 @@ impl Task {
         publisher.confirm_restored().await;
         let mut background = JoinSet::new();
         let mut next_publication = Instant::now();
+        let mut outage = Outage::default();
         loop {
-            let mut due = match step(&mut publisher, &mut next_publication).await {
+            let outcome = step(&mut publisher, &mut next_publication).await;
+            // A step between two publications succeeds without having tried.
+            let is_lasting = (outcome.is_err() || !publisher.has_work()) && outage.lasts(outcome.is_err());
+            let mut due = match outcome {
                 Ok(due) => {
                     delays = cluster::backoff().build();
                     due
@@ -57,6 +62,9 @@ impl Task {
                     warn!(%error, "delivering the config failed, retrying");
                     if error.is_permanent() {
                         publisher.obstacle = Some(Problem::stalled(prometheus::NAME, "Refused", error.to_string()));
+                    } else if is_lasting {
+                        let message = format!("a request keeps failing, so changes don't reach Prometheus: {error}");
+                        publisher.obstacle = Some(Problem::waiting("delivery", "DeliveryFailing", message));
                     }
                     next_publication = Instant::now() + delays.next().unwrap_or(BATCH);
                     next_publication
