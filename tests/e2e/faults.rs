@@ -1,5 +1,7 @@
 //! Random calls under random faults. `NARTHEX_SEED` picks the run, and `NARTHEX_FAULT_STEPS` makes it longer.
 
+mod comparison;
+
 use std::collections::BTreeMap;
 use std::thread;
 use std::time::Duration;
@@ -11,9 +13,20 @@ use crate::support::*;
 
 tests! {
     the_last_acknowledged_configuration_outlasts_faults: exclusive,
+    a_stalled_watch_does_not_cost_a_reinstall_its_credentials,
+    a_stalled_watch_is_reported_and_costs_no_volume,
 }
 
 const SECRET: &str = "chaos-secret-";
+/// After this many steps the faults stop, and everything is checked.
+const ROUND: u64 = 60;
+
+/// A configuration, by the steps that made it and its secret.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Version {
+    number: u64,
+    secret: u64,
+}
 
 struct Run<'w> {
     w: &'w World,
@@ -21,9 +34,11 @@ struct Run<'w> {
     proxy: &'w FaultProxy,
     rng: Rng,
     /// The last acknowledged configuration, and every later one whose call got no clear answer. None is uninstalled.
-    possible: Vec<Option<u64>>,
+    possible: Vec<Option<Version>>,
     /// The number that each rule object's expression holds.
     rules: BTreeMap<String, u64>,
+    /// The volume of each claim that has been seen bound.
+    volumes: BTreeMap<String, Value>,
     replies: String,
 }
 
@@ -31,18 +46,35 @@ fn setting(name: &str, default: u64) -> u64 {
     testbed::setting(name).map_or(default, |value| value.parse().unwrap())
 }
 
-/// Configuration `number`. Two in three have a bucket, with credentials of their own.
-fn configuration(w: &World, number: u64) -> Value {
-    let mut storage = json!({});
-    if !number.is_multiple_of(3) {
-        storage = s3(&format!("{SECRET}{number}!"));
-        storage["s3"]["accessKeyID"] = json!(format!("key-{number}"));
+fn secret(step: u64) -> String {
+    format!("{SECRET}{step}!")
+}
+
+impl Version {
+    fn new(number: u64) -> Self {
+        Self { number, secret: number }
     }
-    let mode = if number % 4 == 1 { "HighlyAvailable" } else { "AllInOne" };
-    quiet(
-        w,
-        json!({"mode": mode, "storage": storage, "prometheus": {"externalLabels": {"number": format!("n{number}n")}}}),
-    )
+
+    fn has_bucket(self) -> bool {
+        !self.number.is_multiple_of(3)
+    }
+
+    fn configuration(self, w: &World) -> Value {
+        let Self { number, .. } = self;
+        let mut storage = json!({});
+        if self.has_bucket() {
+            storage = s3(&secret(self.secret));
+            storage["s3"]["accessKeyID"] = json!(format!("key-{number}"));
+        }
+        let more = json!({
+            "mode": if number % 4 == 1 { "HighlyAvailable" } else { "AllInOne" },
+            "storage": storage,
+            "prometheus": {"externalLabels": {"number": number.to_string()}},
+            "grafana": {"enabled": number % 5 == 2},
+            "alerting": {"enabled": number % 7 == 3},
+        });
+        quiet(w, more)
+    }
 }
 
 fn random_faults(mut rng: Rng) -> impl FnMut(&str) -> Option<Fault> {
@@ -59,7 +91,7 @@ fn random_faults(mut rng: Rng) -> impl FnMut(&str) -> Option<Fault> {
 
 impl Run<'_> {
     /// One call in five has Narthex killed at a random moment of it, or of the work that follows.
-    fn call(&mut self, method: &str, request: Value, outcome: Option<u64>) {
+    fn call(&mut self, method: &str, request: Value, outcomes: Vec<Option<Version>>) {
         let kill_after = (self.rng.u32(..5) == 0).then(|| Duration::from_millis(self.rng.u64(..500)));
         let s = self.s;
         let reply = thread::scope(|scope| {
@@ -72,23 +104,31 @@ impl Run<'_> {
         });
         self.replies += &format!("{reply:?}\n");
         match reply.map_err(|error| error.code) {
-            Ok(_) => self.possible = vec![outcome],
+            Ok(_) => self.possible = outcomes,
             Err("FAILED_PRECONDITION" | "NOT_FOUND" | "ABORTED") => {}
             Err("INVALID_ARGUMENT") => panic!("{}", self.replies),
-            Err(_) => self.possible.push(outcome),
+            Err(_) => self.possible.extend(outcomes),
         }
         kill_after.inspect(|_| s.restart());
     }
 
     fn step(&mut self, number: u64) {
         let rule = format!("r{}", self.rng.u32(..4));
+        let rotate = |version: &Option<Version>| {
+            version.filter(|version| version.has_bucket()).map(|version| Version { secret: number, ..version })
+        };
+        let rotated: Vec<_> = self.possible.iter().map(rotate).collect();
         match self.rng.u32(..20) {
-            0..10 => self.call(
-                "ConfigureCluster",
-                json!({"configuration": configuration(self.w, number), "replace": true}),
-                Some(number),
-            ),
-            10 => self.call("UninstallCluster", json!({}), None),
+            0..4 if !rotated.contains(&None) => {
+                let rotation = json!({"storage": {"s3": {"secretAccessKey": secret(number)}}});
+                self.call("ConfigureCluster", json!({"configuration": rotation}), rotated);
+            }
+            0..10 => {
+                let version = Version::new(number);
+                let request = json!({"configuration": version.configuration(self.w), "replace": true});
+                self.call("ConfigureCluster", request, vec![Some(version)]);
+            }
+            10 => self.call("UninstallCluster", json!({}), vec![None]),
             11..13 => self.proxy.cut(),
             13..15 if self.rules.remove(&rule).is_some() => self.w.delete("prometheusrule", &rule),
             _ => {
@@ -99,37 +139,65 @@ impl Run<'_> {
         thread::sleep(Duration::from_millis(self.rng.u64(..800)));
     }
 
-    /// The configuration that is in force once an uninstall, if there was one, has been followed by an install.
-    fn conclude(&mut self, spare: u64) -> u64 {
-        let standing = self
-            .w
-            .try_get("monitoringcluster", "main")
-            .filter(|cluster| cluster["metadata"]["deletionTimestamp"].is_null());
-        let number = standing.map(|cluster| {
-            cluster["spec"]["prometheus"]["externalLabels"]["number"].text().trim_matches('n').parse().unwrap()
+    /// The configuration that is stored once an uninstall, if there was one, has been followed by an install.
+    fn conclude(&mut self, spare: Version) -> Version {
+        let standing = self.w.try_get("monitoringcluster", "main");
+        let stored = standing.filter(|cluster| cluster["metadata"]["deletionTimestamp"].is_null()).map(|cluster| {
+            let number = cluster["spec"]["prometheus"]["externalLabels"]["number"].text().parse().unwrap();
+            let mut version = Version::new(number);
+            if version.has_bucket() {
+                let key = stored_secret(self.w, "secretAccessKey");
+                version.secret = key.trim_start_matches(SECRET).trim_end_matches('!').parse().unwrap();
+            }
+            version
         });
-        assert!(self.possible.contains(&number), "{number:?} is stored, and only {:?} may be", self.possible);
-        number.unwrap_or_else(|| {
+        assert!(self.possible.contains(&stored), "{stored:?} is stored, and only {:?} may be", self.possible);
+        let version = stored.unwrap_or_else(|| {
             self.s.wait_state("NOT_INSTALLED");
-            self.s.configure(configuration(self.w, spare));
+            self.s.configure(spare.configuration(self.w));
             spare
-        })
+        });
+        self.possible = vec![Some(version)];
+        version
+    }
+
+    fn assert_like_a_fresh_install(&self, version: Version) {
+        let fresh = World::new();
+        apply_anchors(&fresh);
+        self.rules.iter().for_each(|(rule, number)| drop(fresh.apply(recording(rule, &format!("vector({number})")))));
+        let server = fresh.serve();
+        server.configure(version.configuration(&fresh));
+        // Without a Thanos image, a cluster with a bucket never gets ready.
+        if !version.has_bucket() {
+            self.s.wait_installed();
+            server.wait_installed();
+        }
+        eventually(&format!("the objects of a fresh install of {version:?}"), || comparison::same(self.w, &fresh));
+        // The comparison has seen only that the two agree.
+        let secrets: String = self.w.list("secret", "!narthex.dev/role").iter().map(secret_text).collect();
+        assert_eq!(secrets.contains(&secret(version.secret)), version.has_bucket());
+        let rules = secret_text(&self.w.get("secret", "main-prometheus-config-01"));
+        self.rules.values().for_each(|number| assert_contains(&rules, &format!("vector({number})")));
+    }
+
+    fn assert_volumes_stayed(&mut self) {
+        let claims = self.w.list("persistentvolumeclaim", "");
+        let bound = claims.iter().map(|claim| (claim.name().to_owned(), claim["spec"]["volumeName"].clone()));
+        let bound: BTreeMap<_, _> = bound.filter(|(_, volume)| volume.is_string()).collect();
+        assert!(!bound.is_empty());
+        self.volumes.iter().for_each(|(claim, volume)| assert_eq!(bound.get(claim), Some(volume), "{claim}"));
+        self.volumes = bound;
+    }
+
+    fn assert_no_secret_shown(&self) {
+        let objects = ["event", "monitoringcluster", "controllerrevision"].map(|kind| self.w.list(kind, ""));
+        assert_lacks(json!([self.s.log(), self.replies, self.s.status(), objects]), SECRET);
     }
 }
 
-/// What a fresh install has too. History and earlier credentials are kept on purpose, and volumes are judged apart.
-fn comparable(w: &World) -> Vec<String> {
-    let kept = ["controllerrevision/", "persistentvolumeclaim/", "secret/main-credentials-"];
-    let names = inventory(w).into_iter().filter(|name| !kept.iter().any(|prefix| name.starts_with(prefix)));
-    // These end in a hash of the namespace, or in a Deployment's random suffixes.
-    let stem = |name: String| match name.starts_with("clusterrole") || name.starts_with("pod/main-thanos") {
-        true => name.split('-').take(3).collect::<Vec<_>>().join("-"),
-        false => name,
-    };
-    let mut names: Vec<_> = names.map(stem).collect();
-    // Without a Thanos image no pod gets ready, so a Deployment's rollout keeps an old pod beside the new one.
-    names.dedup_by(|a, b| a == b && a.starts_with("pod/main-thanos"));
-    names
+fn apply_anchors(w: &World) {
+    w.apply(service_monitor("anchor", "nothing", json!({})));
+    w.apply(recording("anchor", "vector(424242)"));
 }
 
 fn secret_text(secret: &Value) -> String {
@@ -154,73 +222,81 @@ fn assert_never_partial(proxy: &FaultProxy) {
 }
 
 fn the_last_acknowledged_configuration_outlasts_faults() {
-    let (seed, steps) = (setting("NARTHEX_SEED", 1), setting("NARTHEX_FAULT_STEPS", 60));
+    let (seed, steps) = (setting("NARTHEX_SEED", 1), setting("NARTHEX_FAULT_STEPS", ROUND));
     let (w, proxy) = (World::new(), FaultProxy::start());
     let s = w.server().api_server(&proxy.url).env("RUST_LOG", "narthex=debug").start();
-    w.apply(service_monitor("anchor", "nothing", json!({})));
-    w.apply(recording("anchor", "vector(424242)"));
-    s.install(configuration(&w, 0));
-    let volume = || w.get("persistentvolumeclaim", "data-main-prometheus-0")["spec"]["volumeName"].take();
-    let first_volume = volume();
-
+    apply_anchors(&w);
+    s.install(Version::new(0).configuration(&w));
     let mut run = Run {
         w: &w,
         s: &s,
         proxy: &proxy,
         rng: Rng::with_seed(seed),
-        possible: vec![Some(0)],
+        possible: vec![Some(Version::new(0))],
         rules: BTreeMap::new(),
+        volumes: BTreeMap::new(),
         replies: String::new(),
     };
-    proxy.fail(random_faults(run.rng.fork()));
-    for number in 1..=steps {
-        if number % 60 == 30 {
-            testbed::restart_apiserver();
+    run.assert_volumes_stayed();
+    for start in (0..steps).step_by(ROUND as usize) {
+        proxy.fail(random_faults(run.rng.fork()));
+        let (end, restart) = (steps.min(start + ROUND), start + run.rng.u64(1..=ROUND));
+        for number in start + 1..=end {
+            if number == restart {
+                testbed::restart_apiserver();
+            }
+            run.step(number);
         }
-        run.step(number);
+        proxy.heal();
+        let version = run.conclude(Version::new(steps + end + 1));
+        run.assert_like_a_fresh_install(version);
+        run.assert_volumes_stayed();
+        run.assert_no_secret_shown();
+        assert_never_partial(&proxy);
+        assert_lacks(s.log(), "panicked");
+        println!("seed {seed}: all is well after step {end}, at {version:?}");
     }
+}
+
+fn stall_watches_of(plural: &str, proxy: &FaultProxy) {
+    let collection = format!("/{plural}?");
+    proxy.fail(move |line| (line.starts_with("GET ") && line.contains(&collection)).then_some(Fault::Status(500)));
+    proxy.cut();
+}
+
+fn a_stalled_watch_does_not_cost_a_reinstall_its_credentials() {
+    let (w, proxy) = (World::new(), FaultProxy::start());
+    let s = w.server().api_server(&proxy.url).start();
+    s.configure(suspended(s3("first")));
+    s.wait_condition("Ready", "False", "Suspended");
+    assert_settles(&s, 0);
+    // From here on the controller sees the first resource, and the Secrets as they are.
+    stall_watches_of("monitoringclusters", &proxy);
+    s.grpc("UninstallCluster", json!({})).unwrap();
+    w.wait_gone("monitoringcluster", "main");
+    s.configure(suspended(s3("second")));
+    let cluster = w.get("monitoringcluster", "main");
+    consistently("the Secret to belong to the new resource", 8, || {
+        let secret = w.try_get("secret", cluster["spec"]["storage"]["credentialsSecret"].text());
+        secret.is_some_and(|secret| secret["metadata"]["ownerReferences"][0]["uid"] == cluster["metadata"]["uid"])
+    });
+    assert_eq!(stored_secret(&w, "secretAccessKey"), "second");
+}
+
+fn a_stalled_watch_is_reported_and_costs_no_volume() {
+    let (w, proxy) = (World::new(), FaultProxy::start());
+    let s = w.server().api_server(&proxy.url).start();
+    // The controller knows the claim only as it made it: unbound.
+    stall_watches_of("persistentvolumeclaims", &proxy);
+    s.install(quiet(&w, json!({})));
+    assert_contains(s.wait_condition("WatchesReady", "False", "WatchFailing"), "changes to persistentvolumeclaims");
+    let claim =
+        || w.try_get("persistentvolumeclaim", "data-main-prometheus-0").map(|mut claim| claim["metadata"].take());
+    let before = claim();
+    s.configure(json!({"storage": {"volumeSize": "20Gi"}}));
+    consistently("the claim to stay", 5, || claim() == before);
     proxy.heal();
-    let number = run.conclude(steps + 1);
-
-    let text_of = |name: &str| w.try_get("secret", name).map(|secret| secret_text(&secret)).unwrap_or_default();
-    eventually("the main config", || text_of("main-prometheus-config-00").contains(&format!("n{number}n")));
-    eventually_eq("the rules", run.rules.clone(), || {
-        let secret = w.try_get("secret", "main-prometheus-config-01").unwrap_or_default();
-        let number_in = |name: String| {
-            let key = format!("rules-{}_{name}.yaml", w.ns);
-            let text = secret["data"].get(&key).map(|_| decoded(&secret, &key))?;
-            Some((name, text.split_once("vector(")?.1.split_once(')')?.0.parse().ok()?))
-        };
-        (0..4).filter_map(|index| number_in(format!("r{index}"))).collect::<BTreeMap<String, u64>>()
-    });
-    if number.is_multiple_of(3) {
-        s.wait_installed();
-    } else {
-        assert_eq!(stored_secret(&w, "secretAccessKey"), format!("{SECRET}{number}!"));
-        eventually("the bucket config", || {
-            let all: String = w.list("secret", "!narthex.dev/role").iter().map(secret_text).collect();
-            all.contains(&format!("{SECRET}{number}!")) && all.matches(SECRET).count() == 1
-        });
-    }
-
-    let fresh = World::new();
-    let fresh_server = fresh.serve();
-    fresh.apply(recording("anchor", "vector(1)"));
-    fresh_server.configure(configuration(&fresh, number));
-    eventually("the objects of a fresh install", || {
-        let both = (comparable(&w), comparable(&fresh));
-        if both.0 == both.1 { Ok(()) } else { Err(format!("{both:#?}")) }
-    });
-    assert_eq!(volume(), first_volume);
-    assert_never_partial(&proxy);
-    let public = json!([
-        s.log(),
-        run.replies,
-        s.status(),
-        w.list("event", ""),
-        w.list("monitoringcluster", ""),
-        w.list("controllerrevision", "")
-    ]);
-    assert_lacks(public, SECRET);
-    assert_lacks(s.log(), "panicked");
+    s.wait_condition("Stalled", "True", "CannotGrow");
+    w.wait("monitoringcluster", "main", |cluster| cluster.condition("WatchesReady").is_null());
+    assert_eq!(claim(), before);
 }

@@ -57,15 +57,21 @@ pub fn stored_secret(w: &World, key: &str) -> String {
     decoded(&w.get("secret", cluster["spec"]["storage"]["credentialsSecret"].text()), key)
 }
 
-/// Every object with the labels of a cluster in this world's namespace, as `Kind/name`.
-pub fn inventory(w: &World) -> Vec<String> {
+/// Every object with the labels of a cluster in this world's namespace, with its kind.
+pub fn labelled_objects(w: &World) -> Vec<(&'static str, Value)> {
     let kinds = "clusterrole clusterrolebinding configmap controllerrevision daemonset deployment ingress \
         persistentvolumeclaim pod poddisruptionbudget secret service serviceaccount statefulset";
     let selector = format!("narthex.dev/namespace={}", w.ns);
-    let of_kind = |kind: &'static str| {
-        names(&kube().list(kind, "", &selector)).into_iter().map(move |name| format!("{kind}/{name}"))
-    };
+    let of_kind = |kind| kube().list(kind, "", &selector).into_iter().map(move |object| (kind, object));
     kinds.split_whitespace().flat_map(of_kind).collect()
+}
+
+/// The same as `kind/name`, sorted.
+pub fn inventory(w: &World) -> Vec<String> {
+    let mut names: Vec<_> =
+        labelled_objects(w).iter().map(|(kind, object)| (*kind, object.name().to_owned())).collect();
+    names.sort();
+    names.iter().map(|(kind, name)| format!("{kind}/{name}")).collect()
 }
 
 pub fn pod_uid(w: &World, pod: &str) -> Value {
