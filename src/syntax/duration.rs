@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use super::amount::{scale, sum};
 use super::shown;
 
 const MILLISECOND: u128 = 1_000_000;
@@ -33,27 +34,9 @@ pub fn parse_lenient(text: &str) -> Result<Duration, String> {
     }
     let nanos = sum(text, |number, unit| {
         let (_, size) = UNITS.iter().chain(&GO_ONLY_UNITS).find(|(name, _)| *name == unit)?;
-        super::size::scale(number, *size)
+        scale(number, *size)
     });
     bounded(text, nanos, "use a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d")
-}
-
-/// Adds up the terms of `text`, each a number and a unit.
-fn sum(text: &str, mut term: impl FnMut(&str, &str) -> Option<u128>) -> Option<u128> {
-    if text == "0" {
-        return Some(0);
-    }
-    let in_number = |c: char| c.is_ascii_digit() || c == '.';
-    let (mut rest, mut total) = (text, 0u128);
-    loop {
-        let (number, tail) = rest.split_at(rest.find(|c| !in_number(c))?);
-        let (unit, tail) = tail.split_at(tail.find(in_number).unwrap_or(tail.len()));
-        total = total.saturating_add(term(number, unit)?);
-        if tail.is_empty() {
-            return Some(total);
-        }
-        rest = tail;
-    }
 }
 
 fn bounded(text: &str, nanos: Option<u128>, fix: &str) -> Result<Duration, String> {

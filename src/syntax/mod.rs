@@ -1,5 +1,6 @@
 //! The small languages that Prometheus and Kubernetes read.
 
+mod amount;
 pub mod decode;
 pub mod duration;
 mod literal;

@@ -17,6 +17,10 @@ const REGEX: &[&str] = &[
 ];
 const DURATION: &[&str] =
     &["0", "1", "30", "292", "293", "9223372036", "1s", "5m", "2h", "ms", "s", "d", "w", "y", ".", "-"];
+#[rustfmt::skip]
+const SIZE: &[&str] = &[
+    "0", "1", "7", "8", "1024", "9223372036854775807", "1KB", "1.5MB", "2GiB", "B", "KB", "kB", "MiB", "TB", "PB", "EB", "EiB", "i", "e3", ".",
+];
 
 #[rustfmt::skip]
 const PROMQL: &[(&str, &[&str])] = &[
@@ -147,6 +151,13 @@ fn durations_agree_with_promtool() {
 
 #[test]
 #[ignore = "needs promtool"]
+fn sizes_agree_with_promtool() {
+    let file = |text: &str| config_with("body_size_limit", text.into());
+    agrees(CONFIG, |rng| rng.text(SIZE, 3), |text| size::prometheus_bytes(text).is_ok(), file);
+}
+
+#[test]
+#[ignore = "needs promtool"]
 fn queries_agree_with_promtool() {
     let generate = |rng: &mut Rng| sentence(rng, "<vector>", PROMQL, PROMQL_NOISE);
     let file = |expr: &str| rule_file(json!({"record": "a", "expr": expr}));
@@ -197,7 +208,7 @@ fn hostile_text_reaches_prometheus_unchanged_and_matches_only_itself() {
 #[test]
 fn no_parser_panics_and_errors_stay_short() {
     let mut rng = Rng::seeded();
-    let pieces = [&HOSTILE, REGEX, DURATION, PROMQL_NOISE, TEMPLATE_NOISE, &["Gi", "E", "B", "v"]].concat();
+    let pieces = [&HOSTILE, REGEX, DURATION, SIZE, PROMQL_NOISE, TEMPLATE_NOISE, &["Gi", "E", "v"]].concat();
     for _ in 0..cases() {
         let (query, body) = (rng.expand("<vector>", PROMQL, 5), rng.expand("<body>", TEMPLATE, 5));
         for text in

@@ -1,5 +1,6 @@
 //! Kubernetes's quantities and Prometheus's sizes.
 
+use super::amount::{scale, sum};
 use super::shown;
 
 const PREFIXES: [&str; 6] = ["K", "M", "G", "T", "P", "E"];
@@ -60,15 +61,14 @@ fn binary_prefix(prefix: &str) -> Option<u128> {
     PREFIXES.iter().position(|name| *name == prefix).map(|index| 1 << (10 * (index + 1)))
 }
 
-/// A size as Prometheus reads it, such as `512MB` or `1.5GiB`, in bytes. Both spellings mean powers of two.
+/// A size as Prometheus reads it, such as `1.5GiB` or `1MB512KB`, in bytes. Both spellings mean powers of two.
 pub fn prometheus_bytes(text: &str) -> Result<u64, String> {
-    let (number, suffix) = split_number(text);
-    let unit = match suffix.strip_suffix('B') {
-        Some("") => Some(1),
-        Some(prefix) => binary_prefix(prefix.strip_suffix('i').unwrap_or(prefix)),
-        None => (text == "0").then_some(1),
+    let spelled = |ending: &str| {
+        sum(text, |number, unit| {
+            scale(number, if unit == "B" { 1 } else { binary_prefix(unit.strip_suffix(ending)?)? })
+        })
     };
-    match unit.and_then(|unit| scale(number, unit)) {
+    match spelled("iB").or_else(|| spelled("B")) {
         // Prometheus computes in floating point, which rounds the very largest sizes up past its limit.
         Some(bytes) if bytes <= 7 << 60 => Ok(bytes as u64),
         Some(_) => Err(too_large(text)),
@@ -82,18 +82,6 @@ fn too_large(text: &str) -> String {
 
 fn split_number(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()))
-}
-
-/// A decimal number times `unit`, rounded down. It saturates instead of overflowing.
-pub(super) fn scale(number: &str, unit: u128) -> Option<u128> {
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|b| b.is_ascii_digit()) {
-        return None;
-    }
-    let digit = |byte: u8| u128::from(byte - b'0');
-    let whole = whole.bytes().fold(0u128, |sum, byte| sum.saturating_mul(10).saturating_add(digit(byte)));
-    let fraction = fraction.bytes().rfold(0u128, |sum, byte| digit(byte).saturating_mul(unit).saturating_add(sum) / 10);
-    Some(whole.saturating_mul(unit).saturating_add(fraction))
 }
 
 #[cfg(test)]
@@ -115,10 +103,10 @@ mod tests {
 
     #[test]
     fn reads_prometheus_sizes() {
-        for (text, bytes) in [("0", 0), ("7B", 7), ("10MiB", 10 << 20), ("1.5KB", 1536)] {
+        for (text, bytes) in [("0", 0), ("7B", 7), ("10MiB", 10 << 20), ("1.5KB", 1536), ("1KB512B", 1536)] {
             assert_eq!(prometheus_bytes(text), Ok(bytes));
         }
-        for text in ["", "10Mi", "10", "MB", "8EB", "1iB", "-1MB"] {
+        for text in ["", "10Mi", "10", "MB", "8EB", "1iB", "-1MB", "1MB1KiB", "1MB1"] {
             assert!(prometheus_bytes(text).is_err(), "{text}");
         }
     }
