@@ -1,4 +1,4 @@
-//! Any Kubernetes object, as JSON. The API server's strict field validation holds what we write to its schema.
+//! Any Kubernetes object, as JSON. The API server holds what we write to its schema.
 
 use std::fmt;
 

@@ -25,6 +25,7 @@ mod revisions;
 mod safe_changes;
 mod serving;
 mod shards;
+mod upgrade;
 
 fn main() -> std::process::ExitCode {
     support::run(&[
@@ -47,5 +48,6 @@ fn main() -> std::process::ExitCode {
         grafana::TESTS,
         object_storage::TESTS,
         shards::TESTS,
+        upgrade::TESTS,
     ])
 }

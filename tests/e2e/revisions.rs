@@ -6,6 +6,7 @@ use crate::support::*;
 tests! {
     a_dry_run_writes_nothing_and_predicts_the_real_change,
     history_lists_every_edit_and_rollback_restores_credentials,
+    credentials_go_once_they_are_old_and_nothing_names_them: slow,
 }
 
 fn a_dry_run_writes_nothing_and_predicts_the_real_change() {
@@ -100,4 +101,27 @@ fn history_lists_every_edit_and_rollback_restores_credentials() {
     assert_eq!(stored_secret(&w, "secretAccessKey"), "first");
     assert_eq!(w.get("monitoringcluster", "main")["spec"]["prometheus"]["shards"], 1);
     assert_contains(s.cli(&["rollback", "99"]).failure(), "has no such revision");
+}
+
+fn credentials_go_once_they_are_old_and_nothing_names_them() {
+    const GRACE_SECONDS: u64 = 600;
+    let w = World::new();
+    let s = w.serve();
+    let keys = || {
+        let secrets = w.list("secret", "narthex.dev/role=credentials");
+        let mut keys: Vec<_> = secrets.iter().map(|secret| decoded(secret, "secretAccessKey")).collect();
+        keys.sort();
+        keys
+    };
+    s.configure(suspended(s3("a-forgotten")));
+    s.configure(suspended(s3("b-in-history")));
+    // Pushes the first revision out of the history.
+    for days in 1..=20 {
+        s.configure(json!({"storage": {"retentionPeriod": format!("{days}d")}}));
+    }
+    s.configure(suspended(s3("c-in-force")));
+    consistently("young credentials to stay", GRACE_SECONDS - 60, || keys().len() == 3);
+    eventually_eq("the credentials", ["b-in-history", "c-in-force"], keys);
+    s.cli(&["rollback"]).success();
+    assert_eq!(stored_secret(&w, "secretAccessKey"), "b-in-history");
 }

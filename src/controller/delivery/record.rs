@@ -27,6 +27,7 @@ pub struct Records {
 pub struct Record {
     pub id: EntryId,
     pub source: Arc<Source>,
+    /// Of the compiled output. If another build hashes differently, the version only counts as changed once.
     pub hash: u64,
     /// Prometheus had not loaded this version when the Secret was written.
     pub pending: bool,

@@ -138,7 +138,11 @@ pub fn run_command(command: &mut Command, input: &str) -> Output {
 
 /// The built binary, with none of the settings that it would take from the environment.
 pub fn narthex_command() -> Command {
-    let mut command = Command::new(NARTHEX);
+    isolated_command(NARTHEX)
+}
+
+pub fn isolated_command(binary: &str) -> Command {
+    let mut command = Command::new(binary);
     command.env("KUBECONFIG", "/dev/null").env("NO_COLOR", "1").env_remove("RUST_BACKTRACE");
     command.env_remove("NARTHEX_ADDRESS").env_remove("POD_NAMESPACE").env_remove("GATEWAY_NAME");
     for name in ["NARTHEX_CA", "NARTHEX_RELEASE", "NARTHEX_TOKEN", "NARTHEX_TOKEN_FILE"] {

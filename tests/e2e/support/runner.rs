@@ -28,13 +28,21 @@ pub(crate) use tests;
 pub enum Marker {
     /// Runs alone, because it disturbs the whole cluster.
     exclusive,
-    /// Needs `THANOS_BIN`.
-    thanos,
-    /// Needs `KUBE_PROMETHEUS_DIR`.
-    kube_prometheus,
     /// Runs without a testbed too.
     offline,
+    thanos,
+    kube_prometheus,
+    previous,
+    slow,
 }
+
+/// The variable without which a test with each marker is reported as ignored.
+const SWITCHES: [(Marker, &str); 4] = [
+    (Marker::thanos, "THANOS_BIN"),
+    (Marker::kube_prometheus, "KUBE_PROMETHEUS_DIR"),
+    (Marker::previous, "PREVIOUS_BIN"),
+    (Marker::slow, "E2E_SLOW"),
+];
 
 pub struct Test {
     pub path: &'static str,
@@ -51,16 +59,12 @@ impl Test {
         self.markers.contains(&marker)
     }
 
-    fn missing_prerequisite(&self) -> Option<&'static str> {
+    fn missing_prerequisite(&self) -> Option<String> {
         if !self.is(Marker::offline) && testbed::state().is_none() {
-            Some("needs a testbed: run scripts/test or scripts/e2e")
-        } else if self.is(Marker::thanos) && testbed::thanos_binary().is_none() {
-            Some("THANOS_BIN is not set")
-        } else if self.is(Marker::kube_prometheus) && testbed::setting("KUBE_PROMETHEUS_DIR").is_none() {
-            Some("KUBE_PROMETHEUS_DIR is not set")
-        } else {
-            None
+            return Some("needs a testbed: run scripts/test or scripts/e2e".into());
         }
+        let unset = SWITCHES.iter().find(|(marker, name)| self.is(*marker) && testbed::setting(name).is_none());
+        unset.map(|(_, name)| format!("{name} is not set"))
     }
 
     fn run(&'static self) -> Result<Completion, Failed> {

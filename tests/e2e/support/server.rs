@@ -6,13 +6,14 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use super::process::narthex_command;
+use super::process::{NARTHEX, isolated_command};
 use super::{Audit, GrpcError, GrpcStream, Grpcurl, Json, Output, Process, Request, Response, World};
 use super::{eventually, free_address, http, kube, narthex, report, run_command, testbed};
 
 #[derive(Clone)]
 pub struct ServerOptions<'w> {
     world: &'w World,
+    binary: String,
     namespaces: Vec<String>,
     args: Vec<String>,
     env: Vec<(String, String)>,
@@ -28,11 +29,24 @@ impl World {
 
     pub fn server(&self) -> ServerOptions<'_> {
         let namespaces = vec![self.ns.clone()];
-        ServerOptions { world: self, namespaces, args: Vec::new(), env: Vec::new(), api_server: None }
+        ServerOptions {
+            world: self,
+            binary: NARTHEX.into(),
+            namespaces,
+            args: Vec::new(),
+            env: Vec::new(),
+            api_server: None,
+        }
     }
 }
 
 impl<'w> ServerOptions<'w> {
+    /// Runs another build, as the server and as its CLI.
+    pub fn binary(mut self, path: &str) -> Self {
+        path.clone_into(&mut self.binary);
+        self
+    }
+
     /// Serves a further namespace.
     pub fn namespace(mut self, ns: &str) -> Self {
         self.namespaces.push(ns.to_owned());
@@ -121,7 +135,7 @@ impl<'w> Server<'w> {
     fn launch(&self) {
         let ServerOptions { namespaces, args, env, .. } = &self.options;
         let replaced = |image: &str| args.iter().any(|arg| arg.split('=').next() == image.split('=').next());
-        let mut command = narthex_command();
+        let mut command = isolated_command(&self.options.binary);
         command.args(["serve", "--grpc-address", &self.grpc_address, "--http-address", &self.http_address]);
         command.args(namespaces.iter().flat_map(|ns| ["--namespace", ns]));
         command.args(testbed::images().iter().filter(|image| !replaced(image)).flat_map(|image| ["--image", image]));
@@ -211,7 +225,7 @@ impl<'w> Server<'w> {
 
     /// For `run_command` with input, or `Process::spawn`.
     pub fn cli_command(&self, args: &[&str]) -> Command {
-        let mut command = narthex_command();
+        let mut command = isolated_command(&self.options.binary);
         command.args(args).env("NARTHEX_ADDRESS", &self.grpc_address);
         command
     }
