@@ -65,7 +65,10 @@ fn binary_prefix(prefix: &str) -> Option<u128> {
 pub fn prometheus_bytes(text: &str) -> Result<u64, String> {
     let spelled = |ending: &str| {
         sum(text, |number, unit| {
-            scale(number, if unit == "B" { 1 } else { binary_prefix(unit.strip_suffix(ending)?)? })
+            let size = if unit == "B" { 1 } else { binary_prefix(unit.strip_suffix(ending)?)? };
+            // Prometheus reads the decimals into 64 bits.
+            let decimals = number.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+            scale(number, size).filter(|_| decimals <= 18)
         })
     };
     match spelled("iB").or_else(|| spelled("B")) {
@@ -106,7 +109,7 @@ mod tests {
         for (text, bytes) in [("0", 0), ("7B", 7), ("10MiB", 10 << 20), ("1.5KB", 1536), ("1KB512B", 1536)] {
             assert_eq!(prometheus_bytes(text), Ok(bytes));
         }
-        for text in ["", "10Mi", "10", "MB", "8EB", "1iB", "-1MB", "1MB1KiB", "1MB1"] {
+        for text in ["", "10Mi", "10", "MB", "8EB", "1iB", "-1MB", "1MB1KiB", "1MB1", ".9223372036854775807KB"] {
             assert!(prometheus_bytes(text).is_err(), "{text}");
         }
     }
