@@ -132,7 +132,15 @@ impl Request {
         }
         for assignment in &self.set_file {
             let (path, file) = assignment.split_once('=').context("--set-file takes FIELD=PATH")?;
-            edit.set(path, typed(path, &files::read(Path::new(file))?)?);
+            let value = typed(path, &files::read(Path::new(file))?)?;
+            match value.as_ref().and_then(Value::as_str) {
+                Some("") => eprintln!("warning: {file} is empty, which erases {path}"),
+                Some(text) if text != text.trim() => {
+                    eprintln!("warning: the text in {file} begins or ends with white space, which is kept in {path}");
+                }
+                _ => {}
+            }
+            edit.set(path, value);
         }
         for path in &self.unset {
             field(path)?;

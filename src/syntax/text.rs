@@ -15,10 +15,13 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
     text.filter(|text| !text.contains('\0')).ok_or_else(|| "the file is not text; save it as UTF-8".into())
 }
 
-/// A password, key or token. The newline that `echo` and editors leave is not part of it.
+/// A password, key or token. The newline and blank lines that editors leave are not part of it, but a space may be.
 pub fn value(bytes: &[u8]) -> String {
     let text = decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
-    text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned()
+    let text = text.trim_start_matches('\u{feff}');
+    let last_word_end = text.trim_end().len();
+    let line_end = text[last_word_end..].find(['\r', '\n']).map_or(text.len(), |offset| last_word_end + offset);
+    text[..line_end].to_owned()
 }
 
 #[cfg(test)]
@@ -29,10 +32,11 @@ mod tests {
     fn a_value_is_the_same_however_it_was_saved() {
         let utf16 = |unit: fn(u16) -> [u8; 2]| "\u{feff} kéy \r\n".encode_utf16().flat_map(unit).collect();
         let files: [Vec<u8>; 4] =
-            [" kéy ".into(), "\u{feff} kéy \n\n".into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
+            [" kéy ".into(), "\u{feff} kéy \n\t \n\n".into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
         for file in files {
             assert_eq!(value(&file), " kéy ");
         }
+        assert_eq!(value(b"{\n\n}\n"), "{\n\n}");
         assert!(decode(b"k\xe9y").is_err() && decode(b"k\0e\0y\0").is_err());
     }
 }

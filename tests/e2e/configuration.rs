@@ -9,6 +9,7 @@ tests! {
     every_backend_reads_back_with_its_secrets_masked,
     a_refused_request_has_its_code_and_changes_nothing,
     a_users_own_credentials_secret_is_left_alone,
+    a_key_file_loses_its_blank_lines_and_keeps_its_spaces_with_a_warning,
     concurrent_writers_lose_no_change_and_no_rotation,
     the_gateway_owns_the_default_cluster_and_names_grafana,
     an_unanswering_kubernetes_is_unavailable_and_opens_the_gate,
@@ -152,6 +153,19 @@ fn a_users_own_credentials_secret_is_left_alone() {
     assert_eq!(stored_secret(&w, "secretAccessKey"), "ours");
     s.cli(&["uninstall", "--wait"]).success();
     assert_eq!((w.list("secret", "").len(), w.get("secret", "my-keys")), (1, before));
+}
+
+fn a_key_file_loses_its_blank_lines_and_keeps_its_spaces_with_a_warning() {
+    let w = World::new();
+    let s = w.serve();
+    s.configure(suspended(s3("first")));
+    for (content, key, warns) in [("\u{feff}second\r\n  \r\n", "second", false), ("third \n", "third ", true)] {
+        let output =
+            s.cli(&["configure", "--set-file", &format!("storage.s3.secretAccessKey={}", w.file("key", content))]);
+        assert_eq!((output.code, output.stderr.contains("white space")), (0, warns), "{output}");
+        assert_lacks(output, key.trim());
+        assert_eq!(stored_secret(&w, "secretAccessKey"), key);
+    }
 }
 
 fn concurrent_writers_lose_no_change_and_no_rotation() {

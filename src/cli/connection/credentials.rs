@@ -37,7 +37,8 @@ pub struct Bearer(Option<AsciiMetadataValue>);
 
 impl Bearer {
     pub fn new(token: &str) -> anyhow::Result<Self> {
-        let is_word = !token.is_empty() && token.chars().all(|c| c.is_ascii_graphic());
+        anyhow::ensure!(!token.is_empty(), "the token is empty; `kubectl create token` makes one");
+        let is_word = token.chars().all(|c| c.is_ascii_graphic());
         let header = format!("Bearer {token}").parse::<AsciiMetadataValue>().ok().filter(|_| is_word);
         let mut header = header.context("the token must be one word of ASCII, without \"Bearer\"")?;
         header.set_sensitive(true);
