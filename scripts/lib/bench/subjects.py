@@ -123,6 +123,8 @@ class Operator(Subject):
             link.symlink_to(reloader)
             run("scripts/testbed", "image", image, "--shell", link)
         command = [str(binary), f"--prometheus-config-reloader={image}", "--web.listen-address=127.0.0.1:11081"]
+        # The default limits, 10m of CPU and 50 MiB, would slow the reloader or kill it.
+        command += ["--config-reloader-cpu-limit=0", "--config-reloader-memory-limit=0"]
         self.launch(command, "http://127.0.0.1:11081/metrics", {"GOGC": str(gogc)})
 
     def install(self) -> None:
