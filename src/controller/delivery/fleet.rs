@@ -22,6 +22,8 @@ use crate::model::status::{Replica, Truth};
 /// A reload takes about a second to begin. Until then, probes are frequent and cheap.
 const EAGER: Duration = Duration::from_millis(1500);
 const FIRST_REPEAT: Duration = Duration::from_secs(4);
+/// A larger config takes longer to load, and refreshing a replica that is still loading only wastes a write.
+const LOAD_PER_SECRET: Duration = Duration::from_millis(250);
 const LONGEST_REPEAT: Duration = Duration::from_secs(120);
 /// A reload can fail once while an object moves between Secrets.
 const REFUSAL: Duration = Duration::from_secs(3);
@@ -55,6 +57,11 @@ fn run_of(pod: &Object) -> String {
         .filter_map(|status| status["restartCount"].as_u64())
         .sum();
     format!("{}/{restarts}", pod.uid())
+}
+
+fn pause_after_refresh(previous: Duration, secrets: usize) -> Duration {
+    let load = LOAD_PER_SECRET.saturating_mul(u32::try_from(secrets).unwrap_or(u32::MAX));
+    (previous * 2).max(FIRST_REPEAT.saturating_add(load)).min(LONGEST_REPEAT)
 }
 
 impl Fleet {
@@ -129,7 +136,7 @@ impl Fleet {
             let (due, pause) = member.refresh;
             if due <= now && (lags || pause.is_zero()) {
                 shared.refresh_volumes(&member.pod).await?;
-                let pause = (pause * 2).clamp(FIRST_REPEAT, LONGEST_REPEAT);
+                let pause = pause_after_refresh(pause, history.current().len());
                 member.refresh = (now + pause, pause);
             }
             if !behind {
@@ -215,5 +222,24 @@ impl Fleet {
         let mut replicas: Vec<_> = self.members.values().map(replica).collect();
         replicas.sort_by(|a, b| a.pod.cmp(&b.pod));
         replicas
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_larger_config_gets_longer_to_load_before_the_next_refresh() {
+        let pauses = |secrets| {
+            let next = move |pause: &Duration| Some(pause_after_refresh(*pause, secrets));
+            std::iter::successors(Some(Duration::ZERO), next)
+                .skip(1)
+                .take(6)
+                .map(|pause| pause.as_secs())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(pauses(4), [5, 10, 20, 40, 80, 120]);
+        assert_eq!(pauses(64), [20, 40, 80, 120, 120, 120]);
     }
 }
