@@ -64,7 +64,9 @@ def scale(args: argparse.Namespace) -> None:
         subject = Narthex(args.narthex, subject_namespace)
         if unrelated:
             inputs.create_unrelated_pods(subject_namespace)
-        figures = measures.install(subject) | measures.one_monitor(subject, 2) | measures.one_edit(subject, 2)
+        figures = measures.install(subject)
+        # A change takes milliseconds here, so a median of five would be mostly noise.
+        figures |= measures.one_monitor(subject, quiet=2, times=25) | measures.one_edit(subject, quiet=2, times=25)
         figures |= measures.memory(subject)
         if end == 20_000:
             figures |= measures.burst(subject) | measures.churn(subject)

@@ -26,9 +26,9 @@ def install(subject: Subject) -> Figures:
     return {"Install to StatefulSet, s": delay}
 
 
-def one_change(subject: Subject, what: str, change: Callable[[], None], quiet: float) -> Figures:
+def one_change(subject: Subject, what: str, change: Callable[[], None], quiet: float, times: int) -> Figures:
     runs = []
-    for _ in range(EDITS):
+    for _ in range(times):
         cpu, started = subject.cpu(), time.time()
         change()
         stored = subject.audit.first("secrets", started)
@@ -38,13 +38,17 @@ def one_change(subject: Subject, what: str, change: Callable[[], None], quiet: f
     return {name: median(values) for name, values in zip(names, zip(*runs))}
 
 
-def one_monitor(subject: Subject, quiet: float = 8) -> Figures:
-    return one_change(subject, "A new monitor", lambda: create(service_monitor(next(fresh_numbers))), quiet)
+def one_monitor(subject: Subject, quiet: float = 8, times: int = EDITS) -> Figures:
+    return one_change(subject, "A new monitor", lambda: create(service_monitor(next(fresh_numbers))), quiet, times)
 
 
-def one_edit(subject: Subject, quiet: float) -> Figures:
+def one_edit(subject: Subject, quiet: float, times: int) -> Figures:
     """An old monitor is in a full Secret, where a new one may be in one that has just been begun."""
-    return one_change(subject, "An edit", lambda: patch(service_monitor(0, f"/edit-{next(fresh_numbers)}")), quiet)
+
+    def edit() -> None:
+        patch(service_monitor(0, f"/edit-{next(fresh_numbers)}"))
+
+    return one_change(subject, "An edit", edit, quiet, times)
 
 
 def at_rest(subject: Subject, seconds: int = 30) -> Figures:
@@ -139,10 +143,13 @@ def job_live(subject: Subject) -> Figures:
 
 
 def writes_with_pods(subject: Subject) -> Figures:
-    started = time.time()
-    new_job(next(fresh_numbers))
-    subject.audit.settle()
-    return {"API writes for a new monitor": len(subject.audit.writes(started))}
+    counts = []
+    for _ in range(EDITS):
+        started = time.time()
+        new_job(next(fresh_numbers))
+        subject.audit.settle(20)
+        counts.append(len(subject.audit.writes(started)))
+    return {"API writes for a new monitor": median(counts), "The most for one": max(counts)}
 
 
 def prometheus_cost(subject: Subject) -> Figures:
