@@ -35,7 +35,7 @@ struct Run<'w> {
     rng: Rng,
     /// The last acknowledged configuration, and every later one whose call got no clear answer. None is uninstalled.
     possible: Vec<Option<Version>>,
-    /// The number that each rule object's expression holds.
+    /// The number that each rule's expression holds, and the path of the ServiceMonitor of the same name.
     rules: BTreeMap<String, u64>,
     /// The volume of each claim that has been seen bound.
     volumes: BTreeMap<String, Value>,
@@ -130,9 +130,12 @@ impl Run<'_> {
             }
             10 => self.call("UninstallCluster", json!({}), vec![None]),
             11..13 => self.proxy.cut(),
-            13..15 if self.rules.remove(&rule).is_some() => self.w.delete("prometheusrule", &rule),
+            13..15 if self.rules.remove(&rule).is_some() => {
+                self.w.delete("prometheusrule", &rule);
+                self.w.delete("servicemonitor", &rule);
+            }
             _ => {
-                self.w.apply(recording(&rule, &format!("vector({number})")));
+                apply_rule_and_monitor(self.w, &rule, number);
                 self.rules.insert(rule, number);
             }
         }
@@ -164,7 +167,7 @@ impl Run<'_> {
     fn assert_like_a_fresh_install(&self, version: Version) {
         let fresh = World::new();
         apply_anchors(&fresh);
-        self.rules.iter().for_each(|(rule, number)| drop(fresh.apply(recording(rule, &format!("vector({number})")))));
+        self.rules.iter().for_each(|(rule, number)| apply_rule_and_monitor(&fresh, rule, *number));
         let server = fresh.serve();
         server.configure(version.configuration(&fresh));
         // Without a Thanos image, a cluster with a bucket never gets ready.
@@ -176,8 +179,11 @@ impl Run<'_> {
         // The comparison has seen only that the two agree.
         let secrets: String = self.w.list("secret", "!narthex.dev/role").iter().map(secret_text).collect();
         assert_eq!(secrets.contains(&secret(version.secret)), version.has_bucket());
-        let rules = secret_text(&self.w.get("secret", "main-prometheus-config-01"));
-        self.rules.values().for_each(|number| assert_contains(&rules, &format!("vector({number})")));
+        let config = secret_text(&self.w.get("secret", "main-prometheus-config-01"));
+        for number in self.rules.values() {
+            assert_contains(&config, &format!("vector({number})"));
+            assert_contains(&config, &format!("/edit/{number}/metrics"));
+        }
     }
 
     fn assert_volumes_stayed(&mut self) {
@@ -198,6 +204,11 @@ impl Run<'_> {
 fn apply_anchors(w: &World) {
     w.apply(service_monitor("anchor", "nothing", json!({})));
     w.apply(recording("anchor", "vector(424242)"));
+}
+
+fn apply_rule_and_monitor(w: &World, name: &str, number: u64) {
+    w.apply(recording(name, &format!("vector({number})")));
+    w.apply(service_monitor(name, "nothing", json!({"path": format!("/edit/{number}/metrics")})));
 }
 
 fn secret_text(secret: &Value) -> String {
