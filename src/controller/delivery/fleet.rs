@@ -60,8 +60,8 @@ fn run_of(pod: &Object) -> String {
 }
 
 fn pause_after_refresh(previous: Duration, secrets: usize) -> Duration {
-    let load = LOAD_PER_SECRET.saturating_mul(u32::try_from(secrets).unwrap_or(u32::MAX));
-    (previous * 2).max(FIRST_REPEAT.saturating_add(load)).min(LONGEST_REPEAT)
+    let shortest = FIRST_REPEAT + LOAD_PER_SECRET * secrets as u32;
+    (previous * 2).max(shortest).min(LONGEST_REPEAT)
 }
 
 impl Fleet {
