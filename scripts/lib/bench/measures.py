@@ -147,6 +147,7 @@ def writes_with_pods(subject: Subject) -> Figures:
     for _ in range(EDITS):
         started = time.time()
         new_job(next(fresh_numbers))
+        # Long enough to count a second refresh of the pod.
         subject.audit.settle(20)
         counts.append(len(subject.audit.writes(started)))
     return {"API writes for a new monitor": median(counts), "The most for one": max(counts)}
