@@ -6,6 +6,8 @@ mod api;
 mod cli;
 mod controller;
 mod fault;
+#[cfg(test)]
+mod golden;
 mod k8s;
 mod metrics;
 mod model;

@@ -7,6 +7,8 @@ mod client;
 mod error;
 mod query;
 pub mod snapshot;
+#[cfg(test)]
+pub mod testing;
 pub mod watch;
 
 pub use client::{Kube, Propagation};
