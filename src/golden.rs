@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::controller::Shared;
+use crate::controller::Mirror;
 use crate::controller::catalog::api_kind;
 use crate::controller::delivery::compiler::Compiler;
 use crate::controller::delivery::layout::{self, Destination};
@@ -84,21 +84,21 @@ async fn outputs(input: &Path) -> (String, String) {
     let own_monitors = objects.iter().filter(|object| object.kind == kinds::SERVICE_MONITOR).cloned();
     let config = compiled(&stack, world.iter().cloned().chain(own_monitors).collect()).await;
     let requests: Vec<_> = objects.iter().filter_map(|object| adapter::Request::from_data(&object.data())).collect();
-    let identity = adapter::Identity { certificate: "certificate".into(), key: "key".into() };
+    let identity = adapter::ServingCertificate { certificate: "certificate".into(), key: "key".into() };
     objects.extend(adapter::render(&environment, &requests, &identity));
     (printed(&objects), printed(&config))
 }
 
-async fn mirror_of(stack: &Stack<'_>, world: Vec<Object>, watches: &mut JoinSet<()>) -> Arc<Shared> {
-    let shared = Shared::start(k8s::testing::serving(world), stack.environment.clone(), false, watches);
-    shared.synced().await;
-    shared
+async fn mirror_of(stack: &Stack<'_>, world: Vec<Object>, watches: &mut JoinSet<()>) -> Arc<Mirror> {
+    let mirror = Mirror::start(k8s::testing::serving(world), stack.environment.clone(), false, watches);
+    mirror.synced().await;
+    mirror
 }
 
 async fn planned(stack: &Stack<'_>, world: Vec<Object>) -> Vec<Object> {
     let mut watches = JoinSet::new();
-    let shared = mirror_of(stack, world, &mut watches).await;
-    let plan = Plan::make(&shared, stack, None).await.unwrap();
+    let mirror = mirror_of(stack, world, &mut watches).await;
+    let plan = Plan::make(&mirror, stack, None).await.unwrap();
     assert!(plan.frozen.is_empty(), "{:?}", plan.problems);
     plan.objects
 }
@@ -108,9 +108,9 @@ async fn compiled(stack: &Stack<'_>, world: Vec<Object>) -> Vec<Object> {
         return Vec::new();
     }
     let mut watches = JoinSet::new();
-    let shared = mirror_of(stack, world, &mut watches).await;
+    let mirror = mirror_of(stack, world, &mut watches).await;
     let spec = Arc::new(stack.spec.clone());
-    let mut compiler = Compiler::restore(shared, stack.id.clone(), stack.uid.into(), spec).await.unwrap();
+    let mut compiler = Compiler::restore(mirror, stack.id.clone(), stack.uid.into(), spec).await.unwrap();
     compiler.catch_up().await.unwrap();
     assert!(compiler.faults.is_empty() && compiler.remote_write_faults.is_empty(), "{:?}", compiler.faults);
     let mut secrets = Vec::new();
@@ -125,7 +125,7 @@ async fn compiled(stack: &Stack<'_>, world: Vec<Object>) -> Vec<Object> {
 fn read(file: &Path) -> Vec<Object> {
     let object = |mut json: Value| {
         let name = text(&json["kind"]);
-        let kind = Kind::named(name).or(monitors::Kind::parse(name).map(api_kind)).unwrap();
+        let kind = Kind::named(name).or(monitors::MonitorKind::parse(name).map(api_kind)).unwrap();
         if let Some(entries) = json.get("stringData") {
             let entries: StringMap = serde_json::from_value(entries.clone()).unwrap();
             json["data"] = encode_data(&entries.into_iter().map(|(key, value)| (key, value.into())).collect());

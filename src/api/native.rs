@@ -11,7 +11,7 @@ use super::access::Caller;
 use super::convert::{from_json, to_json};
 use super::error::not_a_verdict;
 use super::proto::v1::*;
-use crate::controller::Shared;
+use crate::controller::Mirror;
 use crate::fault::Faults;
 use crate::model::cluster::ClusterId;
 use crate::ops::configure::Change;
@@ -28,7 +28,7 @@ const SYNCING: Duration = Duration::from_secs(5);
 
 pub struct Monitoring {
     pub ops: Arc<Ops>,
-    pub shared: Arc<Shared>,
+    pub mirror: Arc<Mirror>,
 }
 
 impl Monitoring {
@@ -42,7 +42,7 @@ impl Monitoring {
     /// An answer from a half-filled mirror would be wrong.
     async fn synced(&self) -> Result<(), Status> {
         let late = |_| Status::unavailable("this replica's watches have not synced yet. Try again");
-        tokio::time::timeout(SYNCING, self.shared.synced()).await.map_err(late)
+        tokio::time::timeout(SYNCING, self.mirror.synced()).await.map_err(late)
     }
 }
 

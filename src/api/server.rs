@@ -25,7 +25,7 @@ use super::proto::cortexops::cortex_ops_server::CortexOpsServer;
 use super::proto::v1::monitoring_server::MonitoringServer;
 use super::tls::Tls;
 use super::{limits, listener, rest};
-use crate::controller::Shared;
+use crate::controller::Mirror;
 use crate::ops::Ops;
 
 pub struct Server {
@@ -40,21 +40,21 @@ pub struct Server {
 
 impl Server {
     /// Serves until `stopping`, and then lets the calls in flight finish.
-    pub async fn run(self, shared: Arc<Shared>, ops: Arc<Ops>, stopping: CancellationToken) -> anyhow::Result<()> {
+    pub async fn run(self, mirror: Arc<Mirror>, ops: Arc<Ops>, stopping: CancellationToken) -> anyhow::Result<()> {
         let closing = CancellationToken::new();
-        let reviews = self.authenticate.then(|| Reviews::new(shared.kube.clone()));
+        let reviews = self.authenticate.then(|| Reviews::new(mirror.kube.clone()));
         let admission = Arc::new(Admission::new(self.browsers, reviews, closing.clone()));
         let cortexops = Arc::new(CortexOps { ops: Arc::clone(&ops) });
         let health = HealthReporter::new();
         report(&health, ServingStatus::NotServing).await;
-        let grpc = grpc_routes(Monitoring { ops, shared: Arc::clone(&shared) }, Arc::clone(&cortexops), &health)?
+        let grpc = grpc_routes(Monitoring { ops, mirror: Arc::clone(&mirror) }, Arc::clone(&cortexops), &health)?
             .layer(from_fn_with_state(Arc::clone(&admission), admission::grpc));
         let http = rest::routes(cortexops)
-            .merge(probes(Arc::clone(&shared), stopping.clone()))
+            .merge(probes(Arc::clone(&mirror), stopping.clone()))
             .layer(from_fn_with_state(admission, admission::http));
 
         let lifecycle = async {
-            if stopping.run_until_cancelled(shared.synced()).await.is_some() {
+            if stopping.run_until_cancelled(mirror.synced()).await.is_some() {
                 report(&health, ServingStatus::Serving).await;
             }
             stopping.cancelled().await;
@@ -63,11 +63,11 @@ impl Server {
             closing.cancel();
         };
         if let Some(tls) = &self.tls {
-            stopping.run_until_cancelled(tls.read_cluster_ca(&shared.kube)).await;
+            stopping.run_until_cancelled(tls.read_cluster_ca(&mirror.kube)).await;
         }
         let reloads = async {
             if let Some(tls) = &self.tls {
-                closing.run_until_cancelled(tls.follow(&shared.kube)).await;
+                closing.run_until_cancelled(tls.follow(&mirror.kube)).await;
             }
         };
         let listen = |socket, routes| listener::serve(socket, routes, self.tls.clone(), closing.clone());
@@ -104,9 +104,9 @@ async fn report(health: &HealthReporter, status: ServingStatus) {
     }
 }
 
-fn probes(shared: Arc<Shared>, stopping: CancellationToken) -> Router {
+fn probes(mirror: Arc<Mirror>, stopping: CancellationToken) -> Router {
     let ready = move || {
-        std::future::ready(match (stopping.is_cancelled(), shared.is_synced()) {
+        std::future::ready(match (stopping.is_cancelled(), mirror.is_synced()) {
             (true, _) => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
             (false, false) => (StatusCode::SERVICE_UNAVAILABLE, "the watches have not synced\n"),
             (false, true) => (StatusCode::OK, "ok\n"),

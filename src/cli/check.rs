@@ -13,7 +13,7 @@ use crate::model::credentials::take_inline;
 use crate::model::kinds;
 use crate::model::object::text;
 use crate::model::spec::Spec;
-use crate::monitors::{self, Context, Kind};
+use crate::monitors::{self, Context, MonitorKind};
 use crate::render::environment::Environment;
 use crate::syntax::names;
 use crate::validate::{self, Unchecked};
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> ExitCode {
 /// None for an object that is not ours to judge. A valid one may come with a note.
 fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str>, Faults>> {
     let (name, group) = (text(&object["kind"]), text(&object["apiVersion"]).split('/').next().unwrap_or_default());
-    let monitor = Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
+    let monitor = MonitorKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
     let kind = match monitor {
         // Other projects have a Probe too.
         Some(_) if name == "Probe" && group.contains('.') && group != monitors::GROUP => return None,
@@ -118,7 +118,7 @@ fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str
 }
 
 fn judge_monitor(
-    kind: Kind,
+    kind: MonitorKind,
     object: &Value,
     setting: &Setting,
     faults: &mut Faults,

@@ -16,7 +16,7 @@ use tracing_subscriber::EnvFilter;
 
 use self::exposure::Exposure;
 use crate::controller::lease::Lease;
-use crate::controller::{self, Shared, crds};
+use crate::controller::{self, Mirror, crds};
 use crate::k8s::{self, Kube};
 use crate::metrics::METRICS;
 use crate::model::cluster::ClusterId;
@@ -98,12 +98,12 @@ async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
     let host = host.unwrap_or_else(|_| format!("process-{}", std::process::id()));
     let lease = Lease::new(kube.clone(), environment.home(), format!("{}_{grpc}", host.trim()));
     let mut watches = JoinSet::new();
-    let shared = Shared::start(kube, environment, in_cluster, &mut watches);
-    let ops = Arc::new(Ops::new(Arc::clone(&shared), args.cluster, args.gateway.filter(|name| !name.is_empty())));
-    info!(%grpc, %http, namespaces = ?shared.environment.namespaces, "serving");
-    let api = server.run(Arc::clone(&shared), ops, stopping.clone());
+    let mirror = Mirror::start(kube, environment, in_cluster, &mut watches);
+    let ops = Arc::new(Ops::new(Arc::clone(&mirror), args.cluster, args.gateway.filter(|name| !name.is_empty())));
+    info!(%grpc, %http, namespaces = ?mirror.environment.namespaces, "serving");
+    let api = server.run(Arc::clone(&mirror), ops, stopping.clone());
     tokio::select! {
-        both = futures::future::try_join(api, lead(shared, lease, &stopping)) => both.map(drop),
+        both = futures::future::try_join(api, lead(mirror, lease, &stopping)) => both.map(drop),
         // Going on would mean reconciling from a mirror that no longer moves.
         Some(ended) = watches.join_next() => bail!("a watch ended: {ended:?}"),
     }
@@ -147,13 +147,13 @@ async fn prepare(kube: &Kube) -> anyhow::Result<()> {
 }
 
 /// Reconciles whenever this replica holds the lease.
-async fn lead(shared: Arc<Shared>, mut lease: Lease, stopping: &CancellationToken) -> anyhow::Result<()> {
+async fn lead(mirror: Arc<Mirror>, mut lease: Lease, stopping: &CancellationToken) -> anyhow::Result<()> {
     let terms = async {
-        shared.synced().await;
+        mirror.synced().await;
         loop {
             lease.acquire().await;
             METRICS.leader.set(1);
-            tokio::select! { () = lease.hold() => {}, () = controller::run(Arc::clone(&shared)) => {} }
+            tokio::select! { () = lease.hold() => {}, () = controller::run(Arc::clone(&mirror)) => {} }
             METRICS.leader.set(0);
         }
     };

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tracing::{debug, info};
 
 use super::store::{Live, fingerprint};
-use super::{Shared, takeover};
+use super::{Mirror, takeover};
 use crate::k8s::{Error, Kube, Propagation, Result};
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
@@ -21,7 +21,7 @@ const IMMUTABLE: [&str; 4] =
 /// Remembers what the API server made of each apply. Defaults and admission webhooks alter objects, so comparing
 /// the desired object with the live one would either miss edits or never settle.
 pub struct Applier {
-    shared: Arc<Shared>,
+    mirror: Arc<Mirror>,
     applied: HashMap<Key, Applied>,
 }
 
@@ -32,13 +32,13 @@ struct Applied {
 }
 
 impl Applier {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, applied: HashMap::new() }
+    pub fn new(mirror: Arc<Mirror>) -> Self {
+        Self { mirror, applied: HashMap::new() }
     }
 
     /// Whether the object is still as we last applied it.
     pub fn is_intact(&self, key: &Key) -> bool {
-        let both = self.applied.get(key).zip(self.shared.store.get(key));
+        let both = self.applied.get(key).zip(self.mirror.store.get(key));
         both.is_some_and(|(applied, live)| applied.result == live.fingerprint && has_metadata(&live, &applied.metadata))
     }
 
@@ -54,11 +54,11 @@ impl Applier {
         if self.applied.get(&key).is_some_and(is_unchanged) && self.is_intact(&key) {
             return Ok(None);
         }
-        let mirrored = self.shared.store.get(&key).filter(|live| is_ours(live, desired));
+        let mirrored = self.mirror.store.get(&key).filter(|live| is_ours(live, desired));
         let live = match mirrored {
             Some(live) => Some(live),
             // The mirror holds only what carries our labels, so it can't tell that a name is free.
-            None => match self.shared.kube.get(&key).await? {
+            None => match self.mirror.kube.get(&key).await? {
                 Some(found) if !found.is_terminating() && !is_ours(&found, desired) => {
                     let message =
                         format!("{key} exists and was not made by Narthex for this cluster. Delete or rename it");
@@ -71,7 +71,7 @@ impl Applier {
             Some(live) if live.is_terminating() => return Ok(Some(terminating(desired, &live))),
             Some(live) if live.fingerprint == hash && has_metadata(&live, metadata) => live.fingerprint,
             live => match self.write(desired).await {
-                Ok(written) => self.shared.store.record(written).fingerprint,
+                Ok(written) => self.mirror.store.record(written).fingerprint,
                 Err(error) => return self.recover(desired, live, error).await.map(Some),
             },
         };
@@ -83,15 +83,15 @@ impl Applier {
         debug!(object = %desired.key(), "applying");
         if desired.kind == kinds::DEPLOYMENT
             && desired.json["spec"]["replicas"].is_null()
-            && let Some(count) = self.shared.kube.get(&desired.key()).await?.as_ref().and_then(takeover::share_replicas)
+            && let Some(count) = self.mirror.kube.get(&desired.key()).await?.as_ref().and_then(takeover::share_replicas)
         {
-            self.shared.kube.as_manager("narthex-handover").apply(&count).await?;
+            self.mirror.kube.as_manager("narthex-handover").apply(&count).await?;
         }
-        let written = self.shared.kube.apply(desired).await?;
+        let written = self.mirror.kube.apply(desired).await?;
         let Some(patch) = takeover::claim_foreign_fields(&written) else { return Ok(written) };
         info!(object = %desired.key(), "removing fields that someone else added");
-        self.shared.kube.merge(&desired.key(), &patch).await?;
-        self.shared.kube.apply(desired).await
+        self.mirror.kube.merge(&desired.key(), &patch).await?;
+        self.mirror.kube.apply(desired).await
     }
 
     async fn recover(&mut self, desired: &Object, live: Option<Arc<Live>>, error: Error) -> Result<Problem> {
@@ -103,7 +103,7 @@ impl Applier {
                 // The pods keep running, and the new StatefulSet adopts them. A crash in between loses nothing.
                 let propagation =
                     if live.kind == kinds::STATEFUL_SET { Propagation::Orphan } else { Propagation::Background };
-                self.shared.delete(&live, propagation).await?;
+                self.mirror.delete(&live, propagation).await?;
                 Ok(Problem::waiting(desired.component(), "Replacing", format!("replacing {}", desired.key())))
             }
             _ if error.is_permanent() => {
@@ -119,7 +119,7 @@ impl Applier {
     }
 }
 
-impl Shared {
+impl Mirror {
     /// Deletes an object and tells the mirror, so that the next pass doesn't delete it again.
     pub(super) async fn delete(&self, object: &Object, propagation: Propagation) -> Result<()> {
         match self.kube.delete(object, propagation).await? {

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::plan::Plan;
-use super::{Shared, adapter};
+use super::{Mirror, adapter};
 use crate::k8s::{Query, Result};
 use crate::model::autoscaler::{Autoscaler, Login, ScalerKind};
 use crate::model::cluster::ClusterId;
@@ -32,17 +32,17 @@ struct Scaler {
 type Obstacle = (&'static str, String);
 
 struct Survey<'a> {
-    shared: &'a Shared,
+    mirror: &'a Mirror,
     stack: &'a Stack<'a>,
     scalers: Vec<Scaler>,
     has_keda: bool,
 }
 
-pub async fn clear(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
+pub async fn clear(mirror: &Mirror, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
     if stack.spec.autoscalers.is_empty() {
         return Ok(());
     }
-    let survey = Survey::take(shared, stack, plan).await;
+    let survey = Survey::take(mirror, stack, plan).await;
     for entry in &stack.spec.autoscalers {
         match &survey {
             Some(survey) => survey.decide(entry, plan).await?,
@@ -53,15 +53,15 @@ pub async fn clear(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Resul
 }
 
 impl<'a> Survey<'a> {
-    async fn take(shared: &'a Shared, stack: &'a Stack<'a>, plan: &mut Plan) -> Option<Self> {
-        let mut survey = Self { shared, stack, scalers: Vec::new(), has_keda: false };
+    async fn take(mirror: &'a Mirror, stack: &'a Stack<'a>, plan: &mut Plan) -> Option<Self> {
+        let mut survey = Self { mirror, stack, scalers: Vec::new(), has_keda: false };
         for kind in [kinds::HPA, kinds::SCALED_OBJECT] {
             let query = Query::within(kind, &stack.id.namespace);
-            let listed = shared.views.read(&shared.kube, query, summary, &mut plan.viewed).await?;
+            let listed = mirror.views.read(&mirror.kube, query, summary, &mut plan.viewed).await?;
             survey.has_keda |= kind == kinds::SCALED_OBJECT && listed.is_served;
             // The mirror knows of our own writes before any watch does.
             let mut by_name = listed.by_name.clone();
-            let mirrored = shared.store.list(kind, stack.id);
+            let mirrored = mirror.store.list(kind, stack.id);
             by_name.extend(mirrored.iter().filter_map(|live| Some((live.name().to_owned(), summary(live)?))));
             let key = |name: &str| Key::new(kind, &stack.id.namespace, name);
             survey.scalers.extend(by_name.into_iter().map(|(name, facts)| Scaler { key: key(&name), facts }));
@@ -79,7 +79,7 @@ impl<'a> Survey<'a> {
             }
         };
         if entry.needs_adapter() {
-            let Some(registration) = adapter::registration(self.shared, &mut plan.viewed).await else {
+            let Some(registration) = adapter::registration(self.mirror, &mut plan.viewed).await else {
                 plan.freeze(unlisted(entry));
                 return Ok(());
             };
@@ -87,7 +87,7 @@ impl<'a> Survey<'a> {
                 plan.freeze(stalled(obstacle));
                 return Ok(());
             }
-            plan.problems.extend(adapter::trouble(self.shared, &registration).map(|problem| Problem {
+            plan.problems.extend(adapter::trouble(self.mirror, &registration).map(|problem| Problem {
                 component: component(entry),
                 message: about(entry, &problem.message),
                 ..problem
@@ -97,7 +97,7 @@ impl<'a> Survey<'a> {
             let message = about(entry, &format!("waiting for {} to go", old.key));
             plan.problems.push(Problem::waiting(component(entry), "Switching", message));
         } else {
-            plan.problems.extend(self.shared.store.get(&self.key(entry)).and_then(|live| own_report(entry, &live)));
+            plan.problems.extend(self.mirror.store.get(&self.key(entry)).and_then(|live| own_report(entry, &live)));
             plan.inputs.scalers.insert(entry.name.clone(), login);
         }
         Ok(())
@@ -109,7 +109,7 @@ impl<'a> Survey<'a> {
             return Ok(Ok(Login::default()));
         }
         let message = |why: &str| format!("source.secret: Secret {namespace}/{name} {why}");
-        let Some(data) = self.shared.references.secret(namespace, name, &mut plan.held).await? else {
+        let Some(data) = self.mirror.references.secret(namespace, name, &mut plan.held).await? else {
             return Ok(Err(("SecretMissing", message("does not exist"))));
         };
         let login = Login::from_secret(&data);
@@ -124,7 +124,7 @@ impl<'a> Survey<'a> {
             Err(("KedaMissing", "KEDA's CRDs are not installed. Install KEDA, or use type hpav2".into()))
         } else if entry.has_query() && entry.source.url.is_empty() && !self.stack.spec.prometheus.enabled {
             Err(("NoSource", "Prometheus is switched off. Enable it, or set source.url".into()))
-        } else if self.shared.store.get(&target).is_some_and(|live| is_counted(&live)) {
+        } else if self.mirror.store.get(&target).is_some_and(|live| is_counted(&live)) {
             Err(("NotScalable", format!("Narthex sets the replicas of {target}. Choose another target")))
         } else if let Some(other) = self.rivals(entry).find(|rival| !self.is_ours(rival, entry)) {
             Err(("Conflict", format!("{} also scales {target}. Delete it, or remove this entry", other.key)))
@@ -149,7 +149,7 @@ impl<'a> Survey<'a> {
     /// The adapter's source and who holds it. That is the oldest entry that keeps its source, or else the first.
     fn adapter_source(&self) -> Option<(String, String)> {
         let (id, entries) = (self.stack.id, &self.stack.spec.autoscalers);
-        let kept = adapter::requests(self.shared).into_iter().find_map(|request| {
+        let kept = adapter::requests(self.mirror).into_iter().find_map(|request| {
             let (cluster, name) = (request.cluster.as_ref()?, request.label(labels::ENTRY));
             let source = request.annotation(labels::SOURCE);
             let stays = |entry: &Autoscaler| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use http::Method;
 use tokio::time::{Instant, timeout};
 
-use super::{Shared, rollout};
+use super::{Mirror, rollout};
 use crate::model::credentials::Credentials;
 use crate::model::status::Problem;
 use crate::model::{clip, kinds};
@@ -49,14 +49,14 @@ impl BucketWatch {
     /// Adds what is wrong with the bucket, in place of its symptoms. Returns when to come back.
     pub async fn check(
         &mut self,
-        shared: &Shared,
+        mirror: &Mirror,
         stack: &Stack<'_>,
         credentials: &Credentials,
         problems: &mut Vec<Problem>,
     ) -> Option<Duration> {
         let key = stack.id.child(kinds::STATEFUL_SET, COMPACTOR);
-        let set = shared.store.get(&key).filter(|set| set.is_observed());
-        let pod = rollout::pods_of(shared, stack.id, &key).pop();
+        let set = mirror.store.get(&key).filter(|set| set.is_observed());
+        let pod = rollout::pods_of(mirror, stack.id, &key).pop();
         let pod = pod.filter(|pod| set.is_some_and(|set| !rollout::is_outdated(pod, &set)));
         let (Some(pod), Some(bucket)) = (pod, stack.spec.storage.bucket()) else {
             *self = Self::default();
@@ -77,7 +77,7 @@ impl BucketWatch {
                 pod.name()
             );
             // Where the log can't be read, the pods' own state is all that is reported.
-            if let Ok(Ok(log)) = timeout(DEADLINE, shared.kube.raw(Method::GET, &path, None)).await {
+            if let Ok(Ok(log)) = timeout(DEADLINE, mirror.kube.raw(Method::GET, &path, None)).await {
                 self.problem = diagnose(&credentials.redact(&String::from_utf8_lossy(&log)), &bucket);
             }
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::sync::broadcast;
 
-use crate::k8s::watch::{Event, Item};
+use crate::k8s::watch::{Item, WatchEvent};
 use crate::model::cluster::ClusterId;
 use crate::model::kinds::{self, Kind};
 use crate::model::spec::Spec;
@@ -18,7 +18,7 @@ use crate::monitors::{self, Reference};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct MonitorId {
-    pub kind: monitors::Kind,
+    pub kind: monitors::MonitorKind,
     pub namespace: Arc<str>,
     pub name: Arc<str>,
 }
@@ -41,7 +41,7 @@ pub struct Monitor {
 }
 
 #[derive(Clone, Debug)]
-pub enum Change {
+pub enum CatalogChange {
     Monitor(MonitorId),
     /// A namespace's labels changed.
     Namespace(String),
@@ -51,7 +51,7 @@ pub enum Change {
 pub struct Catalog {
     monitors: RwLock<BTreeMap<MonitorId, Monitor>>,
     namespaces: RwLock<BTreeMap<String, StringMap>>,
-    changes: broadcast::Sender<Change>,
+    changes: broadcast::Sender<CatalogChange>,
 }
 
 #[derive(Default, Deserialize)]
@@ -71,14 +71,14 @@ struct Metadata {
     labels: BTreeMap<Box<str>, Box<str>>,
 }
 
-pub fn api_kind(kind: monitors::Kind) -> Kind {
+pub fn api_kind(kind: monitors::MonitorKind) -> Kind {
     let api_version =
         if kind.version() == "v1" { kinds::SERVICE_MONITOR.api_version } else { "monitoring.coreos.com/v1alpha1" };
     Kind { name: kind.name(), api_version, plural: kind.plural(), namespaced: true }
 }
 
 impl MonitorId {
-    pub fn new(kind: monitors::Kind, namespace: &str, name: &str) -> Self {
+    pub fn new(kind: monitors::MonitorKind, namespace: &str, name: &str) -> Self {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
 }
@@ -113,11 +113,11 @@ impl Default for Catalog {
 
 impl Catalog {
     /// A receiver that lags must assume that everything changed.
-    pub fn subscribe(&self) -> broadcast::Receiver<Change> {
+    pub fn subscribe(&self) -> broadcast::Receiver<CatalogChange> {
         self.changes.subscribe()
     }
 
-    pub fn announce(&self, change: Change) {
+    pub fn announce(&self, change: CatalogChange) {
         // An error only means that nobody listens.
         let _ = self.changes.send(change);
     }
@@ -158,42 +158,42 @@ impl Catalog {
         }
     }
 
-    pub fn feed_monitors(self: &Arc<Self>, kind: monitors::Kind) -> impl FnMut(Event) + Send + use<> {
+    pub fn feed_monitors(self: &Arc<Self>, kind: monitors::MonitorKind) -> impl FnMut(WatchEvent) + Send + use<> {
         let catalog = Arc::clone(self);
         let mut unseen = HashSet::new();
         move |event| {
             let remove = |id: MonitorId| {
                 catalog.monitors.write().remove(&id);
-                catalog.announce(Change::Monitor(id));
+                catalog.announce(CatalogChange::Monitor(id));
             };
             match event {
-                Event::Listing => unseen = catalog.ids().into_iter().filter(|id| id.kind == kind).collect(),
-                Event::Put(item) => {
+                WatchEvent::Listing => unseen = catalog.ids().into_iter().filter(|id| id.kind == kind).collect(),
+                WatchEvent::Put(item) => {
                     let (id, monitor) = (MonitorId::new(kind, &item.namespace, &item.name), Monitor::read(&item));
                     unseen.remove(&id);
                     if catalog.get(&id).as_ref() != Some(&monitor) {
                         catalog.monitors.write().insert(id.clone(), monitor);
-                        catalog.announce(Change::Monitor(id));
+                        catalog.announce(CatalogChange::Monitor(id));
                     }
                 }
-                Event::Remove(item) => remove(MonitorId::new(kind, &item.namespace, &item.name)),
-                Event::Synced(_) => std::mem::take(&mut unseen).into_iter().for_each(remove),
-                Event::Broken | Event::Resumed => {}
+                WatchEvent::Remove(item) => remove(MonitorId::new(kind, &item.namespace, &item.name)),
+                WatchEvent::Synced(_) => std::mem::take(&mut unseen).into_iter().for_each(remove),
+                WatchEvent::Broken | WatchEvent::Resumed => {}
             }
         }
     }
 
     /// A namespace that vanished unseen keeps its entry. That is harmless: its monitors went with it.
-    pub fn feed_namespaces(self: &Arc<Self>) -> impl FnMut(Event) + Send + use<> {
+    pub fn feed_namespaces(self: &Arc<Self>) -> impl FnMut(WatchEvent) + Send + use<> {
         let catalog = Arc::clone(self);
         move |event| match event {
-            Event::Put(item) => {
+            WatchEvent::Put(item) => {
                 let labels = item.object(kinds::NAMESPACE).labels();
                 if catalog.namespaces.write().insert(item.name.clone(), labels.clone()) != Some(labels) {
-                    catalog.announce(Change::Namespace(item.name));
+                    catalog.announce(CatalogChange::Namespace(item.name));
                 }
             }
-            Event::Remove(item) => drop(catalog.namespaces.write().remove(&item.name)),
+            WatchEvent::Remove(item) => drop(catalog.namespaces.write().remove(&item.name)),
             _ => {}
         }
     }

@@ -8,9 +8,9 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{Instant, sleep_until};
 use tracing::{Instrument, info_span, warn};
 
-use super::catalog::Change;
+use super::catalog::CatalogChange;
 use super::reconcile::Reconciler;
-use super::{Shared, prune};
+use super::{Mirror, prune};
 use crate::metrics::METRICS;
 use crate::model::cluster::ClusterId;
 use crate::model::{kinds, labels};
@@ -19,8 +19,8 @@ use crate::model::{kinds, labels};
 const SPACING: Duration = Duration::from_millis(50);
 const NEVER: Duration = Duration::from_secs(24 * 3600);
 
-pub fn has_work(shared: &Shared, id: &ClusterId) -> bool {
-    shared.runs(&id.namespace) && (shared.store.get(&id.key()).is_some() || !prune::leftovers(shared, id).is_empty())
+pub fn has_work(mirror: &Mirror, id: &ClusterId) -> bool {
+    mirror.runs(&id.namespace) && (mirror.store.get(&id.key()).is_some() || !prune::leftovers(mirror, id).is_empty())
 }
 
 pub fn backoff() -> ExponentialBuilder {
@@ -29,17 +29,17 @@ pub fn backoff() -> ExponentialBuilder {
 }
 
 /// Runs until nothing of the cluster is left.
-pub async fn run(shared: Arc<Shared>, id: ClusterId) {
+pub async fn run(mirror: Arc<Mirror>, id: ClusterId) {
     let span = info_span!("cluster", name = %id);
-    run_in_span(shared, id).instrument(span).await;
+    run_in_span(mirror, id).instrument(span).await;
 }
 
-async fn run_in_span(shared: Arc<Shared>, id: ClusterId) {
-    let (mut objects, mut catalog) = (shared.store.subscribe(), shared.catalog.subscribe());
-    let mut reconciler = Reconciler::new(Arc::clone(&shared), id.clone());
-    let (wake, mut failing) = (reconciler.waker(), shared.failing.subscribe());
+async fn run_in_span(mirror: Arc<Mirror>, id: ClusterId) {
+    let (mut objects, mut catalog) = (mirror.store.subscribe(), mirror.catalog.subscribe());
+    let mut reconciler = Reconciler::new(Arc::clone(&mirror), id.clone());
+    let (wake, mut failing) = (reconciler.waker(), mirror.failing.subscribe());
     let mut delays = backoff().build();
-    while has_work(&shared, &id) {
+    while has_work(&mirror, &id) {
         let started = Instant::now();
         let outcome = reconciler.pass().await;
         METRICS.reconcile_seconds.observe(started.elapsed().as_secs_f64());
@@ -74,7 +74,7 @@ async fn run_in_span(shared: Arc<Shared>, id: ClusterId) {
                     Err(RecvError::Lagged(_) | RecvError::Closed) => true,
                 },
                 change = catalog.recv() => match change {
-                    Ok(Change::Reference(reference)) => reconciler.uses(&reference),
+                    Ok(CatalogChange::Reference(reference)) => reconciler.uses(&reference),
                     Ok(_) => false,
                     Err(_) => true,
                 },

@@ -6,7 +6,7 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::{Shared, prune};
+use super::{Mirror, prune};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::object::{Object, items, text};
@@ -17,10 +17,10 @@ pub const GRACE: Duration = Duration::from_secs(600);
 
 /// Adopts the credentials that the API wrote, and collects the old ones that nothing names. Returns whether any
 /// unnamed one is still too young.
-pub async fn tend(shared: &Shared, id: &ClusterId, resource: &Object) -> Result<bool> {
-    let holders = [kinds::CONTROLLER_REVISION, kinds::POD].map(|kind| shared.store.list(kind, id)).concat();
+pub async fn tend(mirror: &Mirror, id: &ClusterId, resource: &Object) -> Result<bool> {
+    let holders = [kinds::CONTROLLER_REVISION, kinds::POD].map(|kind| mirror.store.list(kind, id)).concat();
     let named: HashSet<_> = holders.iter().map(|live| &***live).chain([resource]).flat_map(named_by).collect();
-    let mut secrets = shared.store.list(kinds::SECRET, id);
+    let mut secrets = mirror.store.list(kinds::SECRET, id);
     secrets.retain(|secret| secret.label(labels::ROLE) == labels::ROLE_CREDENTIALS && !secret.is_terminating());
     let (unused, mut kept): (Vec<_>, Vec<_>) =
         secrets.into_iter().partition(|secret| !named.contains(secret.name()) && is_past_grace(secret));
@@ -33,11 +33,11 @@ pub async fn tend(shared: &Shared, id: &ClusterId, resource: &Object) -> Result<
     let is_current = |live: Object| {
         (live.uid(), live.generation()) == (resource.uid(), resource.generation()) && !live.is_terminating()
     };
-    if shared.kube.get(&id.key()).await?.is_some_and(is_current) {
-        prune::remove(shared, &unused).await?;
+    if mirror.kube.get(&id.key()).await?.is_some_and(is_current) {
+        prune::remove(mirror, &unused).await?;
         let patch = json!({"metadata": {"ownerReferences": [id.owner_reference(resource.uid())]}});
         for secret in kept {
-            shared.store.record(shared.kube.merge(&secret.key(), &patch).await?);
+            mirror.store.record(mirror.kube.merge(&secret.key(), &patch).await?);
         }
     }
     Ok(waiting)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Shared;
+use super::Mirror;
 use super::store::Live;
 use crate::k8s::{Query, Result};
 use crate::model::cluster::ClusterId;
@@ -15,7 +15,7 @@ use crate::model::{clip, kinds, labels};
 
 /// Reads pods and events once for a whole pass, however many workloads are unwell.
 pub struct Diagnoser<'a> {
-    shared: &'a Shared,
+    mirror: &'a Mirror,
     id: &'a ClusterId,
     /// By `labels::NODE`, so that each of an exporter's many Deployments looks only at its own.
     pods: HashMap<String, Vec<Arc<Live>>>,
@@ -32,12 +32,12 @@ pub fn crash_of(container: &Value) -> Option<&Value> {
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn new(shared: &'a Shared, id: &'a ClusterId) -> Self {
+    pub fn new(mirror: &'a Mirror, id: &'a ClusterId) -> Self {
         let mut pods: HashMap<_, Vec<_>> = HashMap::new();
-        for pod in shared.store.list(kinds::POD, id) {
+        for pod in mirror.store.list(kinds::POD, id) {
             pods.entry(pod.label(labels::NODE).to_owned()).or_default().push(pod);
         }
-        Self { shared, id, pods, warnings: None }
+        Self { mirror, id, pods, warnings: None }
     }
 
     pub async fn cause(&mut self, workload: &Object) -> Result<Option<Problem>> {
@@ -53,7 +53,7 @@ impl<'a> Diagnoser<'a> {
                 return Ok(Some(problem));
             }
         }
-        let Some(live) = self.shared.store.get(&workload.key()).filter(|_| unready.is_empty()) else { return Ok(None) };
+        let Some(live) = self.mirror.store.get(&workload.key()).filter(|_| unready.is_empty()) else { return Ok(None) };
         let refusal = match live.condition("ReplicaFailure") {
             Some(failure) => Some(text(&failure["message"]).to_owned()),
             // An old event must not explain a later rollout, during which the pods exist.
@@ -69,7 +69,7 @@ impl<'a> Diagnoser<'a> {
         }
         for volume in items(&pod.json["spec"]["volumes"]) {
             let key = Key::new(kinds::CLAIM, pod.namespace(), text(&volume["persistentVolumeClaim"]["claimName"]));
-            if let Some(claim) = self.shared.store.get(&key).filter(|claim| claim.json["status"]["phase"] == "Pending")
+            if let Some(claim) = self.mirror.store.get(&key).filter(|claim| claim.json["status"]["phase"] == "Pending")
                 && let Some(problem) = self.claim_trouble(component, &claim).await?
             {
                 return Ok(Some(problem));
@@ -91,7 +91,7 @@ impl<'a> Diagnoser<'a> {
         let unbound = |reason, why: String| {
             Some(Problem::stalled(component, reason, format!("claim {} can't bind: {why}", claim.name())))
         };
-        let classes = self.shared.kube.list(&Query::all(kinds::STORAGE_CLASS)).await?;
+        let classes = self.mirror.kube.list(&Query::all(kinds::STORAGE_CLASS)).await?;
         let names: Vec<_> = classes.iter().map(Object::name).collect();
         let choice = if names.is_empty() {
             "Install one".into()
@@ -113,7 +113,7 @@ impl<'a> Diagnoser<'a> {
     async fn warning(&mut self, object: &Object, reasons: &[&str]) -> Result<Option<String>> {
         if self.warnings.is_none() {
             let query = Query::within(kinds::EVENT, &self.id.namespace).fields("type=Warning");
-            self.warnings = Some(self.shared.kube.list(&query).await?);
+            self.warnings = Some(self.mirror.kube.list(&query).await?);
         }
         let about = |event: &&Object| {
             event.json["involvedObject"]["uid"] == object.uid() && reasons.contains(&text(&event.json["reason"]))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Shared;
+use super::Mirror;
 use super::plan::Plan;
 use crate::k8s::Query;
 use crate::model::exporter::Exporter;
@@ -16,22 +16,22 @@ use crate::syntax::selector::Selector;
 /// Pods that have a node and haven't ended.
 const PLACED: &str = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
 
-pub async fn place(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) {
+pub async fn place(mirror: &Mirror, stack: &Stack<'_>, plan: &mut Plan) {
     for exporter in &stack.spec.exporters {
         if !exporter.enabled {
             let message = format!("exporter {} is disabled", exporter.name);
             plan.problems.push(Problem::notice(component(exporter), "Disabled", message));
         } else if let Some(selector) = &exporter.follow_pods {
-            follow(shared, stack, exporter, selector, plan).await;
+            follow(mirror, stack, exporter, selector, plan).await;
         }
     }
 }
 
-async fn follow(shared: &Shared, stack: &Stack<'_>, exporter: &Exporter, selector: &Selector, plan: &mut Plan) {
+async fn follow(mirror: &Mirror, stack: &Stack<'_>, exporter: &Exporter, selector: &Selector, plan: &mut Plan) {
     let (name, component) = (&exporter.name, component(exporter));
     let pods = Query::within(kinds::POD, &stack.id.namespace).labels(selector.to_string()).fields(PLACED);
-    let pods = shared.views.read(&shared.kube, pods, followed, &mut plan.viewed).await;
-    let nodes = shared.views.read(&shared.kube, eligible_nodes(exporter), hostname, &mut plan.viewed).await;
+    let pods = mirror.views.read(&mirror.kube, pods, followed, &mut plan.viewed).await;
+    let nodes = mirror.views.read(&mirror.kube, eligible_nodes(exporter), hostname, &mut plan.viewed).await;
     let (Some(pods), Some(nodes)) = (pods, nodes) else {
         let message = format!("exporter {name} stays as it is until Kubernetes has listed the pods and nodes");
         return plan.freeze(Problem::waiting(component, "Listing", message));

@@ -2,25 +2,25 @@
 
 use serde_json::Value;
 
-use super::Shared;
+use super::Mirror;
 use super::plan::Plan;
 use super::random;
 use crate::k8s::{Query, Result};
 use crate::model::kinds;
 use crate::model::status::Problem;
-use crate::monitors::{Reference, Source};
+use crate::monitors::{Reference, ReferenceKind};
 use crate::render::Stack;
 use crate::render::grafana::user_dashboards::{LABEL, Packer};
 use crate::render::grafana::{ADMIN_SECRET, NAME, PASSWORD_KEY};
 
-pub async fn gather(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
+pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
     if !stack.spec.grafana.enabled || stack.spec.is_withdrawn() {
         return Ok(());
     }
-    plan.inputs.grafana.password = password(shared, stack).await?;
+    plan.inputs.grafana.password = password(mirror, stack).await?;
     let namespace = &stack.id.namespace;
     let labelled = Query::within(kinds::CONFIG_MAP, namespace).labels(LABEL).metadata_only();
-    let Some(labelled) = shared.views.read(&shared.kube, labelled, |_| Some(Value::Null), &mut plan.viewed).await
+    let Some(labelled) = mirror.views.read(&mirror.kube, labelled, |_| Some(Value::Null), &mut plan.viewed).await
     else {
         plan.freeze(Problem::waiting(
             NAME,
@@ -31,8 +31,8 @@ pub async fn gather(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Resu
     };
     let mut packer = Packer::default();
     for name in labelled.by_name.keys() {
-        let reference = Reference { source: Source::ConfigMap, namespace: namespace.clone(), name: name.clone() };
-        if let Some(data) = shared.references.read(&reference, &mut plan.held).await? {
+        let reference = Reference { kind: ReferenceKind::ConfigMap, namespace: namespace.clone(), name: name.clone() };
+        if let Some(data) = mirror.references.read(&reference, &mut plan.held).await? {
             packer.add(name, &data);
         }
     }
@@ -42,8 +42,8 @@ pub async fn gather(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Resu
 }
 
 /// The stored password, which a user may have changed, or a new one. A cached read could undo such a change.
-async fn password(shared: &Shared, stack: &Stack<'_>) -> Result<Vec<u8>> {
-    let secret = shared.kube.get(&stack.id.child(kinds::SECRET, ADMIN_SECRET)).await?;
+async fn password(mirror: &Mirror, stack: &Stack<'_>) -> Result<Vec<u8>> {
+    let secret = mirror.kube.get(&stack.id.child(kinds::SECRET, ADMIN_SECRET)).await?;
     if let Some(stored) = secret.and_then(|secret| secret.data().remove(PASSWORD_KEY)).filter(|text| !text.is_empty()) {
         return Ok(stored);
     }

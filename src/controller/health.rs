@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::diagnose::Diagnoser;
-use super::{Shared, rollout};
+use super::{Mirror, rollout};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
@@ -11,25 +11,25 @@ use crate::model::object::Object;
 use crate::model::status::Problem;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Replicas {
+pub struct PodCounts {
     pub desired: u32,
     pub ready: u32,
 }
 
 /// The replicas of each component among `desired`. Every workload that is not fully rolled out adds a problem.
 pub async fn assess(
-    shared: &Shared,
+    mirror: &Mirror,
     id: &ClusterId,
     desired: &[Object],
     problems: &mut Vec<Problem>,
-) -> Result<BTreeMap<String, Replicas>> {
-    let mut components: BTreeMap<String, Replicas> = BTreeMap::new();
-    let mut diagnoser = Diagnoser::new(shared, id);
+) -> Result<BTreeMap<String, PodCounts>> {
+    let mut components: BTreeMap<String, PodCounts> = BTreeMap::new();
+    let mut diagnoser = Diagnoser::new(mirror, id);
     for workload in desired.iter().filter(|object| object.is_workload()) {
-        let live = shared.store.get(&workload.key());
+        let live = mirror.store.get(&workload.key());
         let (replicas, current) = match &live {
-            Some(live) => count(shared, id, live),
-            None => (Replicas { desired: number(workload, "/spec/replicas").max(1), ready: 0 }, false),
+            Some(live) => count(mirror, id, live),
+            None => (PodCounts { desired: number(workload, "/spec/replicas").max(1), ready: 0 }, false),
         };
         let total = components.entry(workload.component()).or_default();
         total.desired += replicas.desired;
@@ -49,9 +49,9 @@ pub async fn assess(
     for scaler in desired.iter().filter(|object| [kinds::HPA, kinds::SCALED_OBJECT].contains(&object.kind)) {
         components.entry(scaler.component()).or_default();
     }
-    for hpa in shared.store.list(kinds::HPA, id) {
+    for hpa in mirror.store.list(kinds::HPA, id) {
         let (desired, ready) = (number(&hpa, "/status/desiredReplicas"), number(&hpa, "/status/currentReplicas"));
-        components.entry(hpa.component()).and_modify(|replicas| *replicas = Replicas { desired, ready });
+        components.entry(hpa.component()).and_modify(|replicas| *replicas = PodCounts { desired, ready });
     }
     Ok(components)
 }
@@ -61,14 +61,14 @@ fn number(object: &Object, pointer: &str) -> u32 {
 }
 
 /// Also says whether the pods are exactly those of the current spec.
-fn count(shared: &Shared, id: &ClusterId, live: &Object) -> (Replicas, bool) {
+fn count(mirror: &Mirror, id: &ClusterId, live: &Object) -> (PodCounts, bool) {
     let status = |field: &str| number(live, &format!("/status/{field}"));
     let observed = live.is_observed() && !live.is_terminating();
     let desired = number(live, "/spec/replicas");
     let (desired, ready, current) = match live.kind {
         kinds::STATEFUL_SET => {
             // The pods themselves are ahead of their StatefulSet's counts.
-            let pods = rollout::pods_of(shared, id, &live.key());
+            let pods = rollout::pods_of(mirror, id, &live.key());
             let ready = pods.iter().map(|pod| u32::from(rollout::is_serving(pod))).sum();
             (desired, ready, pods.len() == desired as usize && !pods.iter().any(|pod| rollout::is_outdated(pod, live)))
         }
@@ -78,5 +78,5 @@ fn count(shared: &Shared, id: &ClusterId, live: &Object) -> (Replicas, bool) {
         }
         _ => (desired, status("readyReplicas"), status("updatedReplicas") == status("replicas")),
     };
-    (Replicas { desired, ready }, observed && current)
+    (PodCounts { desired, ready }, observed && current)
 }

@@ -4,7 +4,7 @@ use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Shared, prune};
+use super::{Mirror, prune};
 use crate::k8s::{Kube, Result};
 use crate::model::cluster::ClusterId;
 use crate::model::object::{Object, items, text};
@@ -54,11 +54,11 @@ fn object(resource: &Object) -> Object {
 }
 
 /// Records the resource's current generation. The API and the controller both do, and the second finds it there.
-pub async fn record(shared: &Shared, resource: &Object) -> Result<()> {
+pub async fn record(mirror: &Mirror, resource: &Object) -> Result<()> {
     let revision = object(resource);
-    if shared.store.get(&revision.key()).is_none() {
-        match shared.kube.create(&revision).await {
-            Ok(created) => drop(shared.store.record(created)),
+    if mirror.store.get(&revision.key()).is_none() {
+        match mirror.kube.create(&revision).await {
+            Ok(created) => drop(mirror.store.record(created)),
             Err(error) if error.is_conflict() => {}
             Err(error) => return Err(error),
         }
@@ -67,9 +67,9 @@ pub async fn record(shared: &Shared, resource: &Object) -> Result<()> {
 }
 
 /// One more than `KEPT` stays, so that the oldest listed revision can say what it changed.
-pub async fn trim(shared: &Shared, resource: &Object) -> Result<()> {
-    let mut revisions = shared.store.list(kinds::CONTROLLER_REVISION, &ClusterId::of(resource));
+pub async fn trim(mirror: &Mirror, resource: &Object) -> Result<()> {
+    let mut revisions = mirror.store.list(kinds::CONTROLLER_REVISION, &ClusterId::of(resource));
     revisions.retain(|revision| revision.is_owned_by(resource.uid()));
     revisions.sort_by_key(|revision| revision.json["revision"].as_i64());
-    prune::remove(shared, &revisions[..revisions.len().saturating_sub(KEPT + 1)]).await
+    prune::remove(mirror, &revisions[..revisions.len().saturating_sub(KEPT + 1)]).await
 }

@@ -1,6 +1,6 @@
 //! Turns each MonitoringCluster into its objects and keeps them so.
 //!
-//! Every replica keeps the watches in `Shared`. The holder of the Lease also runs one task for each cluster.
+//! Every replica keeps the watches in `Mirror`. The holder of the Lease also runs one task for each cluster.
 
 pub mod adapter;
 mod alerting;
@@ -41,27 +41,27 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::task::JoinSet;
 use tracing::error;
 
-pub use self::shared::Shared;
+pub use self::shared::Mirror;
 use crate::model::cluster::ClusterId;
 
 /// Reconciles until it is dropped, which stops every write at once. Call it only after the watches have synced:
 /// before that it would publish an empty config, and prune.
-pub async fn run(shared: Arc<Shared>) {
-    let mut changes = shared.store.subscribe();
+pub async fn run(mirror: Arc<Mirror>) {
+    let mut changes = mirror.store.subscribe();
     let mut tasks = JoinSet::new();
     let mut running: HashMap<tokio::task::Id, ClusterId> = HashMap::new();
-    let mut named = shared.store.clusters();
-    let mut adapter = tasks.spawn(adapter::run(Arc::clone(&shared))).id();
+    let mut named = mirror.store.clusters();
+    let mut adapter = tasks.spawn(adapter::run(Arc::clone(&mirror))).id();
     loop {
         for id in std::mem::take(&mut named) {
-            if !running.values().any(|known| *known == id) && cluster::has_work(&shared, &id) {
-                running.insert(tasks.spawn(cluster::run(Arc::clone(&shared), id.clone())).id(), id);
+            if !running.values().any(|known| *known == id) && cluster::has_work(&mirror, &id) {
+                running.insert(tasks.spawn(cluster::run(Arc::clone(&mirror), id.clone())).id(), id);
             }
         }
         tokio::select! {
             change = changes.recv() => named = match change {
                 Ok(live) => live.cluster.iter().cloned().collect(),
-                Err(RecvError::Lagged(_) | RecvError::Closed) => shared.store.clusters(),
+                Err(RecvError::Lagged(_) | RecvError::Closed) => mirror.store.clusters(),
             },
             Some(ended) = tasks.join_next_with_id() => {
                 let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);
@@ -70,7 +70,7 @@ pub async fn run(shared: Arc<Shared>) {
                     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
                 }
                 if task == adapter {
-                    adapter = tasks.spawn(adapter::run(Arc::clone(&shared))).id();
+                    adapter = tasks.spawn(adapter::run(Arc::clone(&mirror))).id();
                 }
                 // The cluster may have come back while its task was ending.
                 named = HashSet::from_iter(running.remove(&task));

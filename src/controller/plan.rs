@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::references::Held;
-use super::views::Viewed;
-use super::{Shared, alerting, autoscalers, exporters, grafana, volumes};
+use super::references::ReferenceGuards;
+use super::views::WatchGuards;
+use super::{Mirror, alerting, autoscalers, exporters, grafana, volumes};
 use crate::k8s::Result;
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
@@ -20,27 +20,27 @@ pub struct Plan {
     pub frozen: BTreeSet<String>,
     pub inputs: Inputs,
     /// A change to any of these calls for a new plan.
-    pub held: Held,
-    pub(super) viewed: Viewed,
+    pub held: ReferenceGuards,
+    pub(super) viewed: WatchGuards,
 }
 
 impl Plan {
     /// `credentials` stands in for those in the spec's Secret, which a dry run has not written.
-    pub async fn make(shared: &Shared, stack: &Stack<'_>, credentials: Option<Credentials>) -> Result<Self> {
+    pub async fn make(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Credentials>) -> Result<Self> {
         let mut plan = Self::default();
-        plan.inputs.smallest_volume = volumes::smallest(shared, stack);
+        plan.inputs.smallest_volume = volumes::smallest(mirror, stack);
         match credentials {
             Some(credentials) => plan.inputs.credentials = credentials,
-            None => plan.read_credentials(shared, stack).await?,
+            None => plan.read_credentials(mirror, stack).await?,
         }
         if !stack.spec.is_withdrawn() {
-            exporters::place(shared, stack, &mut plan).await;
-            autoscalers::clear(shared, stack, &mut plan).await?;
+            exporters::place(mirror, stack, &mut plan).await;
+            autoscalers::clear(mirror, stack, &mut plan).await?;
         }
-        alerting::gather(shared, stack, &mut plan).await?;
-        grafana::gather(shared, stack, &mut plan).await?;
+        alerting::gather(mirror, stack, &mut plan).await?;
+        grafana::gather(mirror, stack, &mut plan).await?;
         plan.objects = render::render(stack, &plan.inputs);
-        volumes::refuse_shrink(shared, stack, &mut plan);
+        volumes::refuse_shrink(mirror, stack, &mut plan);
         Ok(plan)
     }
 
@@ -50,14 +50,14 @@ impl Plan {
         self.problems.push(problem);
     }
 
-    async fn read_credentials(&mut self, shared: &Shared, stack: &Stack<'_>) -> Result<()> {
+    async fn read_credentials(&mut self, mirror: &Mirror, stack: &Stack<'_>) -> Result<()> {
         let storage = &stack.spec.storage;
         if !stack.spec.uses_object_storage() {
             return Ok(());
         }
         if !storage.credentials_secret.is_empty() {
             let name = &storage.credentials_secret;
-            match shared.references.secret(&stack.id.namespace, name, &mut self.held).await? {
+            match mirror.references.secret(&stack.id.namespace, name, &mut self.held).await? {
                 Some(data) => self.inputs.credentials = Credentials::from_secret(&data, &storage.backend),
                 None => {
                     let message =

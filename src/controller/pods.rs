@@ -111,7 +111,7 @@ fn unreachable(cause: impl ToString) -> PodError {
     PodError::Unreachable(cause.to_string())
 }
 
-impl super::Shared {
+impl super::Mirror {
     /// Makes the kubelet refresh a pod's volumes now, instead of within a minute or two.
     pub(super) async fn refresh_volumes(&self, pod: &Object) -> crate::k8s::Result<()> {
         let now = k8s_openapi::jiff::Timestamp::now().to_string();

@@ -8,7 +8,7 @@ use tracing::info;
 use super::plan::Plan;
 use super::shared::RENDERED;
 use super::store::Live;
-use super::{Shared, credentials};
+use super::{Mirror, credentials};
 use crate::k8s::{Propagation, Result};
 use crate::model::cluster::ClusterId;
 use crate::model::object::{Key, Object};
@@ -21,9 +21,9 @@ fn is_ours_to_remove(live: &Object) -> bool {
 }
 
 /// The rendered objects that a plan no longer has.
-pub fn surplus(shared: &Shared, id: &ClusterId, plan: &Plan) -> Vec<Arc<Live>> {
+pub fn surplus(mirror: &Mirror, id: &ClusterId, plan: &Plan) -> Vec<Arc<Live>> {
     let wanted: HashSet<Key> = plan.objects.iter().map(Object::key).collect();
-    let mut children = shared.store.children(id);
+    let mut children = mirror.store.children(id);
     children.retain(|live| {
         let unwanted = match live.kind {
             // A pod is without an owner while its StatefulSet is being replaced.
@@ -43,18 +43,18 @@ pub fn surplus(shared: &Shared, id: &ClusterId, plan: &Plan) -> Vec<Arc<Live>> {
     children
 }
 
-pub async fn remove(shared: &Shared, objects: &[Arc<Live>]) -> Result<()> {
+pub async fn remove(mirror: &Mirror, objects: &[Arc<Live>]) -> Result<()> {
     for object in objects {
         info!(object = %object.key(), "removing");
-        shared.delete(object, Propagation::Background).await?;
+        mirror.delete(object, Propagation::Background).await?;
     }
     Ok(())
 }
 
 /// What the garbage collector won't remove when a cluster goes: cluster-scoped objects, pods without a
 /// StatefulSet, and credentials that were never adopted.
-pub fn leftovers(shared: &Shared, id: &ClusterId) -> Vec<Arc<Live>> {
-    let mut children = shared.store.children(id);
+pub fn leftovers(mirror: &Mirror, id: &ClusterId) -> Vec<Arc<Live>> {
+    let mut children = mirror.store.children(id);
     children.retain(|live| {
         let stray_pod = live.kind == kinds::POD && super::rollout::stateful_set_of(live).is_some();
         let ownerless = !live.kind.namespaced || stray_pod || live.label(labels::ROLE) == labels::ROLE_CREDENTIALS;
@@ -64,12 +64,12 @@ pub fn leftovers(shared: &Shared, id: &ClusterId) -> Vec<Arc<Live>> {
 }
 
 /// Removes the leftovers of a cluster that is gone or going.
-pub async fn sweep(shared: &Shared, id: &ClusterId) -> Result<()> {
-    let mut due = leftovers(shared, id);
+pub async fn sweep(mirror: &Mirror, id: &ClusterId) -> Result<()> {
+    let mut due = leftovers(mirror, id);
     due.retain(|live| live.label(labels::ROLE) != labels::ROLE_CREDENTIALS || credentials::is_past_grace(live));
     // The mirror may lag behind a reinstall.
-    if due.is_empty() || shared.kube.get(&id.key()).await?.is_some_and(|resource| !resource.is_terminating()) {
+    if due.is_empty() || mirror.kube.get(&id.key()).await?.is_some_and(|resource| !resource.is_terminating()) {
         return Ok(());
     }
-    remove(shared, &due).await
+    remove(mirror, &due).await
 }

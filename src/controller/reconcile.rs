@@ -8,17 +8,17 @@ use serde_json::json;
 use tokio::sync::Notify;
 use tracing::{info, warn};
 
-use super::alerting::{self, Courier};
+use super::alerting::{self, ConfigTrial};
 use super::apply::Applier;
 use super::bucket::BucketWatch;
 use super::delivery::{self, Delivery};
 use super::outage::Outage;
 use super::plan::Plan;
-use super::references::Held;
+use super::references::ReferenceGuards;
 use super::status::{self, Findings};
 use super::store::Live;
-use super::views::Viewed;
-use super::{Shared, credentials, events, health, history, prune, rollout, volumes};
+use super::views::WatchGuards;
+use super::{Mirror, credentials, events, health, history, prune, rollout, volumes};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::object::Object;
@@ -34,34 +34,34 @@ const WHILE_WAITING: Duration = Duration::from_secs(1);
 const WHILE_STALLED: Duration = Duration::from_secs(5);
 
 pub struct Reconciler {
-    shared: Arc<Shared>,
+    mirror: Arc<Mirror>,
     id: ClusterId,
     wake: Arc<Notify>,
     applier: Applier,
     delivery: Option<Delivery>,
-    courier: Courier,
+    courier: ConfigTrial,
     bucket: BucketWatch,
     outage: Outage,
-    held: Held,
-    viewed: Viewed,
+    held: ReferenceGuards,
+    viewed: WatchGuards,
     /// Generations seen since the last pass, so that history misses none of a quick series of edits.
     unrecorded: BTreeMap<i64, Arc<Live>>,
 }
 
 impl Reconciler {
-    pub fn new(shared: Arc<Shared>, id: ClusterId) -> Self {
-        let applier = Applier::new(Arc::clone(&shared));
+    pub fn new(mirror: Arc<Mirror>, id: ClusterId) -> Self {
+        let applier = Applier::new(Arc::clone(&mirror));
         Self {
-            shared,
+            mirror,
             id,
             wake: Arc::default(),
             applier,
             delivery: None,
-            courier: Courier::default(),
+            courier: ConfigTrial::default(),
             bucket: BucketWatch::default(),
             outage: Outage::default(),
-            held: Held::default(),
-            viewed: Viewed::default(),
+            held: ReferenceGuards::default(),
+            viewed: WatchGuards::default(),
             unrecorded: BTreeMap::new(),
         }
     }
@@ -81,15 +81,15 @@ impl Reconciler {
 
     /// Returns when to come back even if nothing changes.
     pub async fn pass(&mut self) -> Result<Option<Duration>> {
-        let Some(resource) = self.shared.store.get(&self.id.key()).filter(|resource| !resource.is_terminating()) else {
+        let Some(resource) = self.mirror.store.get(&self.id.key()).filter(|resource| !resource.is_terminating()) else {
             self.delivery = None;
-            prune::sweep(&self.shared, &self.id).await?;
+            prune::sweep(&self.mirror, &self.id).await?;
             return Ok(Some(credentials::GRACE / 10));
         };
         self.delivery.take_if(|delivery| !delivery.serves(&resource));
         let previous = Status::of(&resource);
         let halted = |state, problem| status::halted(resource.generation(), &previous, state, problem);
-        let (status, again) = match validate::parse(&resource.json["spec"], &self.shared.environment) {
+        let (status, again) = match validate::parse(&resource.json["spec"], &self.mirror.environment) {
             _ if resource.json["spec"]["suspend"] == true => {
                 self.delivery = None;
                 let problem = Problem::waiting("spec", "Suspended", "reconciling is paused by spec.suspend");
@@ -121,7 +121,7 @@ impl Reconciler {
         };
         self.report(&resource, &previous, &status).await?;
         self.keep_history(&resource).await?;
-        let credentials_waiting = credentials::tend(&self.shared, &self.id, &resource).await?;
+        let credentials_waiting = credentials::tend(&self.mirror, &self.id, &resource).await?;
         Ok(again.or(credentials_waiting.then_some(credentials::GRACE / 10)))
     }
 
@@ -131,32 +131,32 @@ impl Reconciler {
         spec: Spec,
         previous: &Status,
     ) -> Result<(Status, Option<Duration>)> {
-        let (shared, id) = (Arc::clone(&self.shared), self.id.clone());
-        let stack = Stack { id: &id, uid: resource.uid(), spec: &spec, environment: &shared.environment };
-        let mut plan = Plan::make(&shared, &stack, None).await?;
+        let (mirror, id) = (Arc::clone(&self.mirror), self.id.clone());
+        let stack = Stack { id: &id, uid: resource.uid(), spec: &spec, environment: &mirror.environment };
+        let mut plan = Plan::make(&mirror, &stack, None).await?;
         self.held = std::mem::take(&mut plan.held);
         self.viewed = std::mem::take(&mut plan.viewed).waking(&self.wake);
-        let next_reload = self.courier.tend(&shared, &stack, &mut plan).await?;
+        let next_reload = self.courier.tend(&mirror, &stack, &mut plan).await?;
         let mut problems = std::mem::take(&mut plan.problems);
-        problems.extend(shared.blind_spots(&id.namespace));
+        problems.extend(mirror.blind_spots(&id.namespace));
         self.deliver(resource, &spec).await?;
-        volumes::claim_early(&shared, &plan).await;
+        volumes::claim_early(&mirror, &plan).await;
         let blocked = self.apply(&plan, &mut problems).await?;
         for set in
             plan.objects.iter().filter(|set| set.kind == kinds::STATEFUL_SET && !blocked.contains(&set.component()))
         {
-            volumes::tend(&shared, set, &mut problems).await?;
-            if let Some(live) = shared.store.get(&set.key()) {
-                rollout::advance(&shared, &id, &live).await?;
+            volumes::tend(&mirror, set, &mut problems).await?;
+            if let Some(live) = mirror.store.get(&set.key()) {
+                rollout::advance(&mirror, &id, &live).await?;
             }
         }
-        prune::remove(&shared, &prune::surplus(&shared, &id, &plan)).await?;
+        prune::remove(&mirror, &prune::surplus(&mirror, &id, &plan)).await?;
         if spec.prometheus.enabled {
-            problems.extend(volumes::removed_shards(&shared, &id, spec.prometheus.shards));
+            problems.extend(volumes::removed_shards(&mirror, &id, spec.prometheus.shards));
         }
-        let replicas = health::assess(&shared, &id, &plan.objects, &mut problems).await?;
+        let replicas = health::assess(&mirror, &id, &plan.objects, &mut problems).await?;
         alerting::conceal(&mut problems);
-        let next_check = self.bucket.check(&shared, &stack, &plan.inputs.credentials, &mut problems).await;
+        let next_check = self.bucket.check(&mirror, &stack, &plan.inputs.credentials, &mut problems).await;
         for problem in &mut problems {
             problem.message = plan.inputs.credentials.redact(&problem.message);
         }
@@ -166,7 +166,7 @@ impl Reconciler {
             .find_map(|(severity, delay)| severities().any(|found| found == severity).then_some(delay));
         let again = [again, next_reload, next_check].into_iter().flatten().min();
         let report = self.delivery.as_ref().and_then(Delivery::report);
-        let pods = shared.store.list(kinds::POD, &id);
+        let pods = mirror.store.list(kinds::POD, &id);
         let prometheus_pods = pods.iter().filter(|pod| pod.label(labels::COMPONENT) == prometheus::NAME).count();
         let findings = Findings { replicas, problems, delivery: report.as_ref(), prometheus_pods };
         Ok((status::of_pass(&stack, resource.generation(), previous, findings), again))
@@ -175,11 +175,11 @@ impl Reconciler {
     async fn deliver(&mut self, resource: &Object, spec: &Spec) -> Result<()> {
         if !spec.prometheus.enabled {
             self.delivery = None;
-            return prune::remove(&self.shared, &delivery::secrets(&self.shared, &self.id)).await;
+            return prune::remove(&self.mirror, &delivery::secrets(&self.mirror, &self.id)).await;
         }
         match &self.delivery {
             Some(delivery) => delivery.update(resource.generation(), spec),
-            None => self.delivery = Some(Delivery::start(&self.shared, resource, spec, self.waker())),
+            None => self.delivery = Some(Delivery::start(&self.mirror, resource, spec, self.waker())),
         }
         Ok(())
     }
@@ -206,7 +206,7 @@ impl Reconciler {
             return Ok(());
         }
         let key = resource.key();
-        self.shared.store.record(self.shared.kube.set_status(&key, resource.uid(), json!(status)).await?);
+        self.mirror.store.record(self.mirror.kube.set_status(&key, resource.uid(), json!(status)).await?);
         let ready = status.condition(READY).map_or("", |ready| &ready.message);
         if status.state != previous.state || previous.observed_generation == 0 {
             let state = format!("{:?}", status.state);
@@ -224,7 +224,7 @@ impl Reconciler {
     async fn publish(&self, resource: &Object, warning: bool, reason: &str, message: &str) {
         let (about, occasion) = (&resource.key(), resource.resource_version());
         events::publish(
-            &self.shared.kube,
+            &self.mirror.kube,
             events::Event { about, uid: resource.uid(), warning, reason, message, occasion },
         )
         .await;
@@ -234,9 +234,9 @@ impl Reconciler {
         self.saw(Arc::clone(resource));
         self.unrecorded.retain(|_, seen| seen.uid() == resource.uid() && !seen.is_terminating());
         for seen in self.unrecorded.values() {
-            history::record(&self.shared, seen).await?;
+            history::record(&self.mirror, seen).await?;
         }
         self.unrecorded.clear();
-        history::trim(&self.shared, resource).await
+        history::trim(&self.mirror, resource).await
     }
 }

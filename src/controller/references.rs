@@ -7,12 +7,12 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::catalog::{Catalog, Change};
-use crate::k8s::watch::Event;
+use super::catalog::{Catalog, CatalogChange};
+use crate::k8s::watch::WatchEvent;
 use crate::k8s::{Kube, Result};
 use crate::model::object::Key;
 use crate::model::{Data, kinds};
-use crate::monitors::{self, Lookup, Reference, Source};
+use crate::monitors::{self, Lookup, Reference, ReferenceKind};
 
 /// Keeps one reference cached and watched for as long as it is held.
 pub struct Slot {
@@ -36,9 +36,9 @@ pub struct References {
 
 /// The references that one piece of work has used.
 #[derive(Default)]
-pub struct Held(Vec<Arc<Slot>>);
+pub struct ReferenceGuards(Vec<Arc<Slot>>);
 
-impl Held {
+impl ReferenceGuards {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -55,7 +55,7 @@ struct Recorder {
     wanted: RefCell<Vec<Reference>>,
 }
 
-impl monitors::References for Recorder {
+impl monitors::Resolver for Recorder {
     fn get(&self, reference: &Reference) -> Lookup {
         match self.known.get(reference) {
             Some(Some(data)) => Lookup::Found(Arc::clone(data)),
@@ -74,11 +74,12 @@ impl References {
     }
 
     /// A Secret's data, or None when it doesn't exist. Its changes are announced while `held` lives.
-    pub async fn secret(&self, namespace: &str, name: &str, held: &mut Held) -> Result<Option<Arc<Data>>> {
-        self.read(&Reference { source: Source::Secret, namespace: namespace.into(), name: name.into() }, held).await
+    pub async fn secret(&self, namespace: &str, name: &str, held: &mut ReferenceGuards) -> Result<Option<Arc<Data>>> {
+        self.read(&Reference { kind: ReferenceKind::Secret, namespace: namespace.into(), name: name.into() }, held)
+            .await
     }
 
-    pub async fn read(&self, reference: &Reference, held: &mut Held) -> Result<Option<Arc<Data>>> {
+    pub async fn read(&self, reference: &Reference, held: &mut ReferenceGuards) -> Result<Option<Arc<Data>>> {
         let slot = self.slot(reference);
         if !held.contains(reference) {
             held.0.push(Arc::clone(&slot));
@@ -87,7 +88,7 @@ impl References {
             state if state.known => return Ok(state.data.clone()),
             state => state.epoch,
         };
-        let kind = if reference.source == Source::Secret { kinds::SECRET } else { kinds::CONFIG_MAP };
+        let kind = if reference.kind == ReferenceKind::Secret { kinds::SECRET } else { kinds::CONFIG_MAP };
         let found = self.kube.get(&Key::new(kind, &reference.namespace, &reference.name)).await?;
         let data = found.map(|object| Arc::new(object.data()));
         let mut state = slot.state.lock();
@@ -98,7 +99,11 @@ impl References {
     }
 
     /// Runs a pure `compile` until it has had every reference that it asks for.
-    pub async fn resolve<T>(&self, held: &mut Held, compile: impl Fn(&dyn monitors::References) -> T) -> Result<T> {
+    pub async fn resolve<T>(
+        &self,
+        held: &mut ReferenceGuards,
+        compile: impl Fn(&dyn monitors::Resolver) -> T,
+    ) -> Result<T> {
         let mut recorder = Recorder::default();
         loop {
             let result = compile(&recorder);
@@ -129,25 +134,22 @@ impl References {
     fn invalidate(&self, slot: &Slot) {
         let mut state = slot.state.lock();
         *state = SlotState { epoch: state.epoch + 1, ..SlotState::default() };
-        self.catalog.announce(Change::Reference(slot.reference.clone()));
+        self.catalog.announce(CatalogChange::Reference(slot.reference.clone()));
     }
 
     /// The handler for a metadata watch of all Secrets or all ConfigMaps.
-    pub fn feed(self: &Arc<Self>, source: Source) -> impl FnMut(Event) + Send + use<> {
+    pub fn feed(self: &Arc<Self>, source: ReferenceKind) -> impl FnMut(WatchEvent) + Send + use<> {
         let references = Arc::clone(self);
         move |event| match event {
-            Event::Put(item) | Event::Remove(item) => {
-                let reference = Reference { source, namespace: item.namespace, name: item.name };
+            WatchEvent::Put(item) | WatchEvent::Remove(item) => {
+                let reference = Reference { kind: source, namespace: item.namespace, name: item.name };
                 let slot = references.slots.lock().get(&reference).and_then(Weak::upgrade);
                 slot.inspect(|slot| references.invalidate(slot));
             }
             // A deletion during a relist has no event.
-            Event::Synced(_) => {
+            WatchEvent::Synced(_) => {
                 let slots: Vec<_> = references.slots.lock().values().filter_map(Weak::upgrade).collect();
-                slots
-                    .iter()
-                    .filter(|slot| slot.reference.source == source)
-                    .for_each(|slot| references.invalidate(slot));
+                slots.iter().filter(|slot| slot.reference.kind == source).for_each(|slot| references.invalidate(slot));
             }
             _ => {}
         }

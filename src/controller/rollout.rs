@@ -6,7 +6,7 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 use tracing::info;
 
-use super::Shared;
+use super::Mirror;
 use super::store::Live;
 use crate::k8s::{Propagation, Result};
 use crate::model::cluster::ClusterId;
@@ -22,8 +22,8 @@ pub fn stateful_set_of(pod: &Object) -> Option<Key> {
     Some(Key::new(kinds::STATEFUL_SET, pod.namespace(), set))
 }
 
-pub fn pods_of(shared: &Shared, id: &ClusterId, set: &Key) -> Vec<Arc<Live>> {
-    let mut pods = shared.store.list(kinds::POD, id);
+pub fn pods_of(mirror: &Mirror, id: &ClusterId, set: &Key) -> Vec<Arc<Live>> {
+    let mut pods = mirror.store.list(kinds::POD, id);
     pods.retain(|pod| stateful_set_of(pod).as_ref() == Some(set));
     pods
 }
@@ -36,12 +36,12 @@ pub fn is_outdated(pod: &Object, set: &Object) -> bool {
     pod.label("controller-revision-hash") != text(&set.json["status"]["updateRevision"])
 }
 
-pub async fn advance(shared: &Shared, id: &ClusterId, set: &Object) -> Result<()> {
-    let pods = pods_of(shared, id, &set.key());
+pub async fn advance(mirror: &Mirror, id: &ClusterId, set: &Object) -> Result<()> {
+    let pods = pods_of(mirror, id, &set.key());
     let pods: Vec<&Object> = pods.iter().map(|pod| &***pod).collect();
     for pod in to_replace(set, &pods, Timestamp::now()) {
         info!(pod = %pod.key(), "replacing an outdated pod");
-        shared.delete(pod, Propagation::Background).await?;
+        mirror.delete(pod, Propagation::Background).await?;
     }
     Ok(())
 }

@@ -11,12 +11,12 @@ use super::outage::Outage;
 use super::references::References;
 use super::store::Store;
 use super::{catalog, pods, views};
-use crate::k8s::watch::Event;
+use crate::k8s::watch::WatchEvent;
 use crate::k8s::{Kube, Query};
 use crate::model::kinds::{self, Kind};
 use crate::model::labels;
 use crate::model::status::Problem;
-use crate::monitors::{self, Source};
+use crate::monitors::{self, ReferenceKind};
 use crate::render::environment::Environment;
 
 /// The kinds that a spec renders to. They are repaired when they drift, and pruned when no longer rendered.
@@ -39,14 +39,14 @@ pub(super) const RENDERED: &[Kind] = &[
 ];
 
 /// What this replica knows of the Kubernetes cluster.
-pub struct Shared {
+pub struct Mirror {
     pub kube: Kube,
     pub environment: Environment,
     pub store: Arc<Store>,
     pub catalog: Arc<Catalog>,
     pub references: Arc<References>,
     pub pods: pods::PodClient,
-    pub(super) views: views::Views,
+    pub(super) views: views::OnDemand,
     /// What keeps prometheus-adapter from running, as its task last found.
     pub(super) adapter_trouble: parking_lot::Mutex<Option<Problem>>,
     /// How many watches have yet to finish their first list.
@@ -55,15 +55,15 @@ pub struct Shared {
     pub(super) failing: watch::Sender<Vec<(Kind, String)>>,
 }
 
-impl Shared {
+impl Mirror {
     /// Starts the watches, which run until `tasks` is dropped.
     pub fn start(kube: Kube, environment: Environment, in_cluster: bool, tasks: &mut JoinSet<()>) -> Arc<Self> {
         let catalog = Arc::new(Catalog::default());
-        let shared = Arc::new(Self {
+        let mirror = Arc::new(Self {
             references: Arc::new(References::new(kube.clone(), Arc::clone(&catalog))),
             pods: pods::PodClient::new(kube.clone(), in_cluster),
             store: Arc::default(),
-            views: views::Views::default(),
+            views: views::OnDemand::default(),
             adapter_trouble: parking_lot::Mutex::default(),
             unsynced: watch::Sender::new(0),
             failing: watch::Sender::default(),
@@ -71,17 +71,17 @@ impl Shared {
             environment,
             catalog,
         });
-        for query in shared.mirrored() {
-            shared.watch(tasks, query.clone(), shared.store.feed(&query));
+        for query in mirror.mirrored() {
+            mirror.watch(tasks, query.clone(), mirror.store.feed(&query));
         }
-        for kind in monitors::Kind::ALL {
-            shared.watch(tasks, Query::all(catalog::api_kind(kind)), shared.catalog.feed_monitors(kind));
+        for kind in monitors::MonitorKind::ALL {
+            mirror.watch(tasks, Query::all(catalog::api_kind(kind)), mirror.catalog.feed_monitors(kind));
         }
-        shared.watch(tasks, Query::all(kinds::NAMESPACE).metadata_only(), shared.catalog.feed_namespaces());
-        for (kind, source) in [(kinds::SECRET, Source::Secret), (kinds::CONFIG_MAP, Source::ConfigMap)] {
-            shared.watch(tasks, Query::all(kind).metadata_only(), shared.references.feed(source));
+        mirror.watch(tasks, Query::all(kinds::NAMESPACE).metadata_only(), mirror.catalog.feed_namespaces());
+        for (kind, source) in [(kinds::SECRET, ReferenceKind::Secret), (kinds::CONFIG_MAP, ReferenceKind::ConfigMap)] {
+            mirror.watch(tasks, Query::all(kind).metadata_only(), mirror.references.feed(source));
         }
-        shared
+        mirror
     }
 
     fn mirrored(&self) -> Vec<Query> {
@@ -100,24 +100,24 @@ impl Shared {
         queries
     }
 
-    fn watch(&self, tasks: &mut JoinSet<()>, query: Query, mut handler: impl FnMut(Event) + Send + 'static) {
+    fn watch(&self, tasks: &mut JoinSet<()>, query: Query, mut handler: impl FnMut(WatchEvent) + Send + 'static) {
         self.unsynced.send_modify(|count| *count += 1);
         let mut unsynced = Some(self.unsynced.clone());
         let mut note_outage = self.outage_tracker(&query);
         tasks.spawn(crate::k8s::watch::watch(self.kube.clone(), query, move |event| {
             note_outage(&event);
-            let first_list = unsynced.take_if(|_| matches!(event, Event::Synced(_)));
+            let first_list = unsynced.take_if(|_| matches!(event, WatchEvent::Synced(_)));
             handler(event);
             first_list.inspect(|unsynced| unsynced.send_modify(|count| *count -= 1));
         }));
     }
 
-    fn outage_tracker(&self, query: &Query) -> impl FnMut(&Event) + Send + use<> {
+    fn outage_tracker(&self, query: &Query) -> impl FnMut(&WatchEvent) + Send + use<> {
         let (failing, scope) = (self.failing.clone(), (query.kind, query.namespace.clone()));
         let (mut outage, mut is_listed) = (Outage::default(), false);
         move |event| {
-            let ends_an_attempt = matches!(event, Event::Broken | Event::Synced(_) | Event::Resumed);
-            if ends_an_attempt && is_listed != outage.lasts(matches!(event, Event::Broken)) {
+            let ends_an_attempt = matches!(event, WatchEvent::Broken | WatchEvent::Synced(_) | WatchEvent::Resumed);
+            if ends_an_attempt && is_listed != outage.lasts(matches!(event, WatchEvent::Broken)) {
                 is_listed = !is_listed;
                 failing.send_modify(|failing| {
                     if is_listed { failing.push(scope.clone()) } else { failing.retain(|other| *other != scope) }

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use k8s_openapi::jiff::Timestamp;
 
 use super::delivery::Report;
-use super::health::Replicas;
+use super::health::PodCounts;
 use crate::model::clip;
-use crate::model::status::{self, Component, Condition, Problem, Severity, State, Status, Truth};
+use crate::model::status::{self, ComponentStatus, Condition, Problem, Severity, State, Status, Truth};
 use crate::render::{Stack, prometheus};
 
 pub struct Findings<'a> {
-    pub replicas: BTreeMap<String, Replicas>,
+    pub replicas: BTreeMap<String, PodCounts>,
     pub problems: Vec<Problem>,
     pub delivery: Option<&'a Report>,
     pub prometheus_pods: usize,
@@ -89,10 +89,10 @@ pub fn condition(kind: &str, truth: Truth, reason: &str, message: &str) -> Condi
     }
 }
 
-fn component(name: &str, replicas: Option<&Replicas>, problems: &[Problem]) -> Component {
+fn component(name: &str, replicas: Option<&PodCounts>, problems: &[Problem]) -> ComponentStatus {
     let own: Vec<_> = problems.iter().filter(|problem| problem.component == name).collect();
     let replicas = replicas.copied().unwrap_or_default();
-    Component {
+    ComponentStatus {
         name: name.to_owned(),
         ready: own.iter().all(|problem| problem.severity == Severity::Notice),
         desired_replicas: replicas.desired,
@@ -113,15 +113,15 @@ pub fn digest(messages: impl Iterator<Item = String>) -> String {
 }
 
 /// `thanos-query` gives ThanosQueryReady. The entries of a list, such as `exporter/disk`, share ExportersReady.
-fn component_conditions(components: &[Component]) -> Vec<Condition> {
-    let mut groups: BTreeMap<String, Vec<&Component>> = BTreeMap::new();
+fn component_conditions(components: &[ComponentStatus]) -> Vec<Condition> {
+    let mut groups: BTreeMap<String, Vec<&ComponentStatus>> = BTreeMap::new();
     for component in components {
         let group = component.name.split_once('/').map_or(component.name.clone(), |(list, _)| format!("{list}s"));
         let words = group.split('-').filter_map(|word| word.split_at_checked(1));
         let kind: String = words.map(|(first, rest)| first.to_uppercase() + rest).collect();
         groups.entry(kind + status::READY).or_default().push(component);
     }
-    let sum_up = |(kind, mut members): (String, Vec<&Component>)| {
+    let sum_up = |(kind, mut members): (String, Vec<&ComponentStatus>)| {
         members.retain(|member| !member.reason.is_empty());
         members.sort_by_key(|member| member.ready);
         let message = digest(members.iter().map(|member| member.message.clone()));
@@ -165,7 +165,7 @@ mod tests {
         let (id, spec, environment) = (ClusterId::new("ns", "main"), Default::default(), Default::default());
         let stack = Stack { id: &id, uid: "uid", spec: &spec, environment: &environment };
         let report = Report { loaded_generation, ..Report::default() };
-        let replicas = [("prometheus".to_owned(), Replicas { desired: 1, ready: 1 })].into();
+        let replicas = [("prometheus".to_owned(), PodCounts { desired: 1, ready: 1 })].into();
         of_pass(
             &stack,
             2,

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::broadcast;
 
 use crate::k8s::Query;
-use crate::k8s::watch::Event;
+use crate::k8s::watch::WatchEvent;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object};
@@ -156,12 +156,12 @@ impl Store {
     }
 
     /// The handler for a watch of `query`, which must name a namespace if its kind has one.
-    pub fn feed(self: &Arc<Self>, query: &Query) -> impl FnMut(Event) + Send + use<> {
+    pub fn feed(self: &Arc<Self>, query: &Query) -> impl FnMut(WatchEvent) + Send + use<> {
         let (store, scope) = (Arc::clone(self), (query.kind, query.namespace.clone()));
         let mut listed: Option<HashSet<String>> = None;
         move |event| match event {
-            Event::Listing => listed = Some(HashSet::new()),
-            Event::Put(item) => {
+            WatchEvent::Listing => listed = Some(HashSet::new()),
+            WatchEvent::Put(item) => {
                 // The reply to a write of ours often comes first, and a Secret is costly to decode.
                 let known = store.get(&Key::new(scope.0, &item.namespace, &item.name));
                 let live = known
@@ -174,7 +174,7 @@ impl Store {
                 }
                 store.put(&mut state, &live);
             }
-            Event::Remove(item) => {
+            WatchEvent::Remove(item) => {
                 let key = Key::new(scope.0, &item.namespace, &item.name);
                 let mut state = store.state.write();
                 state.progress.insert(scope.clone(), item.version);
@@ -183,7 +183,7 @@ impl Store {
                     store.announce(removed.or_else(|| Some(Arc::new(Live::new(item.object(scope.0))))));
                 }
             }
-            Event::Synced(version) => {
+            WatchEvent::Synced(version) => {
                 let listed = listed.take().unwrap_or_default();
                 let mut state = store.state.write();
                 state.progress.insert(scope.clone(), version);
@@ -194,7 +194,7 @@ impl Store {
                 };
                 state.objects.extract_if(.., vanished).for_each(|(_, live)| store.announce(Some(live)));
             }
-            Event::Broken | Event::Resumed => {}
+            WatchEvent::Broken | WatchEvent::Resumed => {}
         }
     }
 }

@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 use crate::k8s::snapshot::{Extract, Follower, Snapshot};
-use crate::k8s::watch::{Event, watch};
+use crate::k8s::watch::{WatchEvent, watch};
 use crate::k8s::{Kube, Query};
 
 /// How long the first reader waits for the first list.
@@ -28,13 +28,13 @@ struct View {
 }
 
 #[derive(Default)]
-pub struct Views(Mutex<Vec<Weak<View>>>);
+pub struct OnDemand(Mutex<Vec<Weak<View>>>);
 
 /// The views that one piece of work has read, with their count of changes then. They run while this lives.
 #[derive(Default)]
-pub struct Viewed(Vec<(Arc<View>, u64)>);
+pub struct WatchGuards(Vec<(Arc<View>, u64)>);
 
-impl Views {
+impl OnDemand {
     /// None while nothing is known, which must never be taken for an empty list. Equal queries share a view,
     /// so they must have the same `extract`.
     pub async fn read(
@@ -42,7 +42,7 @@ impl Views {
         kube: &Kube,
         query: Query,
         extract: Extract,
-        viewed: &mut Viewed,
+        viewed: &mut WatchGuards,
     ) -> Option<Arc<Snapshot>> {
         let (view, answered) = self.open(kube, query, extract);
         if let Some(answered) = answered {
@@ -66,7 +66,7 @@ impl Views {
         let (answered, mut task) = (Arc::new(Notify::new()), JoinSet::new());
         let (fed, answer) = (Arc::clone(&state), Arc::clone(&answered));
         task.spawn(watch(kube.clone(), query.clone(), move |event| {
-            let has_ended = matches!(event, Event::Synced(_) | Event::Broken);
+            let has_ended = matches!(event, WatchEvent::Synced(_) | WatchEvent::Broken);
             fed.lock().follow(event);
             if has_ended {
                 answer.notify_one();
@@ -78,7 +78,7 @@ impl Views {
     }
 }
 
-impl Viewed {
+impl WatchGuards {
     /// Notifies `waker` of every change since the views were read.
     pub fn waking(self, waker: &Arc<Notify>) -> Self {
         let reader = Arc::downgrade(waker);
@@ -95,7 +95,7 @@ impl Viewed {
 }
 
 impl State {
-    fn follow(&mut self, event: Event) {
+    fn follow(&mut self, event: WatchEvent) {
         if self.follower.follow(event) {
             self.changes += 1;
             self.readers.iter().filter_map(Weak::upgrade).for_each(|reader| reader.notify_one());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Shared;
+use super::Mirror;
 use super::plan::Plan;
 use super::store::Live;
 use crate::k8s::{Propagation, Query, Result};
@@ -32,15 +32,15 @@ fn claim_of(namespace: &str, pod: &str) -> Key {
 }
 
 /// The claims of a StatefulSet's current replicas, with their pods' names.
-fn claims(shared: &Shared, namespace: &str, set: &str, replicas: u64) -> Vec<(String, Arc<Live>)> {
-    let claim = |pod: String| shared.store.get(&claim_of(namespace, &pod)).map(|claim| (pod, claim));
+fn claims(mirror: &Mirror, namespace: &str, set: &str, replicas: u64) -> Vec<(String, Arc<Live>)> {
+    let claim = |pod: String| mirror.store.get(&claim_of(namespace, &pod)).map(|claim| (pod, claim));
     (0..replicas).filter_map(|ordinal| claim(format!("{set}-{ordinal}"))).collect()
 }
 
 /// The least room that any current Prometheus replica has.
-pub fn smallest(shared: &Shared, stack: &Stack) -> Option<u64> {
+pub fn smallest(mirror: &Mirror, stack: &Stack) -> Option<u64> {
     let sets = (0..stack.spec.prometheus.shards).map(|shard| stack.id.child_name(&prometheus::shard_suffix(shard)));
-    let claims = sets.flat_map(|set| claims(shared, &stack.id.namespace, &set, stack.spec.replicas().into()));
+    let claims = sets.flat_map(|set| claims(mirror, &stack.id.namespace, &set, stack.spec.replicas().into()));
     claims
         .map(|(_, claim)| {
             requested(&claim).min(bytes(&claim.json["status"]["capacity"]["storage"]).unwrap_or(u64::MAX))
@@ -57,10 +57,10 @@ pub fn shrink_fault<'a>(before: u64, wanted: u64, claims: impl IntoIterator<Item
 }
 
 /// The API refuses a shrink outright. One that arrives through kubectl is reported and left out.
-pub fn refuse_shrink(shared: &Shared, stack: &Stack, plan: &mut Plan) {
-    let claims = shared.store.list(kinds::CLAIM, stack.id);
+pub fn refuse_shrink(mirror: &Mirror, stack: &Stack, plan: &mut Plan) {
+    let claims = mirror.store.list(kinds::CLAIM, stack.id);
     for set in plan.objects.iter_mut().filter(|object| object.label(labels::COMPONENT) == prometheus::NAME) {
-        let live = shared.store.get(&set.key());
+        let live = mirror.store.get(&set.key());
         let Some(before) = live.as_ref().and_then(|live| live.json.pointer(TEMPLATE_SIZE)) else { continue };
         let fault = shrink_fault(
             bytes(before).unwrap_or_default(),
@@ -76,8 +76,8 @@ pub fn refuse_shrink(shared: &Shared, stack: &Stack, plan: &mut Plan) {
 
 /// Makes the claims of a new Prometheus before its StatefulSet would. A pod that reaches the scheduler ahead of its
 /// claim's binding is set aside for a second. Errors don't matter: the StatefulSet makes what is missing.
-pub async fn claim_early(shared: &Shared, plan: &Plan) {
-    let is_new = |set: &&Object| set.kind == kinds::STATEFUL_SET && shared.store.get(&set.key()).is_none();
+pub async fn claim_early(mirror: &Mirror, plan: &Plan) {
+    let is_new = |set: &&Object| set.kind == kinds::STATEFUL_SET && mirror.store.get(&set.key()).is_none();
     let wanted = |set: &&Object| set.component() == prometheus::NAME && !plan.frozen.contains(prometheus::NAME);
     for set in plan.objects.iter().filter(is_new).filter(wanted) {
         let template = &set.json["spec"]["volumeClaimTemplates"][0];
@@ -85,20 +85,20 @@ pub async fn claim_early(shared: &Shared, plan: &Plan) {
             let key = claim_of(set.namespace(), &format!("{}-{ordinal}", set.name()));
             let mut claim = Object::new(&key, json!({"spec": template["spec"]}));
             claim.json["metadata"]["labels"] = template["metadata"]["labels"].clone();
-            if shared.store.get(&key).is_none()
-                && let Ok(created) = shared.kube.create(&claim).await
+            if mirror.store.get(&key).is_none()
+                && let Ok(created) = mirror.kube.create(&claim).await
             {
-                shared.store.record(created);
+                mirror.store.record(created);
             }
         }
     }
 }
 
 /// Grows the claims of a desired StatefulSet, and replaces one that can never bind.
-pub async fn tend(shared: &Shared, set: &Object, problems: &mut Vec<Problem>) -> Result<()> {
+pub async fn tend(mirror: &Mirror, set: &Object, problems: &mut Vec<Problem>) -> Result<()> {
     let Some(size) = set.json.pointer(TEMPLATE_SIZE) else { return Ok(()) };
     let class = text(&set.json["spec"]["volumeClaimTemplates"][0]["spec"]["storageClassName"]);
-    for (pod, claim) in claims(shared, set.namespace(), set.name(), set.json["spec"]["replicas"].as_u64().unwrap_or(1))
+    for (pod, claim) in claims(mirror, set.namespace(), set.name(), set.json["spec"]["replicas"].as_u64().unwrap_or(1))
     {
         let live_class = text(&claim.json["spec"]["storageClassName"]);
         let other_class = !class.is_empty() && class != live_class;
@@ -108,9 +108,9 @@ pub async fn tend(shared: &Shared, set: &Object, problems: &mut Vec<Problem>) ->
             continue;
         } else if !is_bound && (other_class || too_small) {
             // It holds no data. The pod goes too, because only a new pod gets a new claim.
-            shared.delete(&claim, Propagation::Background).await?;
-            if let Some(pod) = shared.store.get(&Key::new(kinds::POD, set.namespace(), &pod)) {
-                shared.delete(&pod, Propagation::Background).await?;
+            mirror.delete(&claim, Propagation::Background).await?;
+            if let Some(pod) = mirror.store.get(&Key::new(kinds::POD, set.namespace(), &pod)) {
+                mirror.delete(&pod, Propagation::Background).await?;
             }
         } else if other_class {
             let message = format!(
@@ -119,7 +119,7 @@ pub async fn tend(shared: &Shared, set: &Object, problems: &mut Vec<Problem>) ->
             );
             problems.push(Problem::notice(COMPONENT, "StorageClassUnchanged", message));
         } else if too_small {
-            problems.extend(grow(shared, &claim, live_class, size).await?);
+            problems.extend(grow(mirror, &claim, live_class, size).await?);
         } else if is_bound
             && bytes(&claim.json["status"]["capacity"]["storage"]).is_some_and(|has| Some(has) < bytes(size))
         {
@@ -133,17 +133,17 @@ pub async fn tend(shared: &Shared, set: &Object, problems: &mut Vec<Problem>) ->
     Ok(())
 }
 
-async fn grow(shared: &Shared, claim: &Object, class: &str, size: &Value) -> Result<Option<Problem>> {
+async fn grow(mirror: &Mirror, claim: &Object, class: &str, size: &Value) -> Result<Option<Problem>> {
     let cannot = |why: String| {
         let message = format!("claim {} can't grow to {}: {why}", claim.name(), text(size));
         Ok(Some(Problem::stalled(COMPONENT, "CannotGrow", message)))
     };
-    let classes = shared.kube.list(&Query::all(kinds::STORAGE_CLASS)).await?;
+    let classes = mirror.kube.list(&Query::all(kinds::STORAGE_CLASS)).await?;
     if !classes.iter().any(|found| found.name() == class && found.json["allowVolumeExpansion"] == true) {
         return cannot(format!("StorageClass {class} does not allow volume expansion"));
     }
-    match shared.kube.merge(&claim.key(), &json!({"spec": {"resources": {"requests": {"storage": size}}}})).await {
-        Ok(grown) => drop(shared.store.record(grown)),
+    match mirror.kube.merge(&claim.key(), &json!({"spec": {"resources": {"requests": {"storage": size}}}})).await {
+        Ok(grown) => drop(mirror.store.record(grown)),
         Err(error) if error.is_permanent() => return cannot(error.to_string()),
         Err(error) => return Err(error),
     }
@@ -151,8 +151,8 @@ async fn grow(shared: &Shared, claim: &Object, class: &str, size: &Value) -> Res
 }
 
 /// Says which removed shards still have volumes.
-pub fn removed_shards(shared: &Shared, id: &ClusterId, shards: u32) -> Option<Problem> {
-    let mut kept = shared.store.list(kinds::CLAIM, id);
+pub fn removed_shards(mirror: &Mirror, id: &ClusterId, shards: u32) -> Option<Problem> {
+    let mut kept = mirror.store.list(kinds::CLAIM, id);
     kept.retain(|claim| claim.label(labels::SHARD).parse().is_ok_and(|shard: u32| shard >= shards));
     let names: Vec<_> = kept.iter().map(|claim| claim.name()).collect();
     let message =

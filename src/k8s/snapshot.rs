@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::watch::Event;
+use super::watch::WatchEvent;
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
 
@@ -38,23 +38,23 @@ impl Follower {
     }
 
     /// Returns whether the snapshot changed.
-    pub fn follow(&mut self, event: Event) -> bool {
+    pub fn follow(&mut self, event: WatchEvent) -> bool {
         match event {
-            Event::Listing => self.listed = Some(BTreeMap::new()),
-            Event::Put(item) => {
+            WatchEvent::Listing => self.listed = Some(BTreeMap::new()),
+            WatchEvent::Put(item) => {
                 let value = (self.extract)(&item.object(self.kind));
                 match &mut self.listed {
                     Some(listed) => listed.extend(value.map(|value| (item.name, value))),
                     None => return self.set(item.name, value),
                 }
             }
-            Event::Remove(item) => return self.set(item.name, None),
-            Event::Synced(version) => {
+            WatchEvent::Remove(item) => return self.set(item.name, None),
+            WatchEvent::Synced(version) => {
                 let by_name = self.listed.take().unwrap_or_default();
                 let listed = Some(Arc::new(Snapshot { is_served: version != u64::MAX, by_name }));
                 return std::mem::replace(&mut self.current, listed) != self.current;
             }
-            Event::Broken | Event::Resumed => {}
+            WatchEvent::Broken | WatchEvent::Resumed => {}
         }
         false
     }
@@ -89,10 +89,12 @@ mod tests {
             for event in events {
                 let json = to_raw_value(&json!({"metadata": {"labels": {"zone": event}}})).unwrap();
                 changes += u32::from(follower.follow(match *event {
-                    "list" => Event::Listing,
-                    "fail" => Event::Broken,
-                    "done" => Event::Synced(1),
-                    _ => Event::Put(Item { namespace: String::new(), name: "node".into(), version: 1, json: &json }),
+                    "list" => WatchEvent::Listing,
+                    "fail" => WatchEvent::Broken,
+                    "done" => WatchEvent::Synced(1),
+                    _ => {
+                        WatchEvent::Put(Item { namespace: String::new(), name: "node".into(), version: 1, json: &json })
+                    }
                 }));
             }
             (changes, follower.snapshot().map(|snapshot| snapshot.by_name.len()))

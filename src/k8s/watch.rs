@@ -17,7 +17,7 @@ use crate::model::object::Object;
 const WATCH_SECONDS: u64 = 120;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-pub enum Event<'a> {
+pub enum WatchEvent<'a> {
     /// A full list begins. What it doesn't `Put` before `Synced` is gone.
     Listing,
     Put(Item<'a>),
@@ -77,10 +77,10 @@ fn head(json: &RawValue) -> Head {
     serde_json::from_str(json.get()).unwrap_or_default()
 }
 
-type Handler<'a> = &'a mut (dyn FnMut(Event) + Send);
+type Handler<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
 
 /// Runs until it is dropped.
-pub async fn watch(kube: Kube, query: Query, mut handler: impl FnMut(Event) + Send) {
+pub async fn watch(kube: Kube, query: Query, mut handler: impl FnMut(WatchEvent) + Send) {
     run(&kube, &query, &mut handler).await;
 }
 
@@ -108,7 +108,7 @@ async fn run(kube: &Kube, query: &Query, handler: Handler<'_>) {
                     warn!(kind = query.kind.name, namespace = query.namespace, %error, "watch failed, retrying");
                 }
                 failing = true;
-                handler(Event::Broken);
+                handler(WatchEvent::Broken);
             }
         }
         if started.elapsed() > LONGEST_PAUSE * 4 {
@@ -120,9 +120,10 @@ async fn run(kube: &Kube, query: &Query, handler: Handler<'_>) {
 
 async fn step(kube: &Kube, query: &Query, version: &mut Option<String>, handler: Handler<'_>) -> Result<()> {
     if version.is_none() {
-        handler(Event::Listing);
-        *version = kube.visit(query, &mut |json| handler(Event::Put(Item::new(head(json).metadata, json)))).await?;
-        handler(Event::Synced(version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(u64::MAX)));
+        handler(WatchEvent::Listing);
+        *version =
+            kube.visit(query, &mut |json| handler(WatchEvent::Put(Item::new(head(json).metadata, json)))).await?;
+        handler(WatchEvent::Synced(version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(u64::MAX)));
     }
     let Some(version) = version else { return Ok(()) };
     let seconds = WATCH_SECONDS.to_string();
@@ -133,7 +134,7 @@ async fn step(kube: &Kube, query: &Query, version: &mut Option<String>, handler:
         ("resourceVersion", &**version),
     ];
     let mut body = kube.open(query.request(&parameters, "PartialObjectMetadata"), Vec::new()).await?.into_body();
-    handler(Event::Resumed);
+    handler(WatchEvent::Resumed);
     let follow = async {
         let mut line = Vec::new();
         while let Some(frame) = body.frame().await {
@@ -159,8 +160,8 @@ fn dispatch(line: &[u8], version: &mut String, handler: Handler<'_>) -> Result<(
     }
     version.clone_from(&head.metadata.resource_version);
     match line.change {
-        "ADDED" | "MODIFIED" => handler(Event::Put(Item::new(head.metadata, line.object))),
-        "DELETED" => handler(Event::Remove(Item::new(head.metadata, line.object))),
+        "ADDED" | "MODIFIED" => handler(WatchEvent::Put(Item::new(head.metadata, line.object))),
+        "DELETED" => handler(WatchEvent::Remove(Item::new(head.metadata, line.object))),
         _ => {}
     }
     Ok(())

@@ -30,7 +30,7 @@ section! {
         #[serde(skip_serializing_if = "is_default")]
         threshold: String,
         #[serde(skip_serializing_if = "is_default")]
-        source: Source,
+        source: QuerySource,
     }
 }
 
@@ -56,7 +56,7 @@ section! {
 
 section! {
     /// Another Prometheus to ask, in place of the cluster's own.
-    Source {
+    QuerySource {
         #[serde(skip_serializing_if = "is_default")]
         url: String,
         /// A Secret with the keys token and ca.crt, or username and password.

@@ -36,7 +36,7 @@ section! {
         #[serde(skip_serializing_if = "is_default")]
         conditions: Vec<Condition>,
         #[serde(skip_serializing_if = "is_default")]
-        components: Vec<Component>,
+        components: Vec<ComponentStatus>,
         monitors: MonitorCounts,
         /// The last generation whose config every replica loaded.
         #[serde(skip_serializing_if = "is_default")]
@@ -73,7 +73,7 @@ pub struct Condition {
 }
 
 section! {
-    Component {
+    ComponentStatus {
         name: String,
         ready: bool,
         desired_replicas: u32,

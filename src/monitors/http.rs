@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::fields::{Config, Fields, Section};
 use super::pem;
-use super::references::{PLACEHOLDER, Scope, Source};
+use super::references::{PLACEHOLDER, ReferenceKind, Scope};
 use crate::syntax::shown;
 
 const TLS_VERSIONS: [&str; 4] = ["TLS10", "TLS11", "TLS12", "TLS13"];
@@ -171,7 +171,7 @@ fn connect_headers(fields: &mut Fields, scope: &Scope) -> Option<Value> {
     fields.object("proxyConnectHeader", |headers| {
         let names = headers.unread().into_iter();
         let read = |name: &str| {
-            let values = headers.objects(name, |selector| scope.follow(selector, Source::Secret));
+            let values = headers.objects(name, |selector| scope.follow(selector, ReferenceKind::Secret));
             (name.to_owned(), json!(values.iter().flatten().map(|value| value.trim()).collect::<Vec<_>>()))
         };
         names.map(read).collect()

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 pub const GROUP: &str = "monitoring.coreos.com";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Kind {
+pub enum MonitorKind {
     ServiceMonitor,
     PodMonitor,
     Probe,
@@ -16,7 +16,7 @@ pub enum Kind {
     ScrapeConfig,
 }
 
-impl Kind {
+impl MonitorKind {
     pub const ALL: [Self; 5] =
         [Self::ServiceMonitor, Self::PodMonitor, Self::Probe, Self::PrometheusRule, Self::ScrapeConfig];
 
@@ -63,7 +63,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for MonitorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
@@ -71,7 +71,7 @@ impl fmt::Display for Kind {
 
 /// Minimal CRDs. They keep every field, so that a field we don't know is reported instead of pruned.
 pub fn crds() -> Vec<Value> {
-    let crd = |kind: Kind| {
+    let crd = |kind: MonitorKind| {
         json!({
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
@@ -96,5 +96,5 @@ pub fn crds() -> Vec<Value> {
             },
         })
     };
-    Kind::ALL.map(crd).into()
+    MonitorKind::ALL.map(crd).into()
 }

@@ -25,9 +25,9 @@ use serde_json::Value;
 
 pub use additional::compile_additional;
 pub use compiled::{Compiled, Shard, jobs_from};
-pub use kind::{GROUP, Kind, crds};
+pub use kind::{GROUP, MonitorKind, crds};
 pub use pem::{check_authorities, check_identity};
-pub use references::{Lookup, Reference, References, Source};
+pub use references::{Lookup, Reference, ReferenceKind, Resolver};
 pub use relabel::check_relabelings;
 pub use remote_write::remote_write;
 pub use selection::{Discovery, Port, Role, discovery};
@@ -49,12 +49,12 @@ pub struct Context<'a> {
     pub scrape_interval: Duration,
     /// Whether the object may name files in Prometheus's container.
     pub file_access: bool,
-    pub references: &'a dyn References,
+    pub references: &'a dyn Resolver,
 }
 
 /// Compiles the object whose raw `.spec` is `spec_json`, or reports all that is wrong with it.
 pub fn compile(
-    kind: Kind,
+    kind: MonitorKind,
     namespace: &str,
     name: &str,
     spec_json: &str,
@@ -64,11 +64,11 @@ pub fn compile(
     let scope = Scope::new(context, namespace);
     let (mut faults, mut out) = (Faults::default(), Builder::default());
     Fields::read(&spec, "spec", Dialect::Operator, &mut faults, |spec| match kind {
-        Kind::ServiceMonitor => endpoints::compile(spec, Role::Service, name, &scope, &mut out),
-        Kind::PodMonitor => endpoints::compile(spec, Role::Pod, name, &scope, &mut out),
-        Kind::Probe => probe::compile(spec, name, &scope, &mut out),
-        Kind::PrometheusRule => rules::compile(spec, context.version, &mut out),
-        Kind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
+        MonitorKind::ServiceMonitor => endpoints::compile(spec, Role::Service, name, &scope, &mut out),
+        MonitorKind::PodMonitor => endpoints::compile(spec, Role::Pod, name, &scope, &mut out),
+        MonitorKind::Probe => probe::compile(spec, name, &scope, &mut out),
+        MonitorKind::PrometheusRule => rules::compile(spec, context.version, &mut out),
+        MonitorKind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
     });
     out.finish("spec", faults)
 }

@@ -12,14 +12,14 @@ use crate::syntax::{names, shown};
 pub const PLACEHOLDER: &str = "<unchecked>";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Source {
+pub enum ReferenceKind {
     Secret,
     ConfigMap,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reference {
-    pub source: Source,
+    pub kind: ReferenceKind,
     pub namespace: String,
     pub name: String,
 }
@@ -33,7 +33,7 @@ pub enum Lookup {
 }
 
 /// A compile asks for every reference of its object, even after one is missing.
-pub trait References {
+pub trait Resolver {
     fn get(&self, reference: &Reference) -> Lookup;
 }
 
@@ -57,7 +57,7 @@ impl<'a> Scope<'a> {
         if fields.is_native() {
             return fields.text(name).map(Into::into);
         }
-        fields.object(name, |selector| self.follow(selector, Source::Secret))?
+        fields.object(name, |selector| self.follow(selector, ReferenceKind::Secret))?
     }
 
     /// Follows a `{secret: {name, key}}` or `{configMap: {name, key}}` field.
@@ -67,7 +67,8 @@ impl<'a> Scope<'a> {
         }
         fields.object(name, |either| {
             let secret = self.secret(either, "secret");
-            let config_map = either.object("configMap", |selector| self.follow(selector, Source::ConfigMap)).flatten();
+            let config_map =
+                either.object("configMap", |selector| self.follow(selector, ReferenceKind::ConfigMap)).flatten();
             if secret.is_some() && config_map.is_some() {
                 either.fault("", "has both secret and configMap; keep one");
             }
@@ -75,21 +76,21 @@ impl<'a> Scope<'a> {
         })?
     }
 
-    pub fn follow(&self, selector: &mut Fields, source: Source) -> Option<String> {
+    pub fn follow(&self, selector: &mut Fields, kind: ReferenceKind) -> Option<String> {
         // As in prometheus-operator, an optional reference must exist too.
         selector.flag("optional");
         let value = match (selector.text("name"), selector.text("key")) {
             (None, None) => return None,
-            (Some(name), Some(key)) => self.value(source, name, key),
+            (Some(name), Some(key)) => self.value(kind, name, key),
             _ => Err("needs both name and key".into()),
         };
         Some(selector.check("", value).unwrap_or_else(|| PLACEHOLDER.into()))
     }
 
-    fn value(&self, source: Source, name: &str, key: &str) -> Result<String, String> {
+    fn value(&self, kind: ReferenceKind, name: &str, key: &str) -> Result<String, String> {
         names::dns_subdomain(name)?;
-        let reference = Reference { source, namespace: self.namespace.into(), name: name.into() };
-        let object = format!("{source:?} {}/{name}", self.namespace);
+        let reference = Reference { kind, namespace: self.namespace.into(), name: name.into() };
+        let object = format!("{kind:?} {}/{name}", self.namespace);
         let data = match self.context.references.get(&reference) {
             Lookup::Found(data) => data,
             Lookup::Missing => return Err(format!("{object} does not exist; create it")),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::fields::{Config, Dialect, Fields, Section};
-use super::{Kind, parse_spec, probe, relabel};
+use super::{MonitorKind, parse_spec, probe, relabel};
 use crate::fault::Faults;
 use crate::syntax::selector::{Operator, Selector};
 use crate::syntax::{names, regex};
@@ -34,14 +34,14 @@ pub struct Discovery {
 }
 
 /// What a monitor looks for in Kubernetes. None for rules, static probes and ScrapeConfigs.
-pub fn discovery(kind: Kind, namespace: &str, spec_json: &str) -> Option<Discovery> {
+pub fn discovery(kind: MonitorKind, namespace: &str, spec_json: &str) -> Option<Discovery> {
     let spec = parse_spec(spec_json).ok()?;
     Fields::read(&spec, "spec", Dialect::Operator, &mut Faults::default(), |spec| {
         let role = match kind {
-            Kind::ServiceMonitor => Role::Service,
-            Kind::PodMonitor => Role::Pod,
-            Kind::Probe => return probe::discovery(spec, namespace),
-            Kind::PrometheusRule | Kind::ScrapeConfig => return None,
+            MonitorKind::ServiceMonitor => Role::Service,
+            MonitorKind::PodMonitor => Role::Pod,
+            MonitorKind::Probe => return probe::discovery(spec, namespace),
+            MonitorKind::PrometheusRule | MonitorKind::ScrapeConfig => return None,
         };
         let ports = spec.objects(role.endpoints_field(), |endpoint| Port::read(endpoint, role).0);
         Some(Discovery { ports, ..Discovery::read(spec, role, namespace) })

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tracing::{info, warn};
 
 use super::edit::Edit;
-use super::secrets::{Resolved, Wish, new_secret};
+use super::secrets::{RequestedSecrets, Resolved, new_secret};
 use super::{CREDENTIALS_SECRET, Effects, Error, Ops, Result, Stored, shown};
 use crate::controller::{history, volumes};
 use crate::fault::Faults;
@@ -115,7 +115,7 @@ impl Ops {
         let written = self.write(change, stored, spec, resolved.is_new.then_some(&credentials), owner).await?;
         let fields: Vec<_> = changes.iter().map(|change| &change.path).collect();
         info!(cluster = %id, caller = change.caller, revision = written.generation(), ?fields, "configured");
-        if let Err(error) = history::record(&self.shared, &written).await {
+        if let Err(error) = history::record(&self.mirror, &written).await {
             warn!(%error, "recording the revision is left to the controller");
         }
         Ok(Outcome { revision: written.generation(), changes, effects: None })
@@ -130,10 +130,14 @@ impl Ops {
             stored.credentials.mask_into(&mut configuration);
         }
         change.edit.apply(&mut configuration);
-        let wish = Wish { carried: &carried, inline: take_inline(&mut configuration), restoring: change.restoring };
-        let mut faults = validate::parse(&configuration, &self.shared.environment).err().unwrap_or_default();
+        let requested = RequestedSecrets {
+            carried: &carried,
+            inline: take_inline(&mut configuration),
+            restoring: change.restoring,
+        };
+        let mut faults = validate::parse(&configuration, &self.mirror.environment).err().unwrap_or_default();
         let Ok(mut spec) = validate::read(&configuration) else { return Err(faults.into()) };
-        let resolved = self.resolve(&change.id, &mut spec.storage, wish, stored).await;
+        let resolved = self.resolve(&change.id, &mut spec.storage, requested, stored).await;
         match &resolved {
             Ok(Resolved { credentials: Some(credentials), .. }) => {
                 faults.extend(validate::credentials(&spec.storage, credentials))

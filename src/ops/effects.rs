@@ -40,18 +40,18 @@ impl Ops {
             effects.warnings.push("reconciling is suspended, so nothing changes until it resumes".into());
             return Ok(effects);
         }
-        let (shared, uid) = (&self.shared, stored.map_or("", |stored| stored.resource.uid()));
-        let stack = |spec| Stack { id, uid, spec, environment: &shared.environment };
+        let (mirror, uid) = (&self.mirror, stored.map_or("", |stored| stored.resource.uid()));
+        let stack = |spec| Stack { id, uid, spec, environment: &mirror.environment };
         let running = self.running_spec(id, stored).await?;
         let before = match &running {
-            Some(running) => Plan::make(shared, &stack(running), None).await?.objects,
+            Some(running) => Plan::make(mirror, &stack(running), None).await?.objects,
             None => Vec::new(),
         };
         let before: BTreeMap<Key, Object> = before.into_iter().map(|object| (object.key(), object)).collect();
-        let plan = Plan::make(shared, &stack(spec), resolved.credentials).await?;
+        let plan = Plan::make(mirror, &stack(spec), resolved.credentials).await?;
         for object in plan.objects.iter().filter(|object| !plan.frozen.contains(&object.component())) {
             let (key, old) = (object.key(), before.get(&object.key()));
-            if shared.store.get(&key).is_none() {
+            if mirror.store.get(&key).is_none() {
                 effects.created.push(key.to_string());
             } else if old != Some(object) {
                 effects.changed.push(key.to_string());
@@ -62,7 +62,7 @@ impl Ops {
                 }
             }
         }
-        effects.deleted = prune::surplus(shared, id, &plan).iter().map(|live| live.key().to_string()).collect();
+        effects.deleted = prune::surplus(mirror, id, &plan).iter().map(|live| live.key().to_string()).collect();
         effects.warnings.extend(plan.problems.iter().map(|problem| problem.message.clone()));
         self.config_effects(&stack(spec), &mut effects).await?;
         if resolved.is_new {
@@ -76,7 +76,7 @@ impl Ops {
         let Some(stored) = stored else { return Ok(None) };
         let earlier = self.revisions(id, &stored.resource).await?;
         let mut specs =
-            earlier.iter().filter_map(|revision| validate::parse(&revision.spec, &self.shared.environment).ok());
+            earlier.iter().filter_map(|revision| validate::parse(&revision.spec, &self.mirror.environment).ok());
         Ok(specs.find(|spec| !spec.suspend))
     }
 
@@ -86,15 +86,15 @@ impl Ops {
         let survives = |name: &str| {
             replicas.is_none_or(|count| (0..count).any(|ordinal| name == format!("{}-{ordinal}", workload.name())))
         };
-        let mut pods = self.shared.store.list(kinds::POD, id);
+        let mut pods = self.mirror.store.list(kinds::POD, id);
         pods.retain(|pod| workload.selects(pod) && !pod.is_terminating() && survives(pod.name()));
         pods.iter().map(|pod| pod.name().to_owned()).collect()
     }
 
     async fn config_effects(&self, stack: &Stack<'_>, effects: &mut Effects) -> Result<()> {
         let _compiling = self.compiles.acquire().await;
-        let mut wanted = delivery::preview(&self.shared, stack).await?;
-        for live in delivery::secrets(&self.shared, stack.id) {
+        let mut wanted = delivery::preview(&self.mirror, stack).await?;
+        for live in delivery::secrets(&self.mirror, stack.id) {
             match wanted.remove(&live.key()) {
                 None => effects.deleted.push(live.key().to_string()),
                 Some(fingerprint) if fingerprint != live.fingerprint => effects.changed.push(live.key().to_string()),

@@ -12,7 +12,7 @@ use crate::controller::delivery::compiler::Compiler;
 use crate::fault::Faults;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
-use crate::monitors::{self, Kind};
+use crate::monitors::{self, MonitorKind};
 
 pub struct Step {
     pub name: &'static str,
@@ -33,11 +33,11 @@ impl Step {
 
 fn parse(name: &str) -> Result<MonitorId> {
     if let [kind, namespace, name] = name.split('/').collect::<Vec<_>>()[..]
-        && let Some(kind) = Kind::parse(kind)
+        && let Some(kind) = MonitorKind::parse(kind)
     {
         return Ok(MonitorId::new(kind, namespace, name));
     }
-    let kinds = Kind::ALL.map(|kind| kind.name()).join(", ");
+    let kinds = MonitorKind::ALL.map(|kind| kind.name()).join(", ");
     Err(Faults::one("monitor", format!("must be KIND/NAMESPACE/NAME, where KIND is one of {kinds}")).into())
 }
 
@@ -48,7 +48,7 @@ impl Ops {
         let compiler = self.compile(id).await?;
         let absent = || Error::NotFound(format!("{} doesn't exist", clip(&monitor.to_string(), 400)));
         let (source, report) =
-            self.shared.catalog.get(&monitor).zip(report(&compiler, monitor.clone())).ok_or_else(absent)?;
+            self.mirror.catalog.get(&monitor).zip(report(&compiler, monitor.clone())).ok_or_else(absent)?;
         let selected = Step::passed("selected", format!("cluster {id} selects it"));
         let mut steps = match report.state {
             MonitorState::NotSelected(why) => {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::k8s::snapshot::{Follower, Snapshot};
-use crate::k8s::watch::{Event, watch};
+use crate::k8s::watch::{WatchEvent, watch};
 use crate::k8s::{Kube, Query};
 use crate::model::kinds;
 use crate::model::object::Object;
@@ -67,10 +67,10 @@ impl Installs {
         let known = Arc::new(RwLock::new(None));
         let published = Arc::clone(&known);
         let (mut follower, mut is_broken) = (Follower::new(kinds::MONITORING_CLUSTER, if_installed), false);
-        let handler = move |event: Event| {
+        let handler = move |event: WatchEvent| {
             match event {
-                Event::Broken => is_broken = true,
-                Event::Synced(_) | Event::Resumed => is_broken = false,
+                WatchEvent::Broken => is_broken = true,
+                WatchEvent::Synced(_) | WatchEvent::Resumed => is_broken = false,
                 _ => {}
             }
             follower.follow(event);

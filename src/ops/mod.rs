@@ -24,7 +24,7 @@ pub use self::error::{Error, Result};
 use self::gate::{Installs, NodeRefused};
 use self::shared_reads::SharedReads;
 use self::status::ClusterStatus;
-use crate::controller::Shared;
+use crate::controller::Mirror;
 use crate::k8s::Kube;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::Credentials;
@@ -36,7 +36,7 @@ use crate::validate;
 const CREDENTIALS_SECRET: &str = "storage.credentialsSecret";
 
 pub struct Ops {
-    shared: Arc<Shared>,
+    mirror: Arc<Mirror>,
     kube: Kube,
     default_name: String,
     gateway: Option<String>,
@@ -57,15 +57,15 @@ struct Stored {
 }
 
 impl Ops {
-    pub fn new(shared: Arc<Shared>, default_name: String, gateway: Option<String>) -> Self {
-        let watch = |namespace: &String| (namespace.clone(), Installs::watch(shared.kube.clone(), namespace));
+    pub fn new(mirror: Arc<Mirror>, default_name: String, gateway: Option<String>) -> Self {
+        let watch = |namespace: &String| (namespace.clone(), Installs::watch(mirror.kube.clone(), namespace));
         Self {
-            installs: shared.environment.namespaces.iter().map(watch).collect(),
-            kube: shared.kube.as_manager(Kube::API),
+            installs: mirror.environment.namespaces.iter().map(watch).collect(),
+            kube: mirror.kube.as_manager(Kube::API),
             turns: Default::default(),
             compiles: Semaphore::new(2),
             statuses: SharedReads::default(),
-            shared,
+            mirror,
             default_name,
             gateway,
         }
@@ -75,17 +75,17 @@ impl Ops {
     pub fn cluster(&self, namespace: &str, name: &str) -> Result<ClusterId> {
         let or = |given: &str, default: &str| if given.is_empty() { default } else { given }.to_owned();
         let id =
-            ClusterId { namespace: or(namespace, self.shared.environment.home()), name: or(name, &self.default_name) };
+            ClusterId { namespace: or(namespace, self.mirror.environment.home()), name: or(name, &self.default_name) };
         validate::cluster_id(&id)?;
         Ok(id)
     }
 
     pub fn default_cluster(&self) -> ClusterId {
-        ClusterId::new(self.shared.environment.home(), &self.default_name)
+        ClusterId::new(self.mirror.environment.home(), &self.default_name)
     }
 
     pub fn namespaces(&self) -> &[String] {
-        &self.shared.environment.namespaces
+        &self.mirror.environment.namespaces
     }
 
     /// The configuration, with `***` for each secret that is set, and its revision.
@@ -101,7 +101,7 @@ impl Ops {
     }
 
     fn require_namespace(&self, namespace: &str) -> Result<()> {
-        if self.shared.runs(namespace) {
+        if self.mirror.runs(namespace) {
             return Ok(());
         }
         Err(Error::Precondition(format!(

@@ -32,12 +32,12 @@ impl Ops {
     pub async fn monitors(&self, id: &ClusterId) -> Result<Vec<MonitorReport>> {
         let _compiling = self.compiles.acquire().await;
         let compiler = self.compile(id).await?;
-        Ok(self.shared.catalog.ids().into_iter().filter_map(|monitor| report(&compiler, monitor)).collect())
+        Ok(self.mirror.catalog.ids().into_iter().filter_map(|monitor| report(&compiler, monitor)).collect())
     }
 
     pub(super) async fn compile(&self, id: &ClusterId) -> Result<Compiler> {
         let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
-        let spec = validate::parse(&resource.json["spec"], &self.shared.environment)
+        let spec = validate::parse(&resource.json["spec"], &self.mirror.environment)
             .map_err(|faults| Error::Precondition(format!("the configuration of cluster {id} is invalid: {faults}")))?;
         if !spec.prometheus.enabled {
             return Err(Error::Precondition(format!(
@@ -45,7 +45,7 @@ impl Ops {
             )));
         }
         let mut compiler =
-            Compiler::restore(Arc::clone(&self.shared), id.clone(), resource.uid().to_owned(), Arc::new(spec)).await?;
+            Compiler::restore(Arc::clone(&self.mirror), id.clone(), resource.uid().to_owned(), Arc::new(spec)).await?;
         compiler.catch_up().await?;
         Ok(compiler)
     }
@@ -53,7 +53,7 @@ impl Ops {
 
 /// None when the object doesn't exist.
 pub(super) fn report(compiler: &Compiler, id: MonitorId) -> Option<MonitorReport> {
-    let catalog = &compiler.shared.catalog;
+    let catalog = &compiler.mirror.catalog;
     let selection = catalog.selection(&compiler.id, &compiler.spec, &id, &catalog.get(&id)?);
     let entry = EntryId::Monitor(id.clone());
     let parts = compiler.ledger.get(&entry).and_then(|entry| entry.output.as_ref()).map(|output| &output.parts[..]);

@@ -24,7 +24,7 @@ pub struct Resolved {
 }
 
 /// What a request says about credentials.
-pub struct Wish<'a> {
+pub struct RequestedSecrets<'a> {
     /// The request's own fields.
     pub carried: &'a Value,
     /// The secret fields after the edit, where `***` keeps the stored value.
@@ -44,13 +44,13 @@ impl Ops {
         &self,
         id: &ClusterId,
         storage: &mut Storage,
-        wish: Wish<'_>,
+        requested: RequestedSecrets<'_>,
         stored: Option<&Stored>,
     ) -> Result<Resolved> {
-        let sent = |field| get_path(wish.carried, field);
-        refuse_other_backends(wish.carried, &storage.backend)?;
+        let sent = |field| get_path(requested.carried, field);
+        refuse_other_backends(requested.carried, &storage.backend)?;
         let named = sent(CREDENTIALS_SECRET).map_or("", text);
-        let names_one = !named.is_empty() && (wish.restoring || !id.wrote_credentials(named));
+        let names_one = !named.is_empty() && (requested.restoring || !id.wrote_credentials(named));
         let sends_values = SECRET_FIELDS.into_iter().filter_map(sent).any(|value| value != MASK);
         let is_stored = stored.is_some_and(|stored| stored.spec.storage.credentials_secret == named);
         if names_one && sends_values && !is_stored {
@@ -58,17 +58,17 @@ impl Ops {
         }
         if names_one && !sends_values {
             if is_stored && SECRET_FIELDS.into_iter().any(|field| sent(field).is_some()) {
-                keep_or_set(&wish.inline, storage, stored)?;
+                keep_or_set(&requested.inline, storage, stored)?;
             }
             let credentials = self.read_credentials(id, storage).await?;
-            if wish.restoring && credentials.is_none() {
+            if requested.restoring && credentials.is_none() {
                 return Err(Error::Precondition(format!(
                     "that revision's credentials are gone: Secret {named} doesn't exist"
                 )));
             }
             return Ok(Resolved { credentials, is_new: false });
         }
-        let credentials = keep_or_set(&wish.inline, storage, stored)?;
+        let credentials = keep_or_set(&requested.inline, storage, stored)?;
         let unchanged =
             stored.filter(|stored| stored.credentials == credentials && stored.spec.storage.backend == storage.backend);
         // A Secret that the user has named but not made yet reads as empty, and must survive an unrelated edit.

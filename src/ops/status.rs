@@ -37,7 +37,7 @@ impl Ops {
         }
         // `kubectl delete` removes the resource first and its pods afterwards.
         let mut remaining = self.pods(id).await?;
-        let roles = self.shared.store.children(id).into_iter().filter(|live| !live.kind.namespaced);
+        let roles = self.mirror.store.children(id).into_iter().filter(|live| !live.kind.namespaced);
         remaining.extend(roles.map(|live| Object::clone(&live)));
         let state = if remaining.is_empty() { State::NotInstalled } else { State::Uninstalling };
         Ok(ClusterStatus {
@@ -56,7 +56,7 @@ impl Ops {
 
     /// The status now and after each change. It is read only when the stream is, so a slow reader costs nothing.
     pub fn watch_status(self: &Arc<Self>, id: ClusterId) -> impl Stream<Item = Result<ClusterStatus>> + use<> {
-        let start = (Arc::clone(self), self.shared.store.subscribe(), None::<ClusterStatus>);
+        let start = (Arc::clone(self), self.mirror.store.subscribe(), None::<ClusterStatus>);
         futures::stream::try_unfold(start, move |(ops, mut changes, last)| {
             let id = id.clone();
             async move {
@@ -93,7 +93,7 @@ impl Ops {
         let just_changed =
             changed.is_ok_and(|at| Timestamp::now().duration_since(at).unsigned_abs() < SHOWN_AS_UPDATING);
         if resource.is_terminating() {
-            let mut remaining = self.shared.store.children(&id);
+            let mut remaining = self.mirror.store.children(&id);
             remaining.retain(|live| live.kind != kinds::CLAIM || live.is_owned_by(resource.uid()));
             status = Status { state: State::Uninstalling, version: status.version, ..Status::default() };
             problems = blockers(remaining.iter().map(|live| &***live).chain([resource]));

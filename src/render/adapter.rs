@@ -37,7 +37,7 @@ pub struct Request {
 }
 
 /// A serving certificate and its key, as PEM.
-pub struct Identity {
+pub struct ServingCertificate {
     pub certificate: String,
     pub key: String,
 }
@@ -130,7 +130,7 @@ pub fn is_part(environment: &Environment, object: &Object) -> bool {
 }
 
 /// The adapter for requests that share one source, or nothing when there are none.
-pub fn render(environment: &Environment, requests: &[Request], identity: &Identity) -> Vec<Object> {
+pub fn render(environment: &Environment, requests: &[Request], identity: &ServingCertificate) -> Vec<Object> {
     let Some(source) = requests.first() else { return Vec::new() };
     let (home, labels) = (environment.home(), own_labels(environment));
     let labelled = |key: &Key, body: Value| {
@@ -264,7 +264,8 @@ mod tests {
 
     #[test]
     fn everything_that_is_made_is_removed_and_belongs_to_no_cluster() {
-        let (environment, identity) = (Environment::default(), Identity { certificate: "c".into(), key: "k".into() });
+        let (environment, identity) =
+            (Environment::default(), ServingCertificate { certificate: "c".into(), key: "k".into() });
         let objects = render(&environment, &[Request::new("http://a", &Login::default(), json!({}))], &identity);
         assert!(objects.iter().all(|object| is_part(&environment, object) && ClusterId::labelled_on(object).is_none()));
         let (mut made, mut removed): (Vec<_>, _) = (objects.iter().map(Object::key).collect(), keys(&environment));

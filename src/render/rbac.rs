@@ -16,7 +16,7 @@ pub const API_SERVICES: [&str; 2] = ["v1beta1.custom.metrics.k8s.io", "v1beta2.c
 
 /// What Narthex needs across the cluster.
 pub fn cluster_rules() -> Vec<Value> {
-    let monitors: Vec<_> = monitors::Kind::ALL.iter().map(|kind| kind.plural()).collect();
+    let monitors: Vec<_> = monitors::MonitorKind::ALL.iter().map(|kind| kind.plural()).collect();
     let own_definitions =
         [kinds::MONITORING_CLUSTER, kinds::GATEWAY].map(|kind| format!("{}.{}", kind.plural, kind.group()));
     let mut rules = vec![

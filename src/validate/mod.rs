@@ -16,7 +16,7 @@ pub use self::storage::credentials;
 use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
 use crate::model::spec::{Mode, Spec};
-use crate::monitors::{self, Context, Lookup, Reference, References};
+use crate::monitors::{self, Context, Lookup, Reference, Resolver};
 use crate::render::environment::{Environment, OLDEST_PROMETHEUS};
 use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::syntax::decode::decode;
@@ -32,7 +32,7 @@ const MAX_BYTES: usize = 256 * 1024;
 /// Stands in for the cluster where references can't or needn't be followed.
 pub struct Unchecked;
 
-impl References for Unchecked {
+impl Resolver for Unchecked {
     fn get(&self, _: &Reference) -> Lookup {
         Lookup::Unchecked
     }

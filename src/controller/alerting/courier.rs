@@ -10,7 +10,7 @@ use super::replica::{Replica, Standing};
 use super::{meanwhile, refusal, replica};
 use crate::controller::plan::Plan;
 use crate::controller::store::Live;
-use crate::controller::{Shared, rollout};
+use crate::controller::{Mirror, rollout};
 use crate::k8s::{Propagation, Result};
 use crate::model::object::Object;
 use crate::model::status::Problem;
@@ -20,7 +20,7 @@ use crate::render::alertmanager::NAME;
 use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, MAIN_FILE, digest};
 
 #[derive(Default)]
-pub struct Courier {
+pub struct ConfigTrial {
     /// The digest of the copy.
     copy: String,
     /// The uids of the pods that existed before this copy. A crash of theirs may be an earlier copy's doing.
@@ -28,19 +28,19 @@ pub struct Courier {
     replicas: HashMap<String, Replica>,
 }
 
-impl Courier {
+impl ConfigTrial {
     /// Puts its verdicts into the plan. Returns when to come back even if nothing changes.
-    pub async fn tend(&mut self, shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Result<Option<Duration>> {
+    pub async fn tend(&mut self, mirror: &Mirror, stack: &Stack<'_>, plan: &mut Plan) -> Result<Option<Duration>> {
         if !stack.spec.alerting.enabled {
             *self = Self::default();
             return Ok(None);
         }
-        let mut pods = rollout::pods_of(shared, stack.id, &stack.id.child(kinds::STATEFUL_SET, NAME));
+        let mut pods = rollout::pods_of(mirror, stack.id, &stack.id.child(kinds::STATEFUL_SET, NAME));
         pods.retain(|pod| !pod.is_terminating());
         let config = &mut plan.inputs.alertmanager;
-        if let Some(copy) = shared.store.get(&stack.id.child(kinds::SECRET, COPY)) {
+        if let Some(copy) = mirror.store.get(&stack.id.child(kinds::SECRET, COPY)) {
             self.follow(copy.annotation(DIGEST), &pods);
-            self.judge(shared, stack, &pods, config).await?;
+            self.judge(mirror, stack, &pods, config).await?;
         }
         self.follow(&digest(stack, &config.mounted()), &pods);
         plan.problems.extend(self.problem(stack, config));
@@ -61,7 +61,7 @@ impl Courier {
 
     async fn judge(
         &mut self,
-        shared: &Shared,
+        mirror: &Mirror,
         stack: &Stack<'_>,
         pods: &[Arc<Live>],
         config: &mut ConfigCopy,
@@ -73,14 +73,14 @@ impl Courier {
             config.held_back = true;
             return Ok(());
         };
-        self.visit(shared, pods, &files).await?;
+        self.visit(mirror, pods, &files).await?;
         // An outdated pod may run a version that the config is not meant for.
-        let set = shared.store.get(&stack.id.child(kinds::STATEFUL_SET, NAME));
+        let set = mirror.store.get(&stack.id.child(kinds::STATEFUL_SET, NAME));
         let set = set.filter(|set| set.is_observed());
         let (mut loaded, mut refusal) = (false, None);
         for pod in pods.iter().filter(|pod| set.as_ref().is_some_and(|set| !rollout::is_outdated(pod, set))) {
             match (refusal::of_crash(pod), self.replicas.get(pod.uid()).map(|replica| &replica.standing)) {
-                (Some(_), _) if self.earlier.contains(pod.uid()) => shared.delete(pod, Propagation::Background).await?,
+                (Some(_), _) if self.earlier.contains(pod.uid()) => mirror.delete(pod, Propagation::Background).await?,
                 (Some(why), _) => refusal = Some(why),
                 (None, Some(Standing::Refused(why))) => refusal = Some(why.clone()),
                 (None, Some(Standing::Loaded)) => loaded = true,
@@ -98,7 +98,7 @@ impl Courier {
         Ok(())
     }
 
-    async fn visit(&mut self, shared: &Shared, pods: &[Arc<Live>], files: &Data) -> Result<()> {
+    async fn visit(&mut self, mirror: &Mirror, pods: &[Arc<Live>], files: &Data) -> Result<()> {
         let serving: HashMap<_, _> =
             pods.iter().filter(|pod| rollout::is_serving(pod)).map(|pod| (pod.uid(), pod)).collect();
         self.replicas.retain(|uid, _| serving.contains_key(uid.as_str()));
@@ -107,7 +107,7 @@ impl Courier {
         }
         let hash = replica::config_hash(files.get(MAIN_FILE).map_or(&[], Vec::as_slice));
         let visits = self.replicas.iter_mut().filter_map(|(uid, replica)| Some((replica, serving.get(uid.as_str())?)));
-        try_join_all(visits.map(|(replica, pod)| replica.visit(shared, pod, hash))).await.map(drop)
+        try_join_all(visits.map(|(replica, pod)| replica.visit(mirror, pod, hash))).await.map(drop)
     }
 
     fn problem(&self, stack: &Stack, config: &ConfigCopy) -> Option<Problem> {

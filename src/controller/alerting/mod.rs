@@ -8,9 +8,9 @@ mod courier;
 mod refusal;
 mod replica;
 
-pub use self::courier::Courier;
+pub use self::courier::ConfigTrial;
 pub use self::refusal::conceal;
-use super::Shared;
+use super::Mirror;
 use super::plan::Plan;
 use crate::k8s::Result;
 use crate::model::status::Problem;
@@ -20,7 +20,7 @@ use crate::render::alertmanager::NAME;
 use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest};
 
 /// Reads the user's config and what is known about it.
-pub async fn gather(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
+pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
     if !stack.spec.alerting.enabled {
         return Ok(());
     }
@@ -28,19 +28,19 @@ pub async fn gather(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Resu
     let (namespace, name) = (&stack.id.namespace, &stack.spec.alerting.config_secret);
     let mut lack = None;
     if !name.is_empty() {
-        match shared.references.secret(namespace, name, &mut plan.held).await? {
+        match mirror.references.secret(namespace, name, &mut plan.held).await? {
             Some(files) if files.contains_key(MAIN_FILE) => config.want(stack, &files),
             Some(_) => lack = Some(format!("has no key {MAIN_FILE}")),
             None => lack = Some("does not exist".to_owned()),
         }
     }
-    config.last_good = last_good(shared, stack, &config.wanted).await?;
+    config.last_good = last_good(mirror, stack, &config.wanted).await?;
     if let Some(lack) = lack {
         let message = format!("alerting.configSecret: Secret {namespace}/{name} {lack}. {}", meanwhile(&config));
         plan.problems.push(Problem::stalled(NAME, "ConfigMissing", message));
         config.wanted = config.fallback();
     }
-    let copy = shared.store.get(&stack.id.child(kinds::SECRET, COPY));
+    let copy = mirror.store.get(&stack.id.child(kinds::SECRET, COPY));
     let refused = copy.filter(|copy| copy.annotation(REFUSED) == config.attempt(stack));
     config.refusal = refused.map(|copy| copy.annotation(REFUSAL).to_owned());
     plan.inputs.alertmanager = config;
@@ -48,14 +48,14 @@ pub async fn gather(shared: &Shared, stack: &Stack<'_>, plan: &mut Plan) -> Resu
 }
 
 /// Outside a trial the copy has the same files, so either Secret can repair the other.
-async fn last_good(shared: &Shared, stack: &Stack<'_>, wanted: &Data) -> Result<Option<Data>> {
-    let secret = |suffix| shared.store.get(&stack.id.child(kinds::SECRET, suffix));
+async fn last_good(mirror: &Mirror, stack: &Stack<'_>, wanted: &Data) -> Result<Option<Data>> {
+    let secret = |suffix| mirror.store.get(&stack.id.child(kinds::SECRET, suffix));
     let restored = secret(COPY).filter(|copy| !copy.annotation(REFUSED).is_empty());
     for secret in secret(LAST_GOOD).into_iter().chain(restored) {
         if secret.annotation(DIGEST) == digest(stack, wanted) {
             return Ok(Some(wanted.clone()));
         }
-        let stored = shared.kube.get(&secret.key()).await?;
+        let stored = mirror.kube.get(&secret.key()).await?;
         if let Some(intact) = stored.filter(|stored| stored.annotation(DIGEST) == digest(stack, &stored.data())) {
             return Ok(Some(intact.data()));
         }

@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use tokio::time::{Instant, timeout};
 
 use super::refusal;
-use crate::controller::Shared;
+use crate::controller::Mirror;
 use crate::controller::pods::{PodClient, PodError};
 use crate::k8s::Result;
 use crate::model::object::Object;
@@ -64,17 +64,17 @@ impl Replica {
         (self.standing != Standing::Loaded).then(|| self.due.saturating_duration_since(Instant::now()).max(FIRST_PAUSE))
     }
 
-    pub async fn visit(&mut self, shared: &Shared, pod: &Object, hash: f64) -> Result<()> {
+    pub async fn visit(&mut self, mirror: &Mirror, pod: &Object, hash: f64) -> Result<()> {
         if self.standing == Standing::Loaded || self.due > Instant::now() {
             return Ok(());
         }
         // A reload before the first refresh would only read the old file again.
         if self.refreshed || !self.must_reload {
-            let standing = timeout(VISIT, ask(&shared.pods, pod, hash, self.refreshed)).await;
+            let standing = timeout(VISIT, ask(&mirror.pods, pod, hash, self.refreshed)).await;
             self.standing = standing.ok().and_then(std::result::Result::ok).unwrap_or(Standing::Unreachable);
         }
         if matches!(self.standing, Standing::Behind | Standing::Refused(_)) {
-            shared.refresh_volumes(pod).await?;
+            mirror.refresh_volumes(pod).await?;
             self.refreshed = true;
         }
         self.due = Instant::now() + (self.since.elapsed() / 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);

@@ -7,28 +7,28 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tracing::warn;
 
-use super::ledger::{EntryId, Ledger, Output};
+use super::ledger::{EntryId, Output, Versions};
 use super::record::{Records, record_key};
-use crate::controller::Shared;
-use crate::controller::catalog::{Change, Source};
-use crate::controller::references::Held;
+use crate::controller::Mirror;
+use crate::controller::catalog::{CatalogChange, Source};
+use crate::controller::references::ReferenceGuards;
 use crate::fault::Faults;
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
 use crate::model::spec::Spec;
-use crate::monitors::{self, Context, Kind, References};
+use crate::monitors::{self, Context, MonitorKind, Resolver};
 use crate::render::prometheus_config::{self, CONFIG_SECRETS, secret_suffix};
 use crate::render::{Stack, alerts, jobs, prometheus};
 
 pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
 
 pub struct Compiler {
-    pub shared: Arc<Shared>,
+    pub mirror: Arc<Mirror>,
     pub id: ClusterId,
     pub uid: String,
     pub spec: Arc<Spec>,
-    pub ledger: Ledger,
+    pub ledger: Versions,
     /// Why an object's current version is not in the config.
     pub faults: BTreeMap<EntryId, String>,
     /// Remote-write entries that are left out of the main file.
@@ -37,7 +37,7 @@ pub struct Compiler {
     pub due: HashSet<EntryId>,
     /// Objects whose fault is new since this was last emptied.
     pub newly_faulty: BTreeSet<EntryId>,
-    held: HashMap<EntryId, Held>,
+    held: HashMap<EntryId, ReferenceGuards>,
 }
 
 /// The source of `EntryId::Main`. This is a stored format.
@@ -50,14 +50,14 @@ struct MainSource {
 
 impl Compiler {
     /// Picks up from the stored config, with every object due.
-    pub async fn restore(shared: Arc<Shared>, id: ClusterId, uid: String, spec: Arc<Spec>) -> Result<Self> {
-        let mut ledger = Ledger::default();
+    pub async fn restore(mirror: Arc<Mirror>, id: ClusterId, uid: String, spec: Arc<Spec>) -> Result<Self> {
+        let mut ledger = Versions::default();
         for bucket in 0..CONFIG_SECRETS {
             let key = id.child(kinds::SECRET, &secret_suffix(prometheus::NAME, bucket));
-            if !shared.store.get(&key).is_some_and(|secret| secret.is_owned_by(&uid)) {
+            if !mirror.store.get(&key).is_some_and(|secret| secret.is_owned_by(&uid)) {
                 continue;
             }
-            let data = shared.kube.get(&key).await?.map(|secret| secret.data()).unwrap_or_default();
+            let data = mirror.kube.get(&key).await?.map(|secret| secret.data()).unwrap_or_default();
             let records = data.get(&record_key(bucket)).and_then(|bytes| Records::decode(bytes));
             if records.is_none() {
                 warn!(secret = key.name, "its record of last good versions is unreadable and will be rebuilt");
@@ -65,7 +65,7 @@ impl Compiler {
             ledger.restore(bucket, records.unwrap_or_default());
         }
         let mut compiler = Self {
-            shared,
+            mirror,
             id,
             uid,
             spec,
@@ -81,7 +81,7 @@ impl Compiler {
     }
 
     pub fn stack(&self) -> Stack<'_> {
-        Stack { id: &self.id, uid: &self.uid, spec: &self.spec, environment: &self.shared.environment }
+        Stack { id: &self.id, uid: &self.uid, spec: &self.spec, environment: &self.mirror.environment }
     }
 
     pub fn set_spec(&mut self, spec: Arc<Spec>) {
@@ -101,18 +101,18 @@ impl Compiler {
     pub fn all_due(&mut self) {
         self.due.extend([EntryId::Main, EntryId::Additional]);
         self.due.extend(self.ledger.ids().chain(self.faults.keys()).cloned());
-        self.due.extend(self.shared.catalog.ids().into_iter().map(EntryId::Monitor));
+        self.due.extend(self.mirror.catalog.ids().into_iter().map(EntryId::Monitor));
     }
 
-    pub fn note(&mut self, change: Change) {
+    pub fn note(&mut self, change: CatalogChange) {
         match change {
-            Change::Monitor(id) => drop(self.due.insert(EntryId::Monitor(id))),
-            Change::Namespace(_) if self.spec.monitors.namespace_selector.is_empty() => {}
-            Change::Namespace(namespace) => {
-                let inside = self.shared.catalog.ids().into_iter().filter(|id| *id.namespace == namespace);
+            CatalogChange::Monitor(id) => drop(self.due.insert(EntryId::Monitor(id))),
+            CatalogChange::Namespace(_) if self.spec.monitors.namespace_selector.is_empty() => {}
+            CatalogChange::Namespace(namespace) => {
+                let inside = self.mirror.catalog.ids().into_iter().filter(|id| *id.namespace == namespace);
                 self.due.extend(inside.map(EntryId::Monitor));
             }
-            Change::Reference(reference) => {
+            CatalogChange::Reference(reference) => {
                 self.due
                     .extend(self.held.iter().filter(|(_, held)| held.contains(&reference)).map(|(id, _)| id.clone()));
             }
@@ -125,7 +125,7 @@ impl Compiler {
             let mut order: Vec<_> = self.due.iter().cloned().collect();
             // Those that have a place come first and the oldest next, so that it is the newest that finds no room.
             order.sort_by_cached_key(|id| {
-                let monitor = if let EntryId::Monitor(id) = id { self.shared.catalog.get(id) } else { None };
+                let monitor = if let EntryId::Monitor(id) = id { self.mirror.catalog.get(id) } else { None };
                 (self.ledger.get(id).is_none(), monitor.map(|monitor| monitor.created), id.clone())
             });
             for id in order {
@@ -139,7 +139,7 @@ impl Compiler {
     }
 
     async fn settle(&mut self, id: &EntryId) -> Result<()> {
-        let mut held = Held::default();
+        let mut held = ReferenceGuards::default();
         let fault = match self.current(id, &mut held).await? {
             Ok(Some(current)) => self.admit_best(id, &current, &mut held).await?,
             unavailable => {
@@ -164,11 +164,16 @@ impl Compiler {
     }
 
     /// An older version is compiled afresh, so it follows rotations, and goes when its credentials do.
-    async fn admit_best(&mut self, id: &EntryId, current: &Arc<Source>, held: &mut Held) -> Result<Option<String>> {
+    async fn admit_best(
+        &mut self,
+        id: &EntryId,
+        current: &Arc<Source>,
+        held: &mut ReferenceGuards,
+    ) -> Result<Option<String>> {
         let mut fault = None;
         for source in self.ledger.candidates(id, current) {
             let compiled =
-                self.shared.references.resolve(held, |references| self.compile(id, &source, references)).await?;
+                self.mirror.references.resolve(held, |references| self.compile(id, &source, references)).await?;
             match compiled
                 .map_err(|faults| faults.to_string())
                 .and_then(|output| self.ledger.admit(id, source, output, fault.is_none()))
@@ -187,14 +192,14 @@ impl Compiler {
     async fn current(
         &mut self,
         id: &EntryId,
-        held: &mut Held,
+        held: &mut ReferenceGuards,
     ) -> Result<std::result::Result<Option<Arc<Source>>, String>> {
         let source = |uid: &str, spec: Value| {
             Some(Arc::new(Source { uid: uid.into(), generation: 0, spec: spec.to_string().into() }))
         };
         Ok(match id {
             EntryId::Monitor(id) => {
-                let catalog = &self.shared.catalog;
+                let catalog = &self.mirror.catalog;
                 let selected =
                     catalog.get(id).filter(|monitor| catalog.selection(&self.id, &self.spec, id, monitor).is_ok());
                 Ok(selected.map(|monitor| monitor.source))
@@ -208,7 +213,7 @@ impl Compiler {
             }
             EntryId::Additional => match &*self.spec.prometheus.additional_scrape_configs_secret {
                 "" => Ok(None),
-                name => match self.shared.references.secret(&self.id.namespace, name, held).await? {
+                name => match self.mirror.references.secret(&self.id.namespace, name, held).await? {
                     Some(data) => Ok(source(name, crate::model::object::encode_data(&data))),
                     None => Err(format!("Secret {}/{name} does not exist", self.id.namespace)),
                 },
@@ -217,8 +222,8 @@ impl Compiler {
     }
 
     /// An entry whose credentials are missing is left out, and the others keep sending.
-    async fn remote_write(&mut self, held: &mut Held) -> Result<Vec<Value>> {
-        let compile = |references: &dyn References| {
+    async fn remote_write(&mut self, held: &mut ReferenceGuards) -> Result<Vec<Value>> {
+        let compile = |references: &dyn Resolver| {
             let context = self.context(&self.id.namespace, references);
             let all = |entries: &[Value]| monitors::remote_write(entries, REMOTE_WRITE, &self.id.namespace, &context);
             let entries = &self.spec.prometheus.remote_write;
@@ -226,27 +231,22 @@ impl Compiler {
                 (entries.chunks(1).filter_map(|entry| all(entry).ok()).flatten().collect(), faults)
             })
         };
-        let (entries, faults) = self.shared.references.resolve(held, compile).await?;
+        let (entries, faults) = self.mirror.references.resolve(held, compile).await?;
         self.remote_write_faults = faults;
         Ok(entries)
     }
 
-    fn context<'a>(&self, namespace: &str, references: &'a dyn References) -> Context<'a> {
+    fn context<'a>(&self, namespace: &str, references: &'a dyn Resolver) -> Context<'a> {
         let allowed = &self.spec.monitors.file_access_namespaces;
         Context {
-            version: self.shared.environment.prometheus_version(&self.spec),
+            version: self.mirror.environment.prometheus_version(&self.spec),
             scrape_interval: self.spec.scrape_interval(),
             file_access: namespace == self.id.namespace || allowed.iter().any(|allowed| allowed == namespace),
             references,
         }
     }
 
-    fn compile(
-        &self,
-        id: &EntryId,
-        source: &Source,
-        references: &dyn References,
-    ) -> std::result::Result<Output, Faults> {
+    fn compile(&self, id: &EntryId, source: &Source, references: &dyn Resolver) -> std::result::Result<Output, Faults> {
         let namespace = if let EntryId::Monitor(id) = id { &*id.namespace } else { &*self.id.namespace };
         let context = self.context(namespace, references);
         let parts = match id {
@@ -257,7 +257,7 @@ impl Compiler {
                 let mut parts = vec![monitors::jobs_from(main.jobs)];
                 if let Some(alerts) = main.alerts {
                     parts.push(monitors::compile(
-                        Kind::PrometheusRule,
+                        MonitorKind::PrometheusRule,
                         namespace,
                         "narthex",
                         &alerts.to_string(),

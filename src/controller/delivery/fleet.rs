@@ -10,9 +10,9 @@ use tokio::time::Instant;
 
 use super::history::MarkerHistory;
 use super::layout::Destination;
-use super::probe::{Sighting, probe};
+use super::probe::{Observation, probe};
 use crate::controller::store::Live;
-use crate::controller::{Shared, diagnose, rollout};
+use crate::controller::{Mirror, diagnose, rollout};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
@@ -32,10 +32,10 @@ const UNREACHABLE: Duration = Duration::from_secs(10);
 const FATAL_CONFIG: [&str; 3] = ["error loading config", "error loading rule", "error loading dynamic scrape config"];
 
 #[derive(Default)]
-pub struct Fleet {
+pub struct Replicas {
     pub destinations: Vec<(Destination, MarkerHistory)>,
     members: HashMap<String, Member>,
-    pub probes: JoinSet<(String, Option<Sighting>)>,
+    pub probes: JoinSet<(String, Option<Observation>)>,
 }
 
 /// One run of one pod.
@@ -43,7 +43,7 @@ struct Member {
     pod: Arc<Live>,
     workload: String,
     /// With the time since which it has been of that kind.
-    sighting: Option<(Sighting, Instant)>,
+    observation: Option<(Observation, Instant)>,
     behind_since: Option<Instant>,
     /// None while a probe is under way.
     next_probe: Option<Instant>,
@@ -64,7 +64,7 @@ fn pause_after_refresh(previous: Duration, secrets: usize) -> Duration {
     (previous * 2).max(shortest).min(LONGEST_REPEAT)
 }
 
-impl Fleet {
+impl Replicas {
     pub fn set_destinations(&mut self, destinations: Vec<Destination>) {
         let mut old: HashMap<_, _> =
             self.destinations.drain(..).map(|(destination, history)| (destination.workload, history)).collect();
@@ -74,18 +74,18 @@ impl Fleet {
         }
     }
 
-    pub fn muster(&mut self, shared: &Shared, id: &ClusterId) {
+    pub fn sync_pods(&mut self, mirror: &Mirror, id: &ClusterId) {
         let mut known = std::mem::take(&mut self.members);
         let now = Instant::now();
         for (destination, _) in &self.destinations {
-            for pod in rollout::pods_of(shared, id, &id.child(kinds::STATEFUL_SET, &destination.workload)) {
+            for pod in rollout::pods_of(mirror, id, &id.child(kinds::STATEFUL_SET, &destination.workload)) {
                 let run = run_of(&pod);
                 let member = match known.remove(&run) {
                     Some(member) => Member { pod, ..member },
                     None => Member {
                         pod,
                         workload: destination.workload.clone(),
-                        sighting: None,
+                        observation: None,
                         behind_since: None,
                         next_probe: Some(now),
                         refresh: (now + FIRST_REPEAT, FIRST_REPEAT),
@@ -105,21 +105,21 @@ impl Fleet {
         }
     }
 
-    pub fn sighted(&mut self, run: &str, sighting: Option<Sighting>) {
+    pub fn sighted(&mut self, run: &str, observation: Option<Observation>) {
         let Some(member) = self.members.get_mut(run) else { return };
         let now = Instant::now();
         let behind = member.behind_since.map_or(Duration::ZERO, |since| since.elapsed());
         let pause = if behind < EAGER { Duration::from_millis(100) } else { (behind / 10).min(LONGEST_REPEAT / 8) };
         member.next_probe = Some(now + pause);
-        let Some(sighting) = sighting else { return };
+        let Some(observation) = observation else { return };
         let same_kind =
-            |(old, _): &(Sighting, Instant)| std::mem::discriminant(old) == std::mem::discriminant(&sighting);
-        let since = member.sighting.take().filter(same_kind).map_or(now, |(_, since)| since);
-        member.sighting = Some((sighting, since));
+            |(old, _): &(Observation, Instant)| std::mem::discriminant(old) == std::mem::discriminant(&observation);
+        let since = member.observation.take().filter(same_kind).map_or(now, |(_, since)| since);
+        member.observation = Some((observation, since));
     }
 
     /// Refreshes and probes the replicas that are behind. Returns when there will be more to do.
-    pub async fn chase(&mut self, shared: &Arc<Shared>) -> Result<Option<Instant>> {
+    pub async fn poll(&mut self, mirror: &Arc<Mirror>) -> Result<Option<Instant>> {
         let mut wakes = Vec::new();
         for (run, member) in self.members.iter_mut().filter(|(_, member)| !member.pod.is_terminating()) {
             let Some((destination, history)) =
@@ -130,12 +130,12 @@ impl Fleet {
             let now = Instant::now();
             let serving = rollout::is_serving(&member.pod);
             let behind = serving
-                && !matches!(&member.sighting, Some((Sighting::Loaded(markers), _)) if history.loaded(markers) == u64::MAX);
+                && !matches!(&member.observation, Some((Observation::Loaded(markers), _)) if history.loaded(markers) == u64::MAX);
             // Only a replica that is seen to lag is refreshed again. Doing so for the others would never end.
-            let lags = behind && matches!(member.sighting, Some((Sighting::Loaded(_), _)));
+            let lags = behind && matches!(member.observation, Some((Observation::Loaded(_), _)));
             let (due, pause) = member.refresh;
             if due <= now && (lags || pause.is_zero()) {
-                shared.refresh_volumes(&member.pod).await?;
+                mirror.refresh_volumes(&member.pod).await?;
                 let pause = pause_after_refresh(pause, history.current().len());
                 member.refresh = (now + pause, pause);
             }
@@ -143,13 +143,13 @@ impl Fleet {
                 member.behind_since = None;
                 continue;
             }
-            let eager = member.behind_since.get_or_insert(now).elapsed() < EAGER && member.sighting.is_some();
+            let eager = member.behind_since.get_or_insert(now).elapsed() < EAGER && member.observation.is_some();
             if member.next_probe.take_if(|due| *due <= now).is_some() {
-                let (shared, run, pod, destination) =
-                    (Arc::clone(shared), run.clone(), Arc::clone(&member.pod), destination.clone());
+                let (mirror, run, pod, destination) =
+                    (Arc::clone(mirror), run.clone(), Arc::clone(&member.pod), destination.clone());
                 let expected = eager.then(|| history.current());
                 self.probes
-                    .spawn(async move { (run, probe(&shared.pods, &pod, &destination, expected.as_ref()).await) });
+                    .spawn(async move { (run, probe(&mirror.pods, &pod, &destination, expected.as_ref()).await) });
             }
             wakes.extend(member.next_probe);
         }
@@ -159,9 +159,9 @@ impl Fleet {
     /// How far a serving replica has come, or None when it can't be asked.
     fn progress(&self, member: &Member) -> Option<u64> {
         let history = self.destinations.iter().find(|(destination, _)| destination.workload == member.workload);
-        match (&member.sighting, history) {
-            (Some((Sighting::Loaded(markers), _)), Some((_, history))) => Some(history.loaded(markers)),
-            (Some((Sighting::Unreachable(_), since)), _) if since.elapsed() >= UNREACHABLE => None,
+        match (&member.observation, history) {
+            (Some((Observation::Loaded(markers), _)), Some((_, history))) => Some(history.loaded(markers)),
+            (Some((Observation::Unreachable(_), since)), _) if since.elapsed() >= UNREACHABLE => None,
             _ => Some(0),
         }
     }
@@ -181,7 +181,7 @@ impl Fleet {
 
     /// Whether every serving replica has been asked at least once.
     pub fn is_surveyed(&self) -> bool {
-        self.serving().all(|member| member.sighting.is_some())
+        self.serving().all(|member| member.observation.is_some())
     }
 
     pub fn unreachable(&self) -> Option<String> {
@@ -196,7 +196,7 @@ impl Fleet {
     pub fn refusing(&self, since: Timestamp) -> Option<&str> {
         let fails = |member: &&Member| {
             let failing =
-                matches!(member.sighting, Some((Sighting::ReloadFailed, since)) if since.elapsed() >= REFUSAL);
+                matches!(member.observation, Some((Observation::ReloadFailed, since)) if since.elapsed() >= REFUSAL);
             let mut crashes =
                 items(&member.pod.json["status"]["containerStatuses"]).iter().filter_map(diagnose::crash_of);
             let by_config = |message: String| FATAL_CONFIG.iter().any(|phrase| message.contains(phrase));

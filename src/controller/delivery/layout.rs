@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::ledger::{EntryId, Ledger};
+use super::ledger::{EntryId, Versions};
 use super::record::record_key;
 use crate::model::object::{Object, encode_data};
 use crate::model::spec::Spec;
@@ -54,7 +54,7 @@ impl Destination {
 }
 
 /// A bucket's Secret and marker, or None when the destination needs nothing of that bucket.
-pub fn secret(stack: &Stack, destination: &Destination, bucket: usize, ledger: &Ledger) -> Option<(Object, String)> {
+pub fn secret(stack: &Stack, destination: &Destination, bucket: usize, ledger: &Versions) -> Option<(Object, String)> {
     let mut files = config_files(destination, bucket, ledger);
     let keeps_records = destination.workload == prometheus::NAME;
     if bucket > 0 && files.is_empty() && !(keeps_records && ledger.bucket(bucket).next().is_some()) {
@@ -84,7 +84,7 @@ pub fn secret(stack: &Stack, destination: &Destination, bucket: usize, ledger: &
     Some((secret.with_label(labels::ROLE, labels::ROLE_CONFIG).with_annotation(labels::MARKER, &marker), marker))
 }
 
-fn config_files(destination: &Destination, bucket: usize, ledger: &Ledger) -> Data {
+fn config_files(destination: &Destination, bucket: usize, ledger: &Versions) -> Data {
     let mut files = Data::new();
     let mut jobs = String::new();
     for (id, output) in ledger.bucket(bucket).filter_map(|(id, entry)| Some((id, entry.output.as_ref()?))) {

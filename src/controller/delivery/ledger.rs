@@ -58,7 +58,7 @@ struct Pending {
 }
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct Versions {
     buckets: BTreeMap<usize, Bucket>,
     /// The bucket of each entry.
     places: BTreeMap<EntryId, usize>,
@@ -79,7 +79,7 @@ pub struct Ledger {
     pub dirty: BTreeSet<usize>,
 }
 
-impl Ledger {
+impl Versions {
     pub fn restore(&mut self, bucket: usize, records: Records) {
         for Record { id, source, hash, pending, loaded } in records.entries {
             self.vacate(&id);

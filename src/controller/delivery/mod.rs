@@ -22,7 +22,7 @@ use tracing::Instrument;
 use self::compiler::Compiler;
 pub use self::report::Report;
 use self::task::Task;
-use super::Shared;
+use super::Mirror;
 use super::store::{Live, fingerprint};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
@@ -48,12 +48,12 @@ pub struct Delivery {
 
 impl Delivery {
     /// `reported` is notified of each new report.
-    pub fn start(shared: &Arc<Shared>, resource: &Object, spec: &Spec, reported: Arc<Notify>) -> Self {
+    pub fn start(mirror: &Arc<Mirror>, resource: &Object, spec: &Spec, reported: Arc<Notify>) -> Self {
         let (id, uid) = (ClusterId::of(resource), resource.uid().to_owned());
         let settings = watch::Sender::new(Settings { generation: resource.generation(), spec: Arc::new(spec.clone()) });
         let (sender, report) = watch::channel(None);
         let task = Task { settings: settings.subscribe(), report: sender, reported };
-        let task = tokio::spawn(task.run(Arc::clone(shared), id.clone(), uid.clone()).in_current_span());
+        let task = tokio::spawn(task.run(Arc::clone(mirror), id.clone(), uid.clone()).in_current_span());
         Self { id, uid, settings, report, task }
     }
 
@@ -82,18 +82,18 @@ impl Drop for Delivery {
 }
 
 /// A cluster's config Secrets.
-pub fn secrets(shared: &Shared, id: &ClusterId) -> Vec<Arc<Live>> {
-    let mut secrets = shared.store.list(kinds::SECRET, id);
+pub fn secrets(mirror: &Mirror, id: &ClusterId) -> Vec<Arc<Live>> {
+    let mut secrets = mirror.store.list(kinds::SECRET, id);
     secrets.retain(|secret| secret.label(labels::ROLE) == labels::ROLE_CONFIG && !secret.is_terminating());
     secrets
 }
 
 /// The config Secrets that a spec would have, each with the fingerprint of its content. It writes nothing.
-pub async fn preview(shared: &Arc<Shared>, stack: &Stack<'_>) -> Result<BTreeMap<Key, u64>> {
+pub async fn preview(mirror: &Arc<Mirror>, stack: &Stack<'_>) -> Result<BTreeMap<Key, u64>> {
     let mut secrets = BTreeMap::new();
     if stack.spec.prometheus.enabled {
         let mut compiler =
-            Compiler::restore(Arc::clone(shared), stack.id.clone(), stack.uid.to_owned(), Arc::new(stack.spec.clone()))
+            Compiler::restore(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), Arc::new(stack.spec.clone()))
                 .await?;
         compiler.catch_up().await?;
         for destination in layout::Destination::all(stack.spec) {

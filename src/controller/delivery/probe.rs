@@ -7,7 +7,7 @@ use crate::controller::pods::{PodClient, PodError};
 use crate::model::object::{Object, items, text};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sighting {
+pub enum Observation {
     /// Its last reload succeeded, with these Secrets.
     Loaded(Markers),
     ReloadFailed,
@@ -21,8 +21,10 @@ pub async fn probe(
     pod: &Object,
     destination: &Destination,
     expected: Option<&Markers>,
-) -> Option<Sighting> {
-    look(pods, pod, destination, expected).await.unwrap_or_else(|error| Some(Sighting::Unreachable(error.to_string())))
+) -> Option<Observation> {
+    look(pods, pod, destination, expected)
+        .await
+        .unwrap_or_else(|error| Some(Observation::Unreachable(error.to_string())))
 }
 
 async fn look(
@@ -30,23 +32,23 @@ async fn look(
     pod: &Object,
     destination: &Destination,
     expected: Option<&Markers>,
-) -> Result<Option<Sighting>, PodError> {
+) -> Result<Option<Observation>, PodError> {
     let port = destination.port();
     let markers = loaded_markers(pods, pod, port).await?;
     if destination.is_ruler() {
         // Thanos Ruler has no automatic reload.
         match pods.request(Method::POST, pod, port, "/-/reload").await {
-            Err(PodError::Failed(_)) => return Ok(Some(Sighting::ReloadFailed)),
+            Err(PodError::Failed(_)) => return Ok(Some(Observation::ReloadFailed)),
             reloaded => drop(reloaded?),
         }
         // It lists its files before it reads them, so the reload that brought a new marker may have missed a new file.
-        return Ok((loaded_markers(pods, pod, port).await? == markers).then_some(Sighting::Loaded(markers)));
+        return Ok((loaded_markers(pods, pod, port).await? == markers).then_some(Observation::Loaded(markers)));
     }
     if expected.is_some_and(|expected| *expected != markers) {
         return Ok(None);
     }
     let succeeded = pods.api(pod, port, "/api/v1/status/runtimeinfo").await?["reloadConfigSuccess"] == true;
-    Ok(Some(if succeeded { Sighting::Loaded(markers) } else { Sighting::ReloadFailed }))
+    Ok(Some(if succeeded { Observation::Loaded(markers) } else { Observation::ReloadFailed }))
 }
 
 async fn loaded_markers(pods: &PodClient, pod: &Object, port: u16) -> Result<Markers, PodError> {

@@ -9,9 +9,9 @@ use tokio::time::Instant;
 use tracing::warn;
 
 use super::compiler::Compiler;
-use super::fleet::Fleet;
+use super::fleet::Replicas;
 use super::layout::{self, Destination};
-use super::probe::{Sighting, probe};
+use super::probe::{Observation, probe};
 use super::{Settings, secrets};
 use crate::controller::apply::Applier;
 use crate::controller::{prune, rollout};
@@ -29,7 +29,7 @@ const FIRST_LOOK: Duration = Duration::from_secs(5);
 
 pub struct Publisher {
     pub compiler: Compiler,
-    pub fleet: Fleet,
+    pub fleet: Replicas,
     applier: Applier,
     /// The spec's generation, and the publication that first carries it.
     generation: (i64, u64),
@@ -48,9 +48,9 @@ pub struct Publisher {
 impl Publisher {
     pub fn new(compiler: Compiler, settings: &Settings) -> Self {
         let mut publisher = Self {
-            applier: Applier::new(Arc::clone(&compiler.shared)),
+            applier: Applier::new(Arc::clone(&compiler.mirror)),
             compiler,
-            fleet: Fleet::default(),
+            fleet: Replicas::default(),
             generation: (0, 0),
             loaded_generation: 0,
             obstacle: None,
@@ -83,15 +83,15 @@ impl Publisher {
     /// A Secret is not rewritten when Prometheus loads it, so its record may still call a version unconfirmed. This
     /// asks the replicas, before a newer change takes that version's place.
     pub async fn confirm_restored(&mut self) {
-        let (shared, id) = (Arc::clone(&self.compiler.shared), &self.compiler.id);
+        let (mirror, id) = (Arc::clone(&self.compiler.mirror), &self.compiler.id);
         let mut loaded: Vec<_> = self.compiler.ledger.buckets().collect();
         for (destination, _) in &self.fleet.destinations {
-            let pods = rollout::pods_of(&shared, id, &id.child(kinds::STATEFUL_SET, &destination.workload));
+            let pods = rollout::pods_of(&mirror, id, &id.child(kinds::STATEFUL_SET, &destination.workload));
             let Some(pod) = pods.iter().find(|pod| rollout::is_serving(pod)) else { return };
-            let sighting = tokio::time::timeout(FIRST_LOOK, probe(&shared.pods, pod, destination, None)).await;
-            let Ok(Some(Sighting::Loaded(markers))) = sighting else { return };
+            let observation = tokio::time::timeout(FIRST_LOOK, probe(&mirror.pods, pod, destination, None)).await;
+            let Ok(Some(Observation::Loaded(markers))) = observation else { return };
             loaded.retain(|bucket| {
-                let stored = shared.store.get(&self.key(destination, *bucket));
+                let stored = mirror.store.get(&self.key(destination, *bucket));
                 stored.as_ref().map(|secret| secret.annotation(labels::MARKER))
                     == markers.get(bucket).map(String::as_str)
             });
@@ -144,9 +144,9 @@ impl Publisher {
     }
 
     async fn write(&mut self, index: usize, bucket: usize, publication: u64) -> Result<Option<Problem>> {
-        let (shared, destination) = (Arc::clone(&self.compiler.shared), self.fleet.destinations[index].0.clone());
+        let (mirror, destination) = (Arc::clone(&self.compiler.mirror), self.fleet.destinations[index].0.clone());
         let key = self.key(&destination, bucket);
-        let before = shared.store.get(&key);
+        let before = mirror.store.get(&key);
         let drifted = self.applier.has_applied(&key) && !self.applier.is_intact(&key);
         let marker = match layout::secret(&self.compiler.stack(), &destination, bucket, &self.compiler.ledger) {
             Some((secret, marker)) => match self.applier.apply(&secret).await? {
@@ -154,7 +154,7 @@ impl Publisher {
                 problem => return Ok(problem),
             },
             None => {
-                prune::remove(&shared, before.as_slice()).await?;
+                prune::remove(&mirror, before.as_slice()).await?;
                 None
             }
         };
@@ -173,7 +173,7 @@ impl Publisher {
         if !self.may_have_surplus {
             return Ok(());
         }
-        let (shared, id) = (&self.compiler.shared, &self.compiler.id);
+        let (mirror, id) = (&self.compiler.mirror, &self.compiler.id);
         let mut wanted = HashSet::new();
         for (destination, history) in &self.fleet.destinations {
             wanted.extend(history.current().into_keys().map(|bucket| self.key(destination, bucket)));
@@ -181,14 +181,14 @@ impl Publisher {
         let is_current = |set: &str| {
             self.fleet.destinations.iter().any(|(destination, _)| id.child_name(&destination.workload) == set)
         };
-        let mut surplus = secrets(shared, id);
+        let mut surplus = secrets(mirror, id);
         surplus.retain(|secret| {
             let set = secret.name().rsplit_once("-config-").map_or("", |(set, _)| set);
             let unused =
-                is_current(set) || shared.store.get(&Key::new(kinds::STATEFUL_SET, &id.namespace, set)).is_none();
+                is_current(set) || mirror.store.get(&Key::new(kinds::STATEFUL_SET, &id.namespace, set)).is_none();
             unused && !wanted.contains(&secret.key())
         });
-        prune::remove(shared, &surplus).await?;
+        prune::remove(mirror, &surplus).await?;
         self.applier.retain(|key| wanted.contains(key));
         self.may_have_surplus = false;
         Ok(())

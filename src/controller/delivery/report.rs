@@ -113,7 +113,7 @@ pub fn warn_of_rejections(compiler: &mut Compiler, background: &mut JoinSet<()>)
     let mut rejections = Vec::new();
     for entry in std::mem::take(&mut compiler.newly_faulty) {
         let (EntryId::Monitor(id), Some(fault)) = (&entry, compiler.faults.get(&entry)) else { continue };
-        let Some(monitor) = compiler.shared.catalog.get(id).filter(|_| !compiler.ledger.is_suspected(&entry)) else {
+        let Some(monitor) = compiler.mirror.catalog.get(id).filter(|_| !compiler.ledger.is_suspected(&entry)) else {
             continue;
         };
         warn!(object = %id, fault, "rejected");
@@ -123,10 +123,10 @@ pub fn warn_of_rejections(compiler: &mut Compiler, background: &mut JoinSet<()>)
     if rejections.is_empty() {
         return;
     }
-    let shared = Arc::clone(&compiler.shared);
+    let mirror = Arc::clone(&compiler.mirror);
     background.spawn(async move {
         let publish = |(about, source, message): (Key, Arc<crate::controller::catalog::Source>, String)| {
-            let kube = &shared.kube;
+            let kube = &mirror.kube;
             async move {
                 let occasion = &source.generation.to_string();
                 let event = Event {

@@ -15,7 +15,7 @@ use super::compiler::Compiler;
 use super::publisher::Publisher;
 use super::report::{self, Report};
 use crate::controller::outage::Outage;
-use crate::controller::{Shared, cluster};
+use crate::controller::{Mirror, cluster};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
@@ -34,12 +34,12 @@ pub struct Task {
 }
 
 impl Task {
-    pub async fn run(mut self, shared: Arc<Shared>, id: ClusterId, uid: String) {
-        let (mut objects, mut catalog) = (shared.store.subscribe(), shared.catalog.subscribe());
+    pub async fn run(mut self, mirror: Arc<Mirror>, id: ClusterId, uid: String) {
+        let (mut objects, mut catalog) = (mirror.store.subscribe(), mirror.catalog.subscribe());
         let settings = self.settings.borrow_and_update().clone();
         let mut delays = cluster::backoff().build();
         let mut publisher = loop {
-            match Compiler::restore(Arc::clone(&shared), id.clone(), uid.clone(), Arc::clone(&settings.spec)).await {
+            match Compiler::restore(Arc::clone(&mirror), id.clone(), uid.clone(), Arc::clone(&settings.spec)).await {
                 Ok(compiler) => break Publisher::new(compiler, &settings),
                 Err(error) => warn!(%error, "reading the stored config failed, retrying"),
             }
@@ -81,8 +81,8 @@ impl Task {
                         next_publication = Instant::now();
                         Some(next_publication)
                     }
-                    Some(Ok((run, sighting))) = publisher.fleet.probes.join_next() => {
-                        publisher.fleet.sighted(&run, sighting);
+                    Some(Ok((run, observation))) = publisher.fleet.probes.join_next() => {
+                        publisher.fleet.sighted(&run, observation);
                         Some(Instant::now())
                     }
                     change = catalog.recv() => {
@@ -130,8 +130,8 @@ impl Task {
 
 /// Returns when the next step is due, if nothing happens before.
 async fn step(publisher: &mut Publisher, next_publication: &mut Instant) -> Result<Instant> {
-    let shared = Arc::clone(&publisher.compiler.shared);
-    publisher.fleet.muster(&shared, &publisher.compiler.id);
+    let mirror = Arc::clone(&publisher.compiler.mirror);
+    publisher.fleet.sync_pods(&mirror, &publisher.compiler.id);
     if publisher.has_work() && *next_publication <= Instant::now() {
         let started = Instant::now();
         publisher.publish().await?;
@@ -142,7 +142,7 @@ async fn step(publisher: &mut Publisher, next_publication: &mut Instant) -> Resu
         publisher.prune().await?;
     }
     publisher.judge();
-    let probe = publisher.fleet.chase(&shared).await?;
+    let probe = publisher.fleet.poll(&mirror).await?;
     let publication = publisher.has_work().then_some(*next_publication);
     Ok(probe.into_iter().chain(publication).min().unwrap_or_else(|| Instant::now() + IDLE))
 }

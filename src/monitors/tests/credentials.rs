@@ -23,10 +23,9 @@ fn every_reference_is_asked_for_though_some_are_missing() {
         "{selector: {}, endpoints: [{interval: x, tlsConfig: {ca: {configMap: {name: a, key: k}}}}, \
          {basicAuth: {username: {name: b, key: k}, password: {name: c, key: k}}}]}",
     );
-    let result = compile(Kind::ServiceMonitor, "shop", "web", &spec.to_string(), &cluster.context(false));
+    let result = compile(MonitorKind::ServiceMonitor, "shop", "web", &spec.to_string(), &cluster.context(false));
     assert_refused(result, "spec.endpoints[0].tlsConfig.ca.configMap: ConfigMap shop/a does not exist");
-    let asked: Vec<_> =
-        cluster.0.take().into_iter().map(|asked| format!("{:?} {}", asked.source, asked.name)).collect();
+    let asked: Vec<_> = cluster.0.take().into_iter().map(|asked| format!("{:?} {}", asked.kind, asked.name)).collect();
     assert_eq!(asked, ["ConfigMap a", "Secret b", "Secret c"]);
 }
 
@@ -78,7 +77,7 @@ fn files_need_file_access() {
     ] {
         let spec = value(spec).to_string();
         let compiled =
-            |allowed| compile(Kind::ScrapeConfig, "shop", "web", &spec, &Cluster::default().context(allowed));
+            |allowed| compile(MonitorKind::ScrapeConfig, "shop", "web", &spec, &Cluster::default().context(allowed));
         assert_refused(compiled(false), "monitors.fileAccessNamespaces");
         assert_eq!(compiled(true).unwrap().jobs().len(), 1);
     }

@@ -38,7 +38,7 @@ static KEYS: LazyLock<Arc<BTreeMap<String, Vec<u8>>>> = LazyLock::new(|| {
 #[derive(Default)]
 struct Cluster(RefCell<Vec<Reference>>);
 
-impl References for Cluster {
+impl Resolver for Cluster {
     fn get(&self, reference: &Reference) -> Lookup {
         self.0.borrow_mut().push(reference.clone());
         match (reference.namespace.as_str(), reference.name.as_str()) {
@@ -65,13 +65,13 @@ fn value(text: &str) -> Value {
 }
 
 /// Compiles `shop/web`, whose spec is given as YAML.
-fn build(kind: Kind, spec: &str) -> Result<Compiled, Faults> {
+fn build(kind: MonitorKind, spec: &str) -> Result<Compiled, Faults> {
     compile(kind, "shop", "web", &value(spec).to_string(), &Cluster::default().context(false))
 }
 
 /// Compiles a ServiceMonitor with one endpoint.
 fn endpoint(fields: &str) -> Result<Compiled, Faults> {
-    build(Kind::ServiceMonitor, &format!("{{selector: {{}}, endpoints: [{{{fields}}}]}}"))
+    build(MonitorKind::ServiceMonitor, &format!("{{selector: {{}}, endpoints: [{{{fields}}}]}}"))
 }
 
 fn config_file(compiled: &Compiled, shard: Shard) -> String {

@@ -46,10 +46,10 @@ fn spelled_out_defaults_and_empty_chart_values_are_left_out() {
 #[test]
 fn every_unsupported_field_is_named() {
     let faults =
-        build(Kind::ScrapeConfig, "{consulSDConfigs: [], scrapeClass: a, tlsConfig: {sni: a}, sampleLimit: -1}");
+        build(MonitorKind::ScrapeConfig, "{consulSDConfigs: [], scrapeClass: a, tlsConfig: {sni: a}, sampleLimit: -1}");
     let paths: Vec<_> = faults.unwrap_err().iter().map(|fault| fault.path.clone()).collect();
     assert_eq!(paths, ["spec.tlsConfig.sni", "spec.sampleLimit", "spec.consulSDConfigs", "spec.scrapeClass"]);
-    assert_refused(build(Kind::ScrapeConfig, "scrapeNativeHistograms: true"), "needs Prometheus 3.8.0");
+    assert_refused(build(MonitorKind::ScrapeConfig, "scrapeNativeHistograms: true"), "needs Prometheus 3.8.0");
 }
 
 #[test]
@@ -57,13 +57,13 @@ fn jobs_have_the_operators_names() {
     let probe = "{prober: {url: a}, targets: {ingress: {}}}";
     for (kind, spec, names) in [
         (
-            Kind::ServiceMonitor,
+            MonitorKind::ServiceMonitor,
             "{selector: {}, endpoints: [{}, {}]}",
             "serviceMonitor/shop/web/0 serviceMonitor/shop/web/1",
         ),
-        (Kind::PodMonitor, "{selector: {}, podMetricsEndpoints: [{}]}", "podMonitor/shop/web/0"),
-        (Kind::Probe, probe, "probe/shop/web"),
-        (Kind::ScrapeConfig, "{}", "scrapeConfig/shop/web"),
+        (MonitorKind::PodMonitor, "{selector: {}, podMetricsEndpoints: [{}]}", "podMonitor/shop/web/0"),
+        (MonitorKind::Probe, probe, "probe/shop/web"),
+        (MonitorKind::ScrapeConfig, "{}", "scrapeConfig/shop/web"),
     ] {
         assert_eq!(build(kind, spec).unwrap().jobs().iter().map(|job| job.name()).collect::<Vec<_>>().join(" "), names);
     }
@@ -71,7 +71,7 @@ fn jobs_have_the_operators_names() {
 
 #[test]
 fn monitors_of_the_same_namespaces_share_discovery() {
-    let entry = |spec| first_job(&build(Kind::ServiceMonitor, spec).unwrap())["kubernetes_sd_configs"].take();
+    let entry = |spec| first_job(&build(MonitorKind::ServiceMonitor, spec).unwrap())["kubernetes_sd_configs"].take();
     let one =
         entry("{selector: {matchLabels: {a: b}}, namespaceSelector: {matchNames: [b, a, b]}, endpoints: [{port: a}]}");
     let other = entry(
@@ -83,7 +83,7 @@ fn monitors_of_the_same_namespaces_share_discovery() {
 #[test]
 fn a_prober_may_have_an_ipv6_address_but_no_scheme() {
     let probe = |url: &str| {
-        build(Kind::Probe, &format!("{{prober: {{url: '{url}'}}, targets: {{staticConfig: {{static: [a]}}}}}}"))
+        build(MonitorKind::Probe, &format!("{{prober: {{url: '{url}'}}, targets: {{staticConfig: {{static: [a]}}}}}}"))
     };
     let job = first_job(&probe("[2001:db8:5::20]:9115").unwrap());
     assert_eq!(
@@ -91,13 +91,16 @@ fn a_prober_may_have_an_ipv6_address_but_no_scheme() {
         json!({"target_label": "__address__", "replacement": "[2001:db8:5::20]:9115"})
     );
     assert_refused(probe("http://prober:9115"), "spec.prober.url: must be a host and port");
-    assert_refused(build(Kind::Probe, "prober: {url: a}"), "spec.targets: names nothing");
+    assert_refused(build(MonitorKind::Probe, "prober: {url: a}"), "spec.targets: names nothing");
 }
 
 #[test]
 fn rules_are_checked_down_to_their_templates() {
     let rules = |rule: &str| {
-        build(Kind::PrometheusRule, &format!("groups: [{{name: g, partial_response_strategy: warn, rules: [{rule}]}}]"))
+        build(
+            MonitorKind::PrometheusRule,
+            &format!("groups: [{{name: g, partial_response_strategy: warn, rules: [{rule}]}}]"),
+        )
     };
     let compiled = rules("{alert: A, expr: 1, for: 60s, annotations: {a: '{{ humanize $value }}'}}").unwrap();
     let expected =
@@ -114,14 +117,15 @@ fn rules_are_checked_down_to_their_templates() {
         assert_refused(rules(rule), expected);
     }
     assert_refused(
-        build(Kind::PrometheusRule, "groups: [{name: g}, {name: g}]"),
+        build(MonitorKind::PrometheusRule, "groups: [{name: g}, {name: g}]"),
         "groups[1].name: \"g\" appears twice",
     );
 }
 
 #[test]
 fn any_spec_gets_a_verdict() {
-    let compiled = |spec: &str| compile(Kind::ServiceMonitor, "shop", "web", spec, &Cluster::default().context(false));
+    let compiled =
+        |spec: &str| compile(MonitorKind::ServiceMonitor, "shop", "web", spec, &Cluster::default().context(false));
     assert_refused(compiled("null"), "spec.selector: is required");
     assert_refused(compiled("[1]"), "spec: must be a map");
     assert_refused(compiled(&"[".repeat(1 << 20)), "nested");
@@ -135,25 +139,25 @@ fn any_spec_gets_a_verdict() {
 fn discovery_tells_what_a_monitor_looks_for() {
     let found = |kind, spec| discovery(kind, "shop", &value(spec).to_string());
     let spec = "{selector: {matchLabels: {a: b}}, endpoints: [{port: web, targetPort: 1}, {targetPort: admin}, {targetPort: 80}, {}]}";
-    let services = found(Kind::ServiceMonitor, spec).unwrap();
+    let services = found(MonitorKind::ServiceMonitor, spec).unwrap();
     let ports =
         [Port::Service("web".into()), Port::ContainerName("admin".into()), Port::ContainerNumber(80), Port::Any];
     assert_eq!((services.ports, services.namespaces), (ports.into(), Some(vec!["shop".into()])));
     assert_eq!(services.selector.to_string(), "a=b");
-    let ingresses = found(Kind::Probe, "targets: {ingress: {namespaceSelector: {any: true}}}").unwrap();
+    let ingresses = found(MonitorKind::Probe, "targets: {ingress: {namespaceSelector: {any: true}}}").unwrap();
     assert_eq!((ingresses.role, ingresses.namespaces), (Role::Ingress, None));
-    assert_eq!(found(Kind::Probe, "targets: {staticConfig: {static: [a]}, ingress: {}}"), None);
+    assert_eq!(found(MonitorKind::Probe, "targets: {staticConfig: {static: [a]}, ingress: {}}"), None);
 }
 
 #[test]
 fn kinds_go_by_the_names_in_their_crds() {
-    for (kind, crd) in Kind::ALL.into_iter().zip(crds()) {
+    for (kind, crd) in MonitorKind::ALL.into_iter().zip(crds()) {
         let names = &crd["spec"]["names"];
         for name in
             [&names["kind"], &names["singular"], &names["plural"], &names["shortNames"][0], &crd["metadata"]["name"]]
         {
-            assert_eq!(Kind::parse(name.as_str().unwrap()), Some(kind));
+            assert_eq!(MonitorKind::parse(name.as_str().unwrap()), Some(kind));
         }
     }
-    assert_eq!(Kind::parse("Service"), None);
+    assert_eq!(MonitorKind::parse("Service"), None);
 }

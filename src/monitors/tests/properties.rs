@@ -12,7 +12,7 @@ static SAMPLES: LazyLock<Value> = LazyLock::new(|| value(include_str!("samples.y
 fn file(name: &str, input: &Value, shard: Shard) -> Result<String, Faults> {
     let cluster = Cluster::default();
     let context = cluster.context(true);
-    let compiled = match Kind::parse(name) {
+    let compiled = match MonitorKind::parse(name) {
         Some(kind) => {
             discovery(kind, "shop", &input.to_string());
             compile(kind, "shop", "web", &input.to_string(), &context)?

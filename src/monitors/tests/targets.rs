@@ -4,7 +4,7 @@ use super::*;
 use crate::syntax::testing::promtool_targets;
 
 /// The labels of what the job keeps of `discovered`, whose label names lack the prefix `__meta_kubernetes_`.
-fn kept(kind: Kind, spec: &str, discovered: &str) -> Vec<Value> {
+fn kept(kind: MonitorKind, spec: &str, discovered: &str) -> Vec<Value> {
     let group = |(index, labels): (usize, &Value)| {
         let labels = labels
             .as_object()
@@ -31,7 +31,7 @@ fn selectors_match_text_exactly_and_tell_absent_from_empty() {
                        {service_label_version: '1-2', service_labelpresent_watched: 'true'}, \
                        {service_label_version: '1.2'}, \
                        {service_label_version: '1.2', service_labelpresent_watched: 'true', service_label_watched: a}]";
-    assert_eq!(kept(Kind::ServiceMonitor, spec, discovered), [json!({"instance": "t0"})]);
+    assert_eq!(kept(MonitorKind::ServiceMonitor, spec, discovered), [json!({"instance": "t0"})]);
 }
 
 #[test]
@@ -53,7 +53,7 @@ endpoints:
 - {<<: *target, pod_phase: Succeeded}";
     let expected = "{instance: t0, job: web, namespace: shop, service: web, pod: web-0, container: app, endpoint: stats, \
                     a_b_team: pay, old: 'node-1;gold', pool: a}";
-    assert_eq!(kept(Kind::ServiceMonitor, spec, discovered), [value(expected)]);
+    assert_eq!(kept(MonitorKind::ServiceMonitor, spec, discovered), [value(expected)]);
 }
 
 #[test]
@@ -64,8 +64,8 @@ fn each_target_is_in_exactly_one_shard() {
     let native = json!({"job_name": "a", "static_configs": [{"targets": targets}]});
     let probe = json!({"prober": {"url": "prober:9115"}, "targets": {"staticConfig": {"static": targets}}});
     let kinds = [
-        build(Kind::Probe, &probe.to_string()).unwrap(),
-        build(Kind::ScrapeConfig, &json!({"staticConfigs": [{"targets": targets}]}).to_string()).unwrap(),
+        build(MonitorKind::Probe, &probe.to_string()).unwrap(),
+        build(MonitorKind::ScrapeConfig, &json!({"staticConfigs": [{"targets": targets}]}).to_string()).unwrap(),
         compile_additional(json!([native]).to_string().as_bytes(), &Cluster::default().context(false)).unwrap(),
         jobs_from(vec![native]),
     ];

@@ -10,13 +10,13 @@ use crate::controller::catalog::MonitorId;
 use crate::controller::delivery::compiler::Compiler;
 use crate::controller::delivery::layout::{self, Destination, rule_file_name};
 use crate::controller::delivery::ledger::EntryId;
-use crate::controller::delivery::probe::{Sighting, probe};
+use crate::controller::delivery::probe::{Observation, probe};
 use crate::controller::pods::PodError;
 use crate::controller::rollout;
 use crate::controller::store::Live;
 use crate::model::object::{items, text};
 use crate::model::{clip, kinds};
-use crate::monitors::Kind;
+use crate::monitors::MonitorKind;
 use crate::ops::Ops;
 use crate::ops::monitors::MonitorReport;
 use crate::render::prometheus_config::CONFIG_DIRECTORY;
@@ -42,7 +42,7 @@ impl Ops {
             Err(failure) => return vec![failure],
         };
         let (name, last) = match report.id.kind {
-            Kind::PrometheusRule => ("rules", self.rule_step(&witnesses, &report.id).await),
+            MonitorKind::PrometheusRule => ("rules", self.rule_step(&witnesses, &report.id).await),
             _ => ("targets", self.target_step(&witnesses, &report.jobs).await),
         };
         vec![
@@ -58,18 +58,18 @@ impl Ops {
         let bucket = compiler.ledger.get(&EntryId::Monitor(monitor.clone())).map_or(0, |entry| entry.bucket);
         let mut witnesses = Vec::new();
         for destination in Destination::all(&compiler.spec) {
-            if if monitor.kind == Kind::PrometheusRule { !destination.rules } else { destination.is_ruler() } {
+            if if monitor.kind == MonitorKind::PrometheusRule { !destination.rules } else { destination.is_ruler() } {
                 continue;
             }
             let expected =
                 layout::secret(&compiler.stack(), &destination, bucket, &compiler.ledger).map(|(_, marker)| marker);
             let set = compiler.id.child(kinds::STATEFUL_SET, &destination.workload);
-            let mut pods = rollout::pods_of(&self.shared, &compiler.id, &set);
+            let mut pods = rollout::pods_of(&self.mirror, &compiler.id, &set);
             pods.retain(|pod| rollout::is_serving(pod));
             for pod in &pods {
-                match probe(&self.shared.pods, pod, &destination, None).await {
-                    Some(Sighting::Loaded(markers)) if markers.get(&bucket) == expected.as_ref() => {}
-                    Some(Sighting::Unreachable(why)) => return Err(Step::unreachable("loaded", why)),
+                match probe(&self.mirror.pods, pod, &destination, None).await {
+                    Some(Observation::Loaded(markers)) if markers.get(&bucket) == expected.as_ref() => {}
+                    Some(Observation::Unreachable(why)) => return Err(Step::unreachable("loaded", why)),
                     _ => return Err(not_loaded(format!("pod {} has not loaded the current config", pod.name()))),
                 }
             }
@@ -91,7 +91,7 @@ impl Ops {
         let path = format!("{path}={}", byte_serialize(parameter.as_bytes()).collect::<String>());
         let mut found = Vec::new();
         for (destination, pod) in witnesses {
-            found.extend_from_slice(items(&self.shared.pods.api(pod, destination.port(), &path).await?[list]));
+            found.extend_from_slice(items(&self.mirror.pods.api(pod, destination.port(), &path).await?[list]));
         }
         Ok(found)
     }

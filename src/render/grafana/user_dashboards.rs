@@ -14,7 +14,7 @@ const CARRIER_BYTES: usize = 1 << 20;
 const LONGEST_KEY: usize = 253;
 
 #[derive(Deserialize)]
-struct Identity {
+struct Dashboard {
     uid: Option<String>,
 }
 
@@ -48,9 +48,9 @@ impl Packer {
             return Err("its name must end in .json".into());
         }
         let text = text::decode(content).ok().filter(|text| text.trim_start().starts_with('{'));
-        let parsed = text.and_then(|text| Some((serde_json::from_str::<Identity>(&text).ok()?, text)));
-        let (identity, text) = parsed.ok_or("it is not a dashboard in JSON")?;
-        let uid = identity.uid.filter(|uid| !uid.is_empty());
+        let parsed = text.and_then(|text| Some((serde_json::from_str::<Dashboard>(&text).ok()?, text)));
+        let (dashboard, text) = parsed.ok_or("it is not a dashboard in JSON")?;
+        let uid = dashboard.uid.filter(|uid| !uid.is_empty());
         if let Some(other) = uid.as_ref().and_then(|uid| self.uids.get(uid)) {
             return Err(format!("it has the same uid as {other}"));
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EntryId, Ledger};
+use super::{EntryId, Versions};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Refusal {
@@ -22,7 +22,7 @@ impl Refusal {
     }
 }
 
-impl Ledger {
+impl Versions {
     pub fn is_refused(&self, id: &EntryId) -> bool {
         self.refused.contains_key(id)
     }

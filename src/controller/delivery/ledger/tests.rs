@@ -3,15 +3,15 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
-use crate::monitors::{self, Context, Kind};
+use crate::monitors::{self, Context, MonitorKind};
 use crate::render::environment::OLDEST_PROMETHEUS;
 use crate::validate::Unchecked;
 
 fn id(number: usize) -> EntryId {
-    EntryId::Monitor(MonitorId::new(Kind::ServiceMonitor, "team-namespace", &format!("monitor-{number}")))
+    EntryId::Monitor(MonitorId::new(MonitorKind::ServiceMonitor, "team-namespace", &format!("monitor-{number}")))
 }
 
-fn admit(ledger: &mut Ledger, number: usize, path: &str) -> Result<(), String> {
+fn admit(ledger: &mut Versions, number: usize, path: &str) -> Result<(), String> {
     let relabeling = json!({"action": "drop", "sourceLabels": ["__name__"], "regex": "go_.*"});
     let endpoint = json!({"port": "metrics", "path": path, "metricRelabelings": [relabeling]});
     let spec =
@@ -23,12 +23,12 @@ fn admit(ledger: &mut Ledger, number: usize, path: &str) -> Result<(), String> {
         references: &Unchecked,
     };
     let compiled =
-        monitors::compile(Kind::ServiceMonitor, "team-namespace", &format!("monitor-{number}"), &spec, &context);
+        monitors::compile(MonitorKind::ServiceMonitor, "team-namespace", &format!("monitor-{number}"), &spec, &context);
     let source = Arc::new(Source { uid: "uid".into(), generation: 1, spec: spec.into() });
     ledger.admit(&id(number), source, Output { main_file: None, parts: vec![compiled.unwrap()] }, true)
 }
 
-fn load(ledger: &mut Ledger) {
+fn load(ledger: &mut Versions) {
     ledger.published += 1;
     ledger.confirm(ledger.published);
     ledger.dirty.clear();
@@ -36,7 +36,7 @@ fn load(ledger: &mut Ledger) {
 
 #[test]
 fn twenty_thousand_monitors_fit_and_an_edit_touches_one_secret() {
-    let mut ledger = Ledger::default();
+    let mut ledger = Versions::default();
     (0..20_000).for_each(|number| admit(&mut ledger, number, "/metrics").unwrap());
     load(&mut ledger);
     admit(&mut ledger, 7, "/metrics").unwrap();
@@ -47,7 +47,7 @@ fn twenty_thousand_monitors_fit_and_an_edit_touches_one_secret() {
 
 #[test]
 fn past_the_limit_the_newest_is_rejected_until_room_is_freed() {
-    let mut ledger = Ledger::default();
+    let mut ledger = Versions::default();
     let long = format!("/{}", "p".repeat(200_000));
     let first_out = (0..1000).find(|number| admit(&mut ledger, *number, &long).is_err()).unwrap();
     assert!(admit(&mut ledger, first_out, &long).unwrap_err().contains("the config is full"));
@@ -59,7 +59,7 @@ fn past_the_limit_the_newest_is_rejected_until_room_is_freed() {
 
 #[test]
 fn halving_finds_the_one_object_that_prometheus_refuses() {
-    let mut ledger = Ledger::default();
+    let mut ledger = Versions::default();
     let mut offered: Vec<_> = (0..20).map(id).collect();
     while !offered.is_empty() {
         for number in (0..20).filter(|number| offered.contains(&id(*number))) {
@@ -79,11 +79,11 @@ fn halving_finds_the_one_object_that_prometheus_refuses() {
 
 #[test]
 fn the_loaded_version_survives_a_restart_in_mid_change() {
-    let mut ledger = Ledger::default();
+    let mut ledger = Versions::default();
     admit(&mut ledger, 0, "/loaded").unwrap();
     load(&mut ledger);
     admit(&mut ledger, 0, "/unconfirmed").unwrap();
-    let mut restarted = Ledger::default();
+    let mut restarted = Versions::default();
     restarted.restore(1, Records::decode(&ledger.records(1).encode()).unwrap());
     let candidates = restarted.candidates(&id(0), &ledger.get(&id(0)).unwrap().source);
     assert_eq!(candidates.len(), 2);
