@@ -10,11 +10,11 @@ use crate::controller::catalog::api_kind;
 use crate::fault::Faults;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::take_inline;
+use crate::model::environment::Environment;
 use crate::model::kinds;
 use crate::model::object::text;
 use crate::model::spec::Spec;
 use crate::monitors::{self, Context, MonitorKind};
-use crate::render::environment::Environment;
 use crate::syntax::names;
 use crate::validate::{self, Unchecked};
 

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use crate::controller::adapter::is_request;
 use crate::k8s::{self, Kube, Propagation, Query};
 use crate::model::cluster::ClusterId;
+use crate::model::environment::Environment;
 use crate::model::{kinds, labels};
 use crate::render::adapter;
-use crate::render::environment::Environment;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +63,7 @@ async fn remove(kube: &Kube, environment: &Environment, id: &ClusterId) -> k8s::
 async fn remove_unused_adapter(kube: &Kube, environment: &Environment) -> k8s::Result<()> {
     for namespace in &environment.namespaces {
         let secrets = kube.list(&Query::within(kinds::SECRET, namespace).labels(labels::OURS).metadata_only()).await?;
-        if secrets.iter().any(is_request) {
+        if secrets.iter().any(adapter::is_request) {
             return Ok(());
         }
     }

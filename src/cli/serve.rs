@@ -20,8 +20,9 @@ use crate::controller::{self, Mirror, crds};
 use crate::k8s::{self, Kube};
 use crate::metrics::METRICS;
 use crate::model::cluster::ClusterId;
+use crate::model::component::{OLDEST_PROMETHEUS, Program};
+use crate::model::environment::{Environment, OwnMetrics};
 use crate::ops::Ops;
-use crate::render::environment::{DEFAULT_IMAGES, Environment, OLDEST_PROMETHEUS, OwnMetrics};
 use crate::validate;
 
 /// How long calls in flight may take once no new ones are accepted.
@@ -40,7 +41,7 @@ pub struct Args {
     gateway: Option<String>,
     /// Replace a default image
     #[arg(long = "image", value_name = "COMPONENT=REF", value_parser = image)]
-    images: Vec<(String, String)>,
+    images: Vec<(Program, String)>,
     /// Pull the default images from this registry
     #[arg(long, value_name = "HOST[/PATH]")]
     registry: Option<String>,
@@ -51,14 +52,15 @@ pub struct Args {
     exposure: Exposure,
 }
 
-fn image(assignment: &str) -> Result<(String, String), String> {
-    let components = DEFAULT_IMAGES.map(|(component, _)| component);
-    match assignment.split_once('=') {
-        Some((component, image)) if components.contains(&component) && !image.is_empty() => {
-            Ok((component.into(), image.into()))
-        }
-        _ => Err(format!("must be COMPONENT=REF, where COMPONENT is one of {}", components.join(", "))),
+fn image(assignment: &str) -> Result<(Program, String), String> {
+    if let Some((name, image)) = assignment.split_once('=')
+        && let Some(program) = Program::named(name)
+        && !image.is_empty()
+    {
+        return Ok((program, image.into()));
     }
+    let names: Vec<_> = Program::ALL.iter().map(|program| program.name()).collect();
+    Err(format!("must be COMPONENT=REF, where COMPONENT is one of {}", names.join(", ")))
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {

@@ -19,7 +19,7 @@ use crate::model::object::{Key, Object, text};
 use crate::model::status::Problem;
 use crate::model::{kinds, labels};
 use crate::monitors::check_identity;
-use crate::render::adapter::{self, CERTIFICATE, GROUP, NAME, PRIVATE_KEY, Request, ServingCertificate};
+use crate::render::adapter::{self, CERTIFICATE, GROUP, NAME, PRIVATE_KEY, Request, ServingCertificate, is_request};
 
 const SPACING: Duration = Duration::from_millis(50);
 /// What blocks an apply can go without an event that we watch.
@@ -62,10 +62,6 @@ pub fn requests(mirror: &Mirror) -> Vec<Arc<Live>> {
     secrets.retain(|secret| is_request(secret) && !secret.is_terminating());
     secrets.sort_by_key(|secret| secret.created());
     secrets
-}
-
-pub fn is_request(live: &Object) -> bool {
-    live.kind == kinds::SECRET && live.is_rendered() && !live.annotation(labels::SOURCE).is_empty()
 }
 
 struct AdapterTask {

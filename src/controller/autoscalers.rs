@@ -15,7 +15,8 @@ use crate::model::labels;
 use crate::model::object::{Key, Object, text};
 use crate::model::status::Problem;
 use crate::render::Stack;
-use crate::render::autoscaler::{NAME, object_name, source_identity};
+use crate::render::autoscaler::{object_name, source_identity};
+const NAME: &str = crate::model::component::Component::Autoscaler.name();
 use crate::validate;
 
 /// The one workload of ours whose replica count isn't given by the spec.

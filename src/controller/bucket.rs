@@ -11,7 +11,8 @@ use crate::model::credentials::Credentials;
 use crate::model::status::Problem;
 use crate::model::{clip, kinds};
 use crate::render::Stack;
-use crate::render::thanos::{COMPACTOR, STORE};
+const COMPACTOR: &str = crate::model::component::Component::ThanosCompactor.name();
+const STORE: &str = crate::model::component::Component::ThanosStore.name();
 
 const WHILE_SETTLED: Duration = Duration::from_secs(30);
 const WHILE_UNSETTLED: Duration = Duration::from_secs(3);

@@ -10,7 +10,8 @@ use crate::model::object::{Object, items, text};
 use crate::model::status::Problem;
 use crate::model::{kinds, labels};
 use crate::render::Stack;
-use crate::render::exporter::{HOSTNAME, NAME, Placements};
+use crate::render::{HOSTNAME, exporter::Placements};
+const NAME: &str = crate::model::component::Component::Exporter.name();
 use crate::syntax::selector::Selector;
 
 /// Pods that have a node and haven't ended.

@@ -11,7 +11,8 @@ use crate::model::status::Problem;
 use crate::monitors::{Reference, ReferenceKind};
 use crate::render::Stack;
 use crate::render::grafana::user_dashboards::{LABEL, Packer};
-use crate::render::grafana::{ADMIN_SECRET, NAME, PASSWORD_KEY};
+use crate::render::grafana::{ADMIN_SECRET, PASSWORD_KEY};
+const NAME: &str = crate::model::component::Component::Grafana.name();
 
 pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, plan: &mut Plan) -> Result<()> {
     if !stack.spec.grafana.enabled || stack.spec.is_withdrawn() {

@@ -9,7 +9,7 @@ use crate::k8s::Result;
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
 use crate::model::status::Problem;
-use crate::render::{self, Inputs, Stack, prometheus, thanos};
+use crate::render::{self, Inputs, Stack};
 use crate::validate;
 
 #[derive(Default)]
@@ -74,8 +74,13 @@ impl Plan {
     }
 
     fn freeze_storage(&mut self, reason: &'static str, message: String) {
-        self.problems.push(Problem::stalled(prometheus::NAME, reason, message));
-        self.frozen.insert(prometheus::NAME.into());
-        self.frozen.extend(thanos::COMPONENTS.map(String::from));
+        self.problems.push(Problem::stalled(crate::model::component::Component::Prometheus.name(), reason, message));
+        self.frozen.insert(crate::model::component::Component::Prometheus.name().into());
+        self.frozen.extend(
+            crate::model::component::Component::ALL
+                .iter()
+                .filter(|component| component.facts().is_core)
+                .map(|component| component.name().into()),
+        );
     }
 }

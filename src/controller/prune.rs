@@ -6,7 +6,6 @@ use std::sync::Arc;
 use tracing::info;
 
 use super::plan::Plan;
-use super::shared::RENDERED;
 use super::store::Live;
 use super::{Mirror, credentials};
 use crate::k8s::{Propagation, Result};
@@ -30,7 +29,7 @@ pub fn surplus(mirror: &Mirror, id: &ClusterId, plan: &Plan) -> Vec<Arc<Live>> {
             kinds::POD => super::rollout::stateful_set_of(live).is_some_and(|set| !wanted.contains(&set)),
             // Users copy our labels onto their own objects. Ours have the owner too, where they can have one.
             kind => {
-                RENDERED.contains(&kind)
+                kinds::RENDERED.contains(&kind)
                     && !wanted.contains(&live.key())
                     && (live.controller().is_some() || !kind.namespaced)
             }

@@ -26,7 +26,7 @@ use crate::model::spec::Spec;
 use crate::model::status::{Problem, READY, STALLED, Severity, State, Status};
 use crate::model::{kinds, labels};
 use crate::monitors::Reference;
-use crate::render::{Stack, prometheus};
+use crate::render::Stack;
 use crate::validate;
 
 /// Some causes pass without an event that we watch: a foreign object goes, a StorageClass appears.
@@ -167,7 +167,10 @@ impl Reconciler {
         let again = [again, next_reload, next_check].into_iter().flatten().min();
         let report = self.delivery.as_ref().and_then(Delivery::report);
         let pods = mirror.store.list(kinds::POD, &id);
-        let prometheus_pods = pods.iter().filter(|pod| pod.label(labels::COMPONENT) == prometheus::NAME).count();
+        let prometheus_pods = pods
+            .iter()
+            .filter(|pod| pod.label(labels::COMPONENT) == crate::model::component::Component::Prometheus.name())
+            .count();
         let findings = Findings { replicas, problems, delivery: report.as_ref(), prometheus_pods };
         Ok((status::of_pass(&stack, resource.generation(), previous, findings), again))
     }

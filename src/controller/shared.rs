@@ -13,30 +13,11 @@ use super::store::Store;
 use super::{catalog, pods, views};
 use crate::k8s::watch::WatchEvent;
 use crate::k8s::{Kube, Query};
+use crate::model::environment::Environment;
 use crate::model::kinds::{self, Kind};
 use crate::model::labels;
 use crate::model::status::Problem;
 use crate::monitors::{self, ReferenceKind};
-use crate::render::environment::Environment;
-
-/// The kinds that a spec renders to. They are repaired when they drift, and pruned when no longer rendered.
-pub(super) const RENDERED: &[Kind] = &[
-    kinds::CLUSTER_ROLE,
-    kinds::CLUSTER_ROLE_BINDING,
-    kinds::CONFIG_MAP,
-    kinds::DAEMON_SET,
-    kinds::DEPLOYMENT,
-    kinds::DISRUPTION_BUDGET,
-    kinds::HPA,
-    kinds::INGRESS,
-    kinds::SCALED_OBJECT,
-    kinds::SECRET,
-    kinds::SERVICE,
-    kinds::SERVICE_ACCOUNT,
-    kinds::SERVICE_MONITOR,
-    kinds::STATEFUL_SET,
-    kinds::TRIGGER_AUTHENTICATION,
-];
 
 /// What this replica knows of the Kubernetes cluster.
 pub struct Mirror {
@@ -90,7 +71,7 @@ impl Mirror {
             let history = format!("{},{}={}", labels::OURS, labels::ROLE, labels::ROLE_HISTORY);
             queries.push(Query::within(kinds::MONITORING_CLUSTER, namespace));
             queries.push(Query::within(kinds::CONTROLLER_REVISION, namespace).labels(history));
-            for kind in RENDERED.iter().chain(&[kinds::POD, kinds::CLAIM, kinds::API_SERVICE]) {
+            for kind in kinds::RENDERED.iter().chain(&[kinds::POD, kinds::CLAIM, kinds::API_SERVICE]) {
                 let query = Query::within(*kind, namespace).labels(labels::OURS);
                 if !queries.contains(&query) {
                     queries.push(query);

@@ -8,7 +8,7 @@ use super::delivery::Report;
 use super::health::PodCounts;
 use crate::model::clip;
 use crate::model::status::{self, ComponentStatus, Condition, Problem, Severity, State, Status, Truth};
-use crate::render::{Stack, prometheus};
+use crate::render::Stack;
 
 pub struct Findings<'a> {
     pub replicas: BTreeMap<String, PodCounts>,
@@ -19,7 +19,7 @@ pub struct Findings<'a> {
 
 /// The components that store and answer for metrics. Only they hold Installed back.
 fn is_core(component: &str) -> bool {
-    component == prometheus::NAME || component.starts_with("thanos-")
+    component == crate::model::component::Component::Prometheus.name() || component.starts_with("thanos-")
 }
 
 pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Findings) -> Status {
@@ -46,7 +46,7 @@ pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Find
         }
         if status.loaded_generation != generation && !problems.iter().any(|problem| is_core(&problem.component)) {
             problems.push(Problem::waiting(
-                prometheus::NAME,
+                crate::model::component::Component::Prometheus.name(),
                 "LoadingConfig",
                 "waiting for Prometheus to load its config",
             ));

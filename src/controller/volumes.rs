@@ -12,7 +12,7 @@ use crate::model::cluster::ClusterId;
 use crate::model::object::{Key, Object, text};
 use crate::model::status::Problem;
 use crate::model::{kinds, labels};
-use crate::render::{Stack, prometheus};
+use crate::render::Stack;
 use crate::syntax::size::quantity_bytes;
 
 /// Volume trouble has its own condition, because Prometheus runs on in spite of it.
@@ -39,7 +39,7 @@ fn claims(mirror: &Mirror, namespace: &str, set: &str, replicas: u64) -> Vec<(St
 
 /// The least room that any current Prometheus replica has.
 pub fn smallest(mirror: &Mirror, stack: &Stack) -> Option<u64> {
-    let sets = (0..stack.spec.prometheus.shards).map(|shard| stack.id.child_name(&prometheus::shard_suffix(shard)));
+    let sets = (0..stack.spec.prometheus.shards).map(|shard| stack.id.child_name(&crate::render::shard_suffix(shard)));
     let claims = sets.flat_map(|set| claims(mirror, &stack.id.namespace, &set, stack.spec.replicas().into()));
     claims
         .map(|(_, claim)| {
@@ -50,7 +50,9 @@ pub fn smallest(mirror: &Mirror, stack: &Stack) -> Option<u64> {
 
 /// Going back to a smaller size is fine as long as no volume has grown past it.
 pub fn shrink_fault<'a>(before: u64, wanted: u64, claims: impl IntoIterator<Item = &'a Object>) -> Option<String> {
-    let mut claims = claims.into_iter().filter(|claim| claim.label(labels::COMPONENT) == prometheus::NAME);
+    let mut claims = claims
+        .into_iter()
+        .filter(|claim| claim.label(labels::COMPONENT) == crate::model::component::Component::Prometheus.name());
     let larger = claims.find(|claim| wanted < before && wanted < requested(claim))?;
     let size = text(&larger.json["spec"]["resources"]["requests"]["storage"]);
     Some(format!("volumes can't shrink, and claim {} has {size}; use {size} or more", larger.name()))
@@ -59,7 +61,11 @@ pub fn shrink_fault<'a>(before: u64, wanted: u64, claims: impl IntoIterator<Item
 /// The API refuses a shrink outright. One that arrives through kubectl is reported and left out.
 pub fn refuse_shrink(mirror: &Mirror, stack: &Stack, plan: &mut Plan) {
     let claims = mirror.store.list(kinds::CLAIM, stack.id);
-    for set in plan.objects.iter_mut().filter(|object| object.label(labels::COMPONENT) == prometheus::NAME) {
+    for set in plan
+        .objects
+        .iter_mut()
+        .filter(|object| object.label(labels::COMPONENT) == crate::model::component::Component::Prometheus.name())
+    {
         let live = mirror.store.get(&set.key());
         let Some(before) = live.as_ref().and_then(|live| live.json.pointer(TEMPLATE_SIZE)) else { continue };
         let fault = shrink_fault(
@@ -78,7 +84,10 @@ pub fn refuse_shrink(mirror: &Mirror, stack: &Stack, plan: &mut Plan) {
 /// claim's binding is set aside for a second. Errors don't matter: the StatefulSet makes what is missing.
 pub async fn claim_early(mirror: &Mirror, plan: &Plan) {
     let is_new = |set: &&Object| set.kind == kinds::STATEFUL_SET && mirror.store.get(&set.key()).is_none();
-    let wanted = |set: &&Object| set.component() == prometheus::NAME && !plan.frozen.contains(prometheus::NAME);
+    let wanted = |set: &&Object| {
+        set.component() == crate::model::component::Component::Prometheus.name()
+            && !plan.frozen.contains(crate::model::component::Component::Prometheus.name())
+    };
     for set in plan.objects.iter().filter(is_new).filter(wanted) {
         let template = &set.json["spec"]["volumeClaimTemplates"][0];
         for ordinal in 0..set.json["spec"]["replicas"].as_u64().unwrap_or(1) {

@@ -57,3 +57,22 @@ kinds! {
     SCALED_OBJECT: "keda.sh/v1alpha1" "ScaledObject" "scaledobjects" true,
     TRIGGER_AUTHENTICATION: "keda.sh/v1alpha1" "TriggerAuthentication" "triggerauthentications" true,
 }
+
+/// The kinds that a spec renders to. They are repaired when they drift, and pruned when no longer rendered.
+pub const RENDERED: &[Kind] = &[
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    CONFIG_MAP,
+    DAEMON_SET,
+    DEPLOYMENT,
+    DISRUPTION_BUDGET,
+    HPA,
+    INGRESS,
+    SCALED_OBJECT,
+    SECRET,
+    SERVICE,
+    SERVICE_ACCOUNT,
+    SERVICE_MONITOR,
+    STATEFUL_SET,
+    TRIGGER_AUTHENTICATION,
+];

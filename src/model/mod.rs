@@ -2,9 +2,11 @@
 
 pub mod autoscaler;
 pub mod cluster;
+pub mod component;
 pub mod crd;
 pub mod credentials;
 pub mod diff;
+pub mod environment;
 pub mod exporter;
 pub mod kinds;
 pub mod labels;

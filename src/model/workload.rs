@@ -15,6 +15,17 @@ pub struct Workload<'a> {
     pub annotations: &'a StringMap,
 }
 
+impl Workload<'_> {
+    pub const DEFAULT: Workload<'static> = Workload {
+        resources: &None,
+        node_selector: &StringMap::new(),
+        tolerations: &[],
+        priority_class_name: "",
+        labels: &StringMap::new(),
+        annotations: &StringMap::new(),
+    };
+}
+
 /// The CRD schema of an embedded Kubernetes or prometheus-operator type. Spelling those out would make the CRD too
 /// large for `kubectl apply`, so our own validator checks them.
 pub struct Embedded;

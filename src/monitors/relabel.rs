@@ -132,6 +132,11 @@ pub fn set(target: &str, text: &str) -> Value {
     json!({"target_label": target, "replacement": text.replace('$', "$$")})
 }
 
+/// Keeps the targets whose `__meta_kubernetes_<meta>` is exactly `value`.
+pub fn keep_meta(meta: &str, value: &str) -> Value {
+    filter("keep", &[&format!("__meta_kubernetes_{meta}")], &regex::escape(value))
+}
+
 /// A `keep` or `drop` rule.
 pub fn filter(action: &str, sources: &[&str], pattern: &str) -> Value {
     json!({"action": action, "source_labels": sources, "regex": pattern})

@@ -5,20 +5,21 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Stack;
-use super::environment::Environment;
-use super::pod::{self, merged};
+use super::objects::{rule, workload};
+use super::pod::{self, Pod, merged};
 use super::rbac::API_SERVICES;
-use super::shared::rule;
+use super::stack::Stack;
 use crate::model::autoscaler::Login;
 use crate::model::cluster::ClusterId;
+use crate::model::component::Program;
+use crate::model::environment::Environment;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object, encode_data};
-use crate::model::spec::Spec;
+use crate::model::workload::Workload;
 use crate::model::{Data, StringMap, labels, short_hash};
 use crate::syntax::{promql, yaml};
 
-pub const NAME: &str = "prometheus-adapter";
+pub const NAME: &str = Program::Adapter.name();
 pub const OBJECT_NAME: &str = "narthex-prometheus-adapter";
 pub const GROUP: &str = "custom.metrics.k8s.io";
 pub const CERTIFICATE: &str = "tls.crt";
@@ -121,6 +122,11 @@ fn own_labels(environment: &Environment) -> StringMap {
     labels
 }
 
+/// Whether an object is a Secret that holds a `Request`.
+pub fn is_request(object: &Object) -> bool {
+    object.kind == kinds::SECRET && object.is_rendered() && !object.annotation(labels::SOURCE).is_empty()
+}
+
 /// Whether an object is part of this server's adapter. An APIService that points elsewhere has been taken over.
 pub fn is_part(environment: &Environment, object: &Object) -> bool {
     let service = &object.json["spec"]["service"];
@@ -130,7 +136,7 @@ pub fn is_part(environment: &Environment, object: &Object) -> bool {
 }
 
 /// The adapter for requests that share one source, or nothing when there are none.
-pub fn render(environment: &Environment, requests: &[Request], identity: &ServingCertificate) -> Vec<Object> {
+pub fn render(environment: &Environment, requests: &[Request], serving: &ServingCertificate) -> Vec<Object> {
     let Some(source) = requests.first() else { return Vec::new() };
     let (home, labels) = (environment.home(), own_labels(environment));
     let labelled = |key: &Key, body: Value| {
@@ -141,14 +147,13 @@ pub fn render(environment: &Environment, requests: &[Request], identity: &Servin
     let object = |kind, body| labelled(&key(environment, kind), body);
     let rules: Vec<_> = requests.iter().map(|request| &request.rule).collect();
     let config = json!({"config.yaml": yaml::to_string(&json!({"rules": rules}))});
-    let files = [
-        (CERTIFICATE, &identity.certificate),
-        (PRIVATE_KEY, &identity.key),
-        ("source", &source.kubeconfig.to_string()),
-    ];
+    let files =
+        [(CERTIFICATE, &serving.certificate), (PRIVATE_KEY, &serving.key), ("source", &source.kubeconfig.to_string())];
     let secrets = encode_data(&files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes())).into());
-    let mut template = template(environment, requests, &source.url);
-    template["metadata"]["annotations"][labels::CONFIG_HASH] = json!(short_hash(format!("{config}{secrets}"), 16));
+    let mut pull_secrets: Vec<_> = requests.iter().flat_map(|request| request.pull_secrets.clone()).collect();
+    pull_secrets.sort();
+    pull_secrets.dedup();
+    let pod = pod(environment, &pull_secrets, &source.url).restarting_on(&short_hash(format!("{config}{secrets}"), 16));
     let binding = json!({
         "roleRef": {
             "apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole",
@@ -164,14 +169,14 @@ pub fn render(environment: &Environment, requests: &[Request], identity: &Servin
         object(kinds::CONFIG_MAP, json!({"data": config})),
         object(kinds::SECRET, json!({"data": secrets})),
         object(kinds::SERVICE, json!({"spec": {"selector": labels, "ports": ports}})),
-        object(kinds::DEPLOYMENT, json!({"spec": {"selector": {"matchLabels": labels}, "template": template}})),
+        object(kinds::DEPLOYMENT, workload(pod, json!({}))),
     ];
     objects.extend(API_SERVICES.iter().zip([100, 200]).map(|(name, priority)| {
         let spec = json!({
             "group": GROUP,
             "version": name.split('.').next(),
             "service": {"namespace": home, "name": OBJECT_NAME, "port": 443},
-            "caBundle": BASE64.encode(&identity.certificate),
+            "caBundle": BASE64.encode(&serving.certificate),
             "groupPriorityMinimum": 100,
             "versionPriority": priority,
         });
@@ -193,7 +198,7 @@ fn permissions() -> Vec<Value> {
     ]
 }
 
-fn template(environment: &Environment, requests: &[Request], url: &str) -> Value {
+fn pod<'a>(environment: &Environment, pull_secrets: &'a [String], url: &str) -> Pod<'a> {
     let probe = |path, period, failures| {
         let mut probe = pod::http_probe(path, "https", period, failures);
         probe["httpGet"]["scheme"] = json!("HTTPS");
@@ -201,7 +206,7 @@ fn template(environment: &Environment, requests: &[Request], url: &str) -> Value
     };
     let container = pod::container(
         NAME,
-        &environment.image(NAME, ""),
+        &environment.image(Program::Adapter, ""),
         json!({
             "args": [
                 "--config=/etc/adapter/config/config.yaml",
@@ -225,30 +230,20 @@ fn template(environment: &Environment, requests: &[Request], url: &str) -> Value
             ],
         }),
     );
-    let fields = json!({
-        "serviceAccountName": OBJECT_NAME,
-        "automountServiceAccountToken": true,
-        "containers": [container],
-        "volumes": [
-            {"name": "config", "configMap": {"name": OBJECT_NAME}},
-            {"name": "secret", "secret": {"secretName": OBJECT_NAME}},
-            {"name": "tmp", "emptyDir": {}},
-        ],
-    });
     // No spec describes this pod, so it takes the defaults.
-    let mut spec = Spec::default();
-    spec.image_pull_secrets.extend(requests.iter().flat_map(|request| request.pull_secrets.clone()));
-    spec.image_pull_secrets.sort();
-    spec.image_pull_secrets.dedup();
-    let stack = Stack { id: &ClusterId::new(environment.home(), ""), uid: "", spec: &spec, environment };
-    pod::template(&stack, &own_labels(environment), spec.prometheus.workload(), fields)
+    Pod::new(own_labels(environment), Workload::DEFAULT, pull_secrets)
+        .container(container)
+        .volume(json!({"name": "config", "configMap": {"name": OBJECT_NAME}}))
+        .volume(json!({"name": "secret", "secret": {"secretName": OBJECT_NAME}}))
+        .volume(json!({"name": "tmp", "emptyDir": {}}))
+        .with(json!({"serviceAccountName": OBJECT_NAME, "automountServiceAccountToken": true}))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::component::OLDEST_PROMETHEUS;
     use crate::model::object::text;
-    use crate::render::environment::OLDEST_PROMETHEUS;
 
     #[test]
     fn a_query_stays_text_inside_the_template() {

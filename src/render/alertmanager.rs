@@ -1,68 +1,64 @@
 //! The managed Alertmanager.
 
 pub mod copy;
-pub mod receivers;
 
 use serde_json::{Value, json};
 
 use self::copy::{COPY, ConfigCopy, MAIN_FILE};
-use super::Stack;
-use super::pod;
-use super::shared::DATA_VOLUME;
+use super::objects::{DATA_VOLUME, service_port};
+use super::pod::{self, container_port};
+use super::stack::{Stack, pods_suffix};
+use crate::model::component::{Component, Port, Program};
 use crate::model::object::Object;
 use crate::syntax::duration;
 
-pub const NAME: &str = "alertmanager";
-pub const PORT: u16 = 9093;
+const ALERTMANAGER: Component = Component::Alertmanager;
+const NAME: &str = ALERTMANAGER.name();
+const WEB: Port = Port::ALERTMANAGER;
 const MESH_PORT: u16 = 9094;
 const CLUSTERED_REPLICAS: u32 = 3;
 const CONFIG_DIRECTORY: &str = "/etc/alertmanager";
 const DATA_DIRECTORY: &str = "/alertmanager";
 const VOLUME_SIZE: &str = "1Gi";
 
-fn image(stack: &Stack) -> String {
-    stack.environment.image(NAME, &stack.spec.alerting.version)
-}
-
 pub fn render(stack: &Stack, config: &ConfigCopy) -> Vec<Object> {
-    let (selector, clustered) = (stack.id.labels(NAME), stack.spec.is_highly_available());
-    let web = json!({"name": "web", "port": PORT, "targetPort": "web"});
+    let pod = stack
+        .pod(ALERTMANAGER)
+        .spread()
+        .container(container(stack))
+        .volume(json!({"name": "config", "secret": {"secretName": stack.id.child_name(COPY)}}));
+    let budget = stack.disruption_budget(ALERTMANAGER, NAME, &pod);
+    let replicas = if stack.spec.is_highly_available() { CLUSTERED_REPLICAS } else { 1 };
+    let web = service_port(WEB);
     let mesh = |name, protocol| json!({"name": name, "port": MESH_PORT, "targetPort": name, "protocol": protocol});
-    let replicas = if clustered { CLUSTERED_REPLICAS } else { 1 };
+
     let mut objects = config.secrets(stack);
     objects.extend([
-        stack.governing_service(NAME, json!([web, mesh("mesh-tcp", "TCP"), mesh("mesh-udp", "UDP")])),
-        stack.service(NAME, NAME, json!([web])),
-        stack.stateful_set(NAME, NAME, &selector, replicas, template(stack), Some(VOLUME_SIZE)),
+        stack.governing_service(ALERTMANAGER, json!([web, mesh("mesh-tcp", "TCP"), mesh("mesh-udp", "UDP")])),
+        stack.service(ALERTMANAGER, NAME, json!([web])),
+        stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(VOLUME_SIZE)),
     ]);
-    objects.extend(clustered.then(|| stack.disruption_budget(NAME, NAME, &selector)));
+    objects.extend(budget);
     objects
 }
 
-fn template(stack: &Stack) -> Value {
-    let (settings, selector) = (&stack.spec.alerting, stack.id.labels(NAME));
+fn container(stack: &Stack) -> Value {
     let fields = json!({
         "args": arguments(stack),
         "env": [pod::field_env("POD_IP", "status.podIP")],
         "ports": [
-            {"name": "web", "containerPort": PORT},
+            container_port(WEB),
             {"name": "mesh-tcp", "containerPort": MESH_PORT, "protocol": "TCP"},
             {"name": "mesh-udp", "containerPort": MESH_PORT, "protocol": "UDP"},
         ],
-        "resources": settings.resources,
-        "readinessProbe": pod::http_probe("/-/ready", "web", 2, 5),
-        "livenessProbe": pod::http_probe("/-/healthy", "web", 10, 12),
+        "readinessProbe": pod::http_probe("/-/ready", WEB.name, 2, 5),
+        "livenessProbe": pod::http_probe("/-/healthy", WEB.name, 10, 12),
         "volumeMounts": [
             {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
             {"name": DATA_VOLUME, "mountPath": DATA_DIRECTORY},
         ],
     });
-    let fields = json!({
-        "affinity": pod::spread(&selector),
-        "containers": [pod::container(NAME, &image(stack), fields)],
-        "volumes": [{"name": "config", "secret": {"secretName": stack.id.child_name(COPY)}}],
-    });
-    pod::template(stack, &selector, settings.workload(), fields)
+    stack.container(Program::Alertmanager, NAME, fields)
 }
 
 fn arguments(stack: &Stack) -> Vec<String> {
@@ -81,7 +77,7 @@ fn arguments(stack: &Stack) -> Vec<String> {
         format!("--cluster.label={}", stack.id),
         "--cluster.reconnect-timeout=5m".to_owned(),
     ]);
-    let (set, peers) = (stack.id.child_name(NAME), stack.host(&format!("{NAME}-pods")));
+    let (set, peers) = (stack.id.child_name(NAME), stack.host(&pods_suffix(ALERTMANAGER)));
     arguments.extend((0..CLUSTERED_REPLICAS).map(|index| format!("--cluster.peer={set}-{index}.{peers}:{MESH_PORT}")));
     arguments
 }

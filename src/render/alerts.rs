@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Stack;
+use super::stack::Stack;
 
 struct Alert {
     name: &'static str,

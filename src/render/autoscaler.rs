@@ -1,18 +1,22 @@
 //! An autoscaler: an HPA, or KEDA's ScaledObject.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
+use super::adapter;
 use super::entry::fit;
 use super::pod::merged;
-use super::{Inputs, Stack, adapter};
+use super::stack::Stack;
 use crate::model::autoscaler::{Autoscaler, Login, ScalerKind};
 use crate::model::cluster::ClusterId;
+use crate::model::component::Component;
 use crate::model::kinds::{self, Kind};
 use crate::model::labels;
 use crate::model::object::{Object, encode_data};
 use crate::syntax::promql;
 
-pub const NAME: &str = "autoscaler";
+const NAME: &str = Component::Autoscaler.name();
 /// KEDA puts `keda-hpa-` before it, and the result must fit a label.
 const MAX_NAME: usize = 54;
 
@@ -21,9 +25,9 @@ pub fn object_name(id: &ClusterId, entry: &str) -> String {
     fit(&id.child_name(&format!("{NAME}-{entry}")), MAX_NAME)
 }
 
-/// Only the entries that `inputs` clears.
-pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
-    let cleared = stack.spec.autoscalers.iter().filter_map(|entry| Some((entry, inputs.scalers.get(&entry.name)?)));
+/// Only the entries that have a login, which clears them.
+pub fn render(stack: &Stack, logins: &BTreeMap<String, Login>) -> Vec<Object> {
+    let cleared = stack.spec.autoscalers.iter().filter_map(|entry| Some((entry, logins.get(&entry.name)?)));
     let objects = cleared.flat_map(|(entry, login)| {
         let scaler = Scaler { stack, entry, login, name: object_name(stack.id, &entry.name) };
         if entry.kind == ScalerKind::Keda { scaler.keda() } else { scaler.hpa() }
@@ -55,7 +59,8 @@ struct Scaler<'a> {
 
 impl Scaler<'_> {
     fn object(&self, kind: Kind, body: Value) -> Object {
-        self.stack.named_object(kind, &self.name, &self.stack.entry_labels(NAME, &self.entry.name), body)
+        let labels = self.stack.entry_labels(Component::Autoscaler, &self.entry.name);
+        self.stack.named_object(kind, &self.name, &labels, body)
     }
 
     fn target(&self) -> Value {

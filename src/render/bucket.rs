@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::pod::merged;
-use super::{Inputs, Stack, prometheus};
+use super::pod::{Pod, merged};
+use super::stack::Stack;
+use crate::model::component::Component;
 use crate::model::credentials::Credentials;
 use crate::model::object::{Object, encode_data};
 use crate::model::storage::{Azure, Backend, Http, S3, Storage, Swift};
@@ -15,30 +16,20 @@ const DIRECTORY: &str = "/etc/thanos";
 const FILE: &str = "bucket.yaml";
 
 /// It counts as Prometheus's, whose sidecar is the first to need it.
-pub fn secret(stack: &Stack, inputs: &Inputs) -> Object {
-    let data = Data::from([(FILE.to_owned(), file(&stack.spec.storage, &inputs.credentials).into_bytes())]);
-    stack.object(kinds::SECRET, prometheus::NAME, SUFFIX, json!({"type": "Opaque", "data": encode_data(&data)}))
+pub fn secret(stack: &Stack, credentials: &Credentials) -> Object {
+    let data = Data::from([(FILE.to_owned(), file(&stack.spec.storage, credentials).into_bytes())]);
+    stack.object(kinds::SECRET, Component::Prometheus, SUFFIX, json!({"type": "Opaque", "data": encode_data(&data)}))
 }
 
-/// Gives the last container of a pod template the bucket, if there is one. Thanos reads the file only at start.
-pub fn attach(stack: &Stack, inputs: &Inputs, mut template: Value) -> Value {
+/// Gives a container the bucket, if there is one. Thanos reads the file only at start.
+pub fn attach<'a>(stack: &Stack, credentials: &Credentials, pod: Pod<'a>, container: &str) -> Pod<'a> {
     if !stack.spec.uses_object_storage() {
-        return template;
+        return pod;
     }
-    let volume = json!({"name": "bucket", "secret": {"secretName": stack.id.child_name(SUFFIX)}});
-    push(&mut template["spec"]["volumes"], volume);
-    if let Some(container) = template["spec"]["containers"].as_array_mut().and_then(|all| all.last_mut()) {
-        push(&mut container["args"], json!(format!("--objstore.config-file={DIRECTORY}/{FILE}")));
-        push(&mut container["volumeMounts"], json!({"name": "bucket", "mountPath": DIRECTORY, "readOnly": true}));
-    }
-    stack.restarting_on(file(&stack.spec.storage, &inputs.credentials), template)
-}
-
-fn push(list: &mut Value, item: Value) {
-    match list {
-        Value::Array(items) => items.push(item),
-        _ => *list = json!([item]),
-    }
+    pod.volume(json!({"name": "bucket", "secret": {"secretName": stack.id.child_name(SUFFIX)}}))
+        .append(container, "args", json!(format!("--objstore.config-file={DIRECTORY}/{FILE}")))
+        .append(container, "volumeMounts", json!({"name": "bucket", "mountPath": DIRECTORY, "readOnly": true}))
+        .restarting_on(&stack.salted_hash(file(&stack.spec.storage, credentials)))
 }
 
 fn file(storage: &Storage, credentials: &Credentials) -> String {

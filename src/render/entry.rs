@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Stack;
+use super::stack::Stack;
+use crate::model::component::Component;
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
 use crate::model::{StringMap, labels, short_hash};
@@ -21,15 +22,15 @@ pub fn with_hash(text: &str, identity: &str, limit: usize) -> String {
 }
 
 impl Stack<'_> {
-    pub(super) fn entry_labels(&self, component: &str, entry: &str) -> StringMap {
-        let mut labels = self.id.labels(component);
+    pub(super) fn entry_labels(&self, component: Component, entry: &str) -> StringMap {
+        let mut labels = self.labels(component);
         labels.insert(labels::ENTRY.into(), entry.into());
         labels
     }
 
     /// An owned child with exactly this name and these labels.
     pub(super) fn named_object(&self, kind: Kind, name: &str, labels: &StringMap, body: Value) -> Object {
-        let mut object = self.object(kind, "", "", body);
+        let mut object = self.id.object(self.uid, kind, "", "", body);
         object.json["metadata"]["name"] = json!(name);
         object.json["metadata"]["labels"] = json!(labels);
         object

@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::entry::{fit, with_hash};
-use super::pod::{self, merged};
-use super::{Inputs, Stack};
+use super::objects::{daemon_set, workload};
+use super::pod::{self, HOSTNAME, Pod, given, listed, merged};
+use super::scraped::{PORT_NAME, Scraped};
+use super::stack::Stack;
+use crate::model::component::Component;
 use crate::model::exporter::Exporter;
-use crate::model::object::{Object, items};
+use crate::model::object::Object;
 use crate::model::{StringMap, kinds, labels};
 use crate::syntax::duration;
 
-pub const NAME: &str = "exporter";
-pub const PORT_NAME: &str = "metrics";
-pub const HOSTNAME: &str = "kubernetes.io/hostname";
+const NAME: &str = Component::Exporter.name();
 const MAX_NAME: usize = 63;
 
 /// A node that has followed pods.
@@ -28,14 +29,14 @@ pub struct Placement {
 /// By the node's name.
 pub type Placements = BTreeMap<String, Placement>;
 
-pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
+pub fn render(stack: &Stack, placements: &BTreeMap<String, Placements>) -> Vec<Object> {
     let enabled = stack.spec.exporters.iter().filter(|exporter| exporter.enabled);
-    enabled.flat_map(|exporter| objects(stack, exporter, inputs.placements.get(&exporter.name))).collect()
+    enabled.flat_map(|exporter| objects(stack, exporter, placements.get(&exporter.name))).collect()
 }
 
 fn objects(stack: &Stack, exporter: &Exporter, placements: Option<&Placements>) -> Vec<Object> {
     let name = fit(&stack.id.child_name(&format!("{NAME}-{}", exporter.name)), MAX_NAME);
-    let selector = stack.entry_labels(NAME, &exporter.name);
+    let selector = stack.entry_labels(Component::Exporter, &exporter.name);
     let mut labels = exporter.labels.clone();
     labels.extend(selector.clone());
     let endpoint = json!({
@@ -46,9 +47,9 @@ fn objects(stack: &Stack, exporter: &Exporter, placements: Option<&Placements>) 
     });
     let scraped = Scraped { name: &name, labels: &labels, selector: &selector, port: exporter.port };
     let mut objects = Vec::from(scraped.objects(stack, labels::ENTRY, endpoint));
-    let template = template(stack, exporter, &selector);
+    let pod = pod(stack, exporter, &selector);
     if exporter.follow_pods.is_none() {
-        objects.push(stack.named_object(kinds::DAEMON_SET, &name, &labels, daemon_set(&selector, template)));
+        objects.push(stack.named_object(kinds::DAEMON_SET, &name, &labels, daemon_set(pod)));
         return objects;
     }
     for (node, placement) in placements.into_iter().flatten() {
@@ -56,79 +57,49 @@ fn objects(stack: &Stack, exporter: &Exporter, placements: Option<&Placements>) 
         let identity = format!("{}/{}/{node}", stack.id.name, exporter.name);
         let name = with_hash(&format!("{name}-{}", node.replace('.', "-")), &identity, MAX_NAME);
         let node = fit(node, MAX_NAME);
-        let body = deployment(&selector, template.clone(), &node, placement);
+        let body = deployment(exporter, pod.clone(), &node, placement);
         objects.push(stack.named_object(kinds::DEPLOYMENT, &name, &labels, body).with_label(labels::NODE, &node));
     }
     objects
 }
 
-/// The pods of one exporter, as Prometheus finds them.
-pub(super) struct Scraped<'a> {
-    pub name: &'a str,
-    pub labels: &'a StringMap,
-    pub selector: &'a StringMap,
-    pub port: u32,
-}
-
-impl Scraped<'_> {
-    /// A Service and its ServiceMonitor. The Service has one IP family, or each pod would be scraped twice.
-    pub fn objects(&self, stack: &Stack, job_label: &str, mut endpoint: Value) -> [Object; 2] {
-        let ports = json!([{"name": PORT_NAME, "port": self.port, "targetPort": self.port}]);
-        let service = json!({"spec": {"clusterIP": "None", "selector": self.selector, "ports": ports}});
-        endpoint["relabelings"] = json!([&[node_name_as("node")], items(&endpoint["relabelings"])].concat());
-        let monitor = json!({"spec": {
-            "jobLabel": job_label,
-            "selector": {"matchLabels": self.selector},
-            "endpoints": [merged(json!({"port": PORT_NAME}), endpoint)],
-        }});
-        [
-            stack.named_object(kinds::SERVICE, self.name, self.labels, service),
-            stack.named_object(kinds::SERVICE_MONITOR, self.name, self.labels, monitor),
-        ]
-    }
-}
-
-pub(super) fn node_name_as(label: &str) -> Value {
-    json!({"action": "replace", "sourceLabels": ["__meta_kubernetes_pod_node_name"], "targetLabel": label})
-}
-
-pub(super) fn daemon_set(selector: &StringMap, template: Value) -> Value {
-    json!({"spec": {
-        "selector": {"matchLabels": selector},
-        "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": "10%", "maxSurge": 0}},
-        "template": template,
-    }})
-}
-
-fn deployment(entry: &StringMap, mut template: Value, node: &str, placement: &Placement) -> Value {
-    let mut selector = entry.clone();
-    selector.insert(labels::NODE.into(), node.into());
-    template["metadata"]["labels"][labels::NODE] = json!(node);
-    let pod = &mut template["spec"];
-    pod["nodeSelector"][HOSTNAME] = json!(placement.hostname);
-    let mut tolerations = [items(&pod["tolerations"]), &placement.tolerations].concat();
+fn deployment(exporter: &Exporter, pod: Pod, node: &str, placement: &Placement) -> Value {
+    let mut tolerations: Vec<_> = exporter.tolerations.iter().map(|toleration| json!(toleration)).collect();
+    tolerations.extend_from_slice(&placement.tolerations);
     tolerations.sort_by_cached_key(Value::to_string);
     tolerations.dedup();
-    if !tolerations.is_empty() {
-        pod["tolerations"] = Value::Array(tolerations);
-    }
-    let mut body = json!({"spec": {
-        "replicas": 1,
-        "revisionHistoryLimit": 1,
-        "strategy": {"type": "Recreate"},
-        "selector": {"matchLabels": selector},
-    }});
-    body["spec"]["template"] = template;
-    body
+    let pod = pod
+        .selected_by(labels::NODE, node)
+        .pinned_to(&placement.hostname)
+        .with(json!({"tolerations": listed(&tolerations)}));
+    workload(pod, json!({"replicas": 1, "revisionHistoryLimit": 1, "strategy": {"type": "Recreate"}}))
 }
 
-fn template(stack: &Stack, exporter: &Exporter, selector: &StringMap) -> Value {
-    let containers = [main_container(exporter)].into_iter().chain(exporter.sidecars.iter().map(|c| json!(c)));
-    let init_containers: Vec<_> = exporter.init_containers.iter().map(|container| secured(json!(container))).collect();
-    let fields = json!({
-        "containers": containers.map(secured).collect::<Vec<_>>(),
-        "initContainers": listed(&init_containers),
-        "volumes": listed(&exporter.volumes),
+fn pod<'a>(stack: &'a Stack, exporter: &'a Exporter, selector: &StringMap) -> Pod<'a> {
+    let mut pod = Pod::new(selector.clone(), exporter.workload(), &stack.spec.image_pull_secrets)
+        .container(secured(main_container(exporter)))
+        .with(pod_fields(exporter, selector));
+    for sidecar in &exporter.sidecars {
+        pod = pod.container(secured(json!(sidecar)));
+    }
+    for container in &exporter.init_containers {
+        pod = pod.init_container(secured(json!(container)));
+    }
+    for volume in &exporter.volumes {
+        pod = pod.volume(json!(volume));
+    }
+    if exporter.annotations.is_empty() {
+        pod = pod.annotation("prometheus.io/scrape", "true");
+        pod = pod.annotation("prometheus.io/port", &exporter.port.to_string());
+        if let Some(path) = given(&exporter.path) {
+            pod = pod.annotation("prometheus.io/path", path);
+        }
+    }
+    pod
+}
+
+fn pod_fields(exporter: &Exporter, selector: &StringMap) -> Value {
+    json!({
         // Recreate doesn't cover the pod of a workload that has just been deleted. A DaemonSet needs this too: the
         // scheduler retries a pod at once only when the pod's own rule was what held it back.
         "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
@@ -142,15 +113,7 @@ fn template(stack: &Stack, exporter: &Exporter, selector: &StringMap) -> Value {
         "hostNetwork": exporter.host_network.then_some(true),
         "dnsPolicy": exporter.host_network.then_some("ClusterFirstWithHostNet"),
         "terminationGracePeriodSeconds": exporter.termination_grace_period_seconds,
-    });
-    let mut template = pod::template(stack, selector, exporter.workload(), fields);
-    if exporter.annotations.is_empty() {
-        template["metadata"]["annotations"] = merged(
-            json!({"prometheus.io/scrape": "true", "prometheus.io/port": exporter.port.to_string()}),
-            json!({"prometheus.io/path": given(&exporter.path)}),
-        );
-    }
-    template
+    })
 }
 
 fn main_container(exporter: &Exporter) -> Value {
@@ -193,20 +156,13 @@ fn interval(text: &str) -> String {
     duration::parse_lenient(text).map_or_else(|_| text.to_owned(), duration::format)
 }
 
-fn given(text: &str) -> Option<&str> {
-    (!text.is_empty()).then_some(text)
-}
-
-fn listed<T>(list: &[T]) -> Option<&[T]> {
-    (!list.is_empty()).then_some(list)
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
     use crate::model::cluster::ClusterId;
+    use crate::model::object::items;
     use crate::syntax::names;
 
     fn rendered(exporters: Value, nodes: &[String]) -> Vec<Object> {
@@ -215,7 +171,7 @@ mod tests {
         let placements = spec.exporters.iter().map(|exporter| (exporter.name.clone(), placements.clone())).collect();
         let (id, environment) = (ClusterId::new("ns", "main"), Default::default());
         let stack = Stack { id: &id, uid: "uid", spec: &spec, environment: &environment };
-        render(&stack, &Inputs { placements, ..Inputs::default() })
+        render(&stack, &placements)
     }
 
     #[test]

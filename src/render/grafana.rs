@@ -5,16 +5,19 @@ pub mod user_dashboards;
 
 use serde_json::{Value, json};
 
-use super::Stack;
-use super::pod::{self, merged};
+use super::objects::service_port;
+use super::pod::{self, Pod, container_port, given, merged};
+use super::stack::Stack;
+use crate::model::component::{Component, Port, Program};
 use crate::model::object::{Object, encode_data};
 use crate::model::{Data, StringMap, kinds};
 use crate::syntax::yaml;
 
-pub const NAME: &str = "grafana";
 pub const ADMIN_SECRET: &str = "grafana-admin";
 pub const PASSWORD_KEY: &str = "password";
-const PORT: u16 = 3000;
+const GRAFANA: Component = Component::Grafana;
+const NAME: &str = GRAFANA.name();
+const HTTP: Port = Port::GRAFANA;
 const DATA_SOURCE_UID: &str = "prometheus";
 const DATA_SOURCES: &str = "grafana-datasources";
 const PROVIDERS: &str = "grafana-providers";
@@ -23,28 +26,31 @@ const OWN_DIRECTORY: &str = "/etc/dashboards/narthex";
 const USER_DIRECTORY: &str = "/etc/dashboards/user";
 
 #[derive(Clone, Default)]
-pub struct Inputs {
+pub struct GrafanaInputs {
     pub password: Vec<u8>,
     /// Users' dashboard files, by the number of the ConfigMap that carries them.
     pub dashboards: Vec<StringMap>,
 }
 
-pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
-    let config_map = |suffix: &str, data: Value| stack.object(kinds::CONFIG_MAP, NAME, suffix, json!({"data": data}));
+pub fn render(stack: &Stack, inputs: &GrafanaInputs) -> Vec<Object> {
+    let config_map =
+        |suffix: &str, data: Value| stack.object(kinds::CONFIG_MAP, GRAFANA, suffix, json!({"data": data}));
     let admin = Data::from([("username".into(), "admin".into()), (PASSWORD_KEY.into(), inputs.password.clone())]);
     let (admin, data_sources, providers) = (encode_data(&admin), data_sources(stack), providers());
-    let template = stack.restarting_on(format!("{admin}{data_sources}{providers}"), template(stack));
+    let pod = pod(stack).restarting_on(&stack.salted_hash(format!("{admin}{data_sources}{providers}")));
     let mut objects = vec![
-        stack.object(kinds::SECRET, NAME, ADMIN_SECRET, json!({"type": "Opaque", "data": admin})),
+        stack.object(kinds::SECRET, GRAFANA, ADMIN_SECRET, json!({"type": "Opaque", "data": admin})),
         config_map(DATA_SOURCES, json!({"narthex.yaml": data_sources})),
         config_map(PROVIDERS, json!({"narthex.yaml": providers})),
         config_map(OWN_DASHBOARDS, json!(own_dashboards::files())),
     ];
     let filled = inputs.dashboards.iter().enumerate().filter(|(_, files)| !files.is_empty());
     objects.extend(filled.map(|(index, files)| config_map(&carrier(index), json!(files))));
-    objects.push(stack.component_deployment(NAME, Some(1), template));
-    objects.push(stack.service(NAME, NAME, json!([{"name": "http", "port": PORT, "targetPort": "http"}])));
-    objects.extend((!stack.spec.grafana.hostname.is_empty()).then(|| ingress(stack)));
+    objects.push(stack.deployment(GRAFANA, Some(1), pod));
+    objects.push(stack.service(GRAFANA, NAME, json!([service_port(HTTP)])));
+    if !stack.spec.grafana.hostname.is_empty() {
+        objects.push(ingress(stack));
+    }
     objects
 }
 
@@ -73,8 +79,7 @@ fn providers() -> String {
     yaml::to_string(&json!({"apiVersion": 1, "providers": providers}))
 }
 
-fn template(stack: &Stack) -> Value {
-    let settings = &stack.spec.grafana;
+fn pod<'a>(stack: &'a Stack) -> Pod<'a> {
     let config_map = |suffix| json!({"configMap": {"name": stack.id.child_name(suffix)}});
     // The list is fixed, so that a new dashboard restarts nothing.
     let carriers: Vec<_> = (0..user_dashboards::CARRIERS)
@@ -90,19 +95,18 @@ fn template(stack: &Stack) -> Value {
     ];
     let fields = json!({
         "env": environment(stack),
-        "ports": [{"name": "http", "containerPort": PORT}],
-        "resources": settings.resources,
+        "ports": [container_port(HTTP)],
         // Every start builds the database.
-        "startupProbe": pod::http_probe("/api/health", "http", 2, 300),
-        "readinessProbe": pod::http_probe("/api/health", "http", 5, 3),
-        "livenessProbe": pod::http_probe("/api/health", "http", 10, 12),
+        "startupProbe": pod::http_probe("/api/health", HTTP.name, 2, 300),
+        "readinessProbe": pod::http_probe("/api/health", HTTP.name, 5, 3),
+        "livenessProbe": pod::http_probe("/api/health", HTTP.name, 10, 12),
         "volumeMounts": volumes.each_ref().map(|(name, path, _)| json!({"name": name, "mountPath": path})),
     });
-    let fields = json!({
-        "containers": [pod::container(NAME, &stack.environment.image(NAME, &settings.version), fields)],
-        "volumes": volumes.map(|(name, _, source)| merged(json!({"name": name}), source)),
-    });
-    pod::template(stack, &stack.id.labels(NAME), settings.workload(), fields)
+    let mut pod = stack.pod(GRAFANA).container(stack.container(Program::Grafana, NAME, fields));
+    for (name, _, source) in volumes {
+        pod = pod.volume(merged(json!({"name": name}), source));
+    }
+    pod
 }
 
 fn environment(stack: &Stack) -> Vec<Value> {
@@ -122,13 +126,13 @@ fn environment(stack: &Stack) -> Vec<Value> {
 
 fn ingress(stack: &Stack) -> Object {
     let settings = &stack.spec.grafana;
-    let backend = json!({"service": {"name": stack.id.child_name(NAME), "port": {"name": "http"}}});
+    let backend = json!({"service": {"name": stack.id.child_name(NAME), "port": {"name": HTTP.name}}});
     let paths = json!([{"path": "/", "pathType": "Prefix", "backend": backend}]);
     let tls = json!([{"hosts": [settings.hostname], "secretName": settings.tls_secret}]);
     let optional = json!({
-        "ingressClassName": (!settings.ingress_class_name.is_empty()).then_some(&settings.ingress_class_name),
+        "ingressClassName": given(&settings.ingress_class_name),
         "tls": (!settings.tls_secret.is_empty()).then_some(tls),
     });
     let spec = merged(json!({"rules": [{"host": settings.hostname, "http": {"paths": paths}}]}), optional);
-    stack.object(kinds::INGRESS, NAME, NAME, json!({"spec": spec}))
+    stack.object(kinds::INGRESS, GRAFANA, NAME, json!({"spec": spec}))
 }

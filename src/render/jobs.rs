@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::pod::merged;
-use super::prometheus_config::RULER;
-use super::{Stack, alertmanager, grafana, kube_state_metrics, prometheus, thanos};
+use super::stack::Stack;
+use super::thanos::common::SIDECAR;
+use crate::model::component::{Component, Port, Scrape};
 use crate::model::{StringMap, labels};
-use crate::monitors::relabel::{self, set};
-use crate::syntax::regex;
+use crate::monitors::relabel::{self, keep_meta, set};
 
 const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -15,7 +15,7 @@ pub fn built_in(stack: &Stack) -> Vec<Value> {
     let scrape = &stack.spec.prometheus.scrape;
     let mut jobs = Vec::new();
     if scrape.prometheus {
-        jobs.push(merged(component(stack, prometheus::NAME, "web"), json!({"job_name": "prometheus"})));
+        jobs.push(merged(component(stack, Component::Prometheus, Port::PROMETHEUS), json!({"job_name": "prometheus"})));
     }
     if scrape.api_server {
         jobs.push(api_server());
@@ -27,7 +27,9 @@ pub fn built_in(stack: &Stack) -> Vec<Value> {
         // cAdvisor's own timestamps leave a stopped container's series without a staleness marker.
         jobs.push(merged(kubelet("kubelet-cadvisor", "/metrics/cadvisor"), json!({"honor_timestamps": false})));
     }
-    if let Some(own) = stack.environment.own_metrics.as_ref().filter(|_| scrape.narthex) {
+    if scrape.narthex
+        && let Some(own) = &stack.environment.own_metrics
+    {
         let selector = StringMap::from([(labels::COMPONENT.into(), labels::NARTHEX.into())]);
         // The certificate names the Service, not the pod's address, and nothing secret is sent.
         let tls = own.tls.then(|| json!({"scheme": "https", "tls_config": {"insecure_skip_verify": true}}));
@@ -38,42 +40,47 @@ pub fn built_in(stack: &Stack) -> Vec<Value> {
 }
 
 fn other_components(stack: &Stack) -> Vec<Value> {
-    let spec = stack.spec;
-    let components = [
-        (spec.alerting.enabled, alertmanager::NAME, "web"),
-        (spec.grafana.enabled, grafana::NAME, "http"),
-        (spec.uses_thanos(), thanos::QUERY, "http"),
-        (spec.uses_object_storage(), thanos::STORE, "http"),
-        (spec.uses_object_storage(), thanos::COMPACTOR, "http"),
-        (spec.uses_ruler(), RULER, "http"),
-    ];
-    let running = components.into_iter().filter(|(runs, ..)| *runs);
-    let mut jobs: Vec<_> = running.map(|(_, name, port)| component(stack, name, port)).collect();
-    if spec.uses_thanos() {
-        jobs.push(pods(thanos::SIDECAR, &stack.id.namespace, &stack.id.labels(prometheus::NAME), "http"));
-    }
-    if spec.kube_state_metrics.enabled {
-        // Its series describe other objects, so they must not take the labels of its own pod.
-        let mut job = merged(component(stack, kube_state_metrics::NAME, "http"), json!({"honor_labels": true}));
-        if let Some(steps) = job["relabel_configs"].as_array_mut() {
-            steps.push(json!({"action": "labeldrop", "regex": "namespace|pod|container"}));
+    let mut running: Vec<_> = Component::running(stack.spec).collect();
+    // Another order would be another config, which every Prometheus would reload after an upgrade.
+    running.sort_by_key(|running| running.facts().is_core);
+    let mut jobs = Vec::new();
+    for running in running {
+        if let Scrape::Plain(port) = running.facts().scrape {
+            jobs.push(component(stack, running, port));
         }
-        jobs.push(job);
+    }
+    if stack.spec.uses_thanos() {
+        jobs.push(pods(SIDECAR, &stack.id.namespace, &stack.labels(Component::Prometheus), Port::THANOS_HTTP.name));
+    }
+    if Component::KubeStateMetrics.runs(stack.spec) {
+        jobs.push(kube_state_metrics(stack));
     }
     jobs
 }
 
-/// Scrapes a named container port of one of our components, with `job` set to the component.
-pub fn component(stack: &Stack, component: &str, port: &str) -> Value {
-    pods(component, &stack.id.namespace, &stack.id.labels(component), port)
+/// Its series describe other objects, so they must not take the labels of its own pod.
+fn kube_state_metrics(stack: &Stack) -> Value {
+    let mut job = component(stack, Component::KubeStateMetrics, Port::KUBE_STATE_METRICS);
+    job["honor_labels"] = json!(true);
+    if let Some(steps) = job["relabel_configs"].as_array_mut() {
+        steps.push(json!({"action": "labeldrop", "regex": "namespace|pod|container"}));
+    }
+    job
+}
+
+/// Scrapes one of our components, with `job` set to its name.
+fn component(stack: &Stack, component: Component, port: Port) -> Value {
+    pods(component.name(), &stack.id.namespace, &stack.labels(component), port.name)
 }
 
 fn pods(job: &str, namespace: &str, selector: &StringMap, port: &str) -> Value {
-    let mut steps: Vec<_> =
-        selector.iter().map(|(key, value)| keep(&format!("pod_label_{}", relabel::sanitized(key)), value)).collect();
+    let mut steps: Vec<_> = selector
+        .iter()
+        .map(|(key, value)| keep_meta(&format!("pod_label_{}", relabel::sanitized(key)), value))
+        .collect();
     steps.extend([
-        keep("pod_container_port_name", port),
-        keep("pod_phase", "Running"),
+        keep_meta("pod_container_port_name", port),
+        keep_meta("pod_phase", "Running"),
         copy("namespace", "namespace"),
         copy("pod_name", "pod"),
         copy("pod_container_name", "container"),
@@ -94,8 +101,8 @@ fn api_server() -> Value {
         "tls_config": {"ca_file": format!("{ACCOUNT}/ca.crt"), "server_name": "kubernetes.default.svc"},
         "kubernetes_sd_configs": [{"role": "endpointslice", "namespaces": {"names": ["default"]}}],
         "relabel_configs": [
-            keep("service_name", "kubernetes"),
-            keep("endpointslice_port_name", "https"),
+            keep_meta("service_name", "kubernetes"),
+            keep_meta("endpointslice_port_name", "https"),
             copy("namespace", "namespace"),
             copy("service_name", "service"),
             set("endpoint", "https"),
@@ -120,11 +127,6 @@ fn kubelet(name: &str, path: &str) -> Value {
             set("metrics_path", path),
         ],
     })
-}
-
-/// Keeps the targets whose `__meta_kubernetes_<meta>` is exactly `value`.
-pub fn keep(meta: &str, value: &str) -> Value {
-    relabel::filter("keep", &[&format!("__meta_kubernetes_{meta}")], &regex::escape(value))
 }
 
 fn copy(meta: &str, label: &str) -> Value {

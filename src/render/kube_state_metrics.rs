@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::shared::rule;
-use super::{Stack, pod};
+use super::objects::rule;
+use super::pod::{self, container_port};
+use super::stack::Stack;
+use crate::model::component::{Component, Port, Program};
 use crate::model::object::Object;
 
-pub const NAME: &str = "kube-state-metrics";
-const PORT: u16 = 8080;
-const TELEMETRY_PORT: u16 = 8081;
+const COMPONENT: Component = Component::KubeStateMetrics;
+const HTTP: Port = Port::KUBE_STATE_METRICS;
+const TELEMETRY: Port = Port { name: "telemetry", number: 8081 };
 
 const RESOURCES: [(&str, &[&str]); 7] = [
     ("", &["namespaces", "nodes", "persistentvolumeclaims", "persistentvolumes", "pods", "resourcequotas", "services"]),
@@ -25,24 +27,21 @@ pub fn rules() -> Vec<Value> {
 }
 
 pub fn render(stack: &Stack) -> Vec<Object> {
-    let settings = &stack.spec.kube_state_metrics;
     let resources = RESOURCES.map(|(_, resources)| resources).concat().join(",");
     let fields = json!({
         "args": [format!("--resources={resources}")],
-        "ports": [{"name": "http", "containerPort": PORT}, {"name": "telemetry", "containerPort": TELEMETRY_PORT}],
-        "resources": settings.resources,
-        "readinessProbe": pod::http_probe("/readyz", "telemetry", 5, 3),
+        "ports": [container_port(HTTP), container_port(TELEMETRY)],
+        "readinessProbe": pod::http_probe("/readyz", TELEMETRY.name, 5, 3),
         // `/livez` fails with the API server, and a restart would not help.
-        "livenessProbe": pod::http_probe("/healthz", "http", 10, 12),
+        "livenessProbe": pod::http_probe("/healthz", HTTP.name, 10, 12),
     });
-    let fields = json!({
-        "serviceAccountName": stack.id.child_name(NAME),
+    let pod = stack.pod(COMPONENT).container(stack.container(Program::KubeStateMetrics, COMPONENT.name(), fields));
+    let account = json!({
+        "serviceAccountName": stack.id.child_name(COMPONENT.name()),
         "automountServiceAccountToken": true,
-        "containers": [pod::container(NAME, &stack.environment.image(NAME, &settings.version), fields)],
     });
-    let template = pod::template(stack, &stack.id.labels(NAME), settings.workload(), fields);
-    let mut objects = Vec::from(stack.account_with_rules(NAME, rules()));
+    let mut objects = Vec::from(stack.account_with_rules(COMPONENT, rules()));
     // A second replica would double every sum.
-    objects.push(stack.component_deployment(NAME, Some(1), template));
+    objects.push(stack.deployment(COMPONENT, Some(1), pod.with(account)));
     objects
 }

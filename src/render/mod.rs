@@ -6,41 +6,32 @@ pub mod alerts;
 pub mod autoscaler;
 mod bucket;
 mod entry;
-pub mod environment;
 pub mod exporter;
 pub mod grafana;
 pub mod jobs;
 mod kube_state_metrics;
 mod node_exporter;
+mod objects;
 mod pod;
-pub mod prometheus;
+mod prometheus;
 pub mod prometheus_config;
 pub mod rbac;
-mod shared;
+mod receivers;
+mod scraped;
+mod stack;
 #[cfg(test)]
-mod testing;
-pub mod thanos;
+pub mod testing;
+mod thanos;
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
-use self::environment::Environment;
+pub use self::objects::DATA_VOLUME;
+pub use self::pod::HOSTNAME;
+pub use self::stack::{Stack, shard_suffix};
 use crate::model::autoscaler::Login;
-use crate::model::cluster::ClusterId;
+use crate::model::component::Component;
 use crate::model::credentials::Credentials;
-use crate::model::kinds::Kind;
 use crate::model::object::Object;
-use crate::model::spec::Spec;
-
-/// One valid MonitoringCluster and the server that runs it.
-#[derive(Clone, Copy)]
-pub struct Stack<'a> {
-    pub id: &'a ClusterId,
-    pub uid: &'a str,
-    pub spec: &'a Spec,
-    pub environment: &'a Environment,
-}
 
 /// What rendering needs from the cluster besides the spec.
 #[derive(Clone, Default)]
@@ -53,52 +44,61 @@ pub struct Inputs {
     /// The autoscalers that may be written, each with its source's credentials.
     pub scalers: BTreeMap<String, Login>,
     pub alertmanager: alertmanager::copy::ConfigCopy,
-    pub grafana: grafana::Inputs,
+    pub grafana: grafana::GrafanaInputs,
 }
 
-/// Every object of the stack, apart from the delivered config. What a workload needs comes before it.
+/// Every object of the stack, apart from the delivered config, in the order of applying.
 pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
-    let mut objects = Vec::new();
-    if stack.spec.is_withdrawn() {
-        return objects;
-    }
-    if stack.spec.prometheus.enabled {
-        objects.extend(prometheus::render(stack, inputs));
-    }
-    objects.extend(node_exporter::render(stack));
-    objects.extend(exporter::render(stack, inputs));
-    objects.extend(autoscaler::render(stack, inputs));
-    if stack.spec.uses_thanos() {
-        objects.extend(thanos::render(stack, inputs));
-    }
-    if stack.spec.alerting.enabled {
-        objects.extend(alertmanager::render(stack, &inputs.alertmanager));
-    }
-    if stack.spec.grafana.enabled {
-        objects.extend(grafana::render(stack, &inputs.grafana));
-    }
-    if stack.spec.kube_state_metrics.enabled {
-        objects.extend(kube_state_metrics::render(stack));
-    }
-    objects
+    Component::running(stack.spec).flat_map(|component| objects_of(component, stack, inputs)).collect()
 }
 
-impl Stack<'_> {
-    /// A labelled and owned child named `<cluster>-<suffix>`.
-    fn object(&self, kind: Kind, component: &str, suffix: &str, body: Value) -> Object {
-        self.id.object(self.uid, kind, component, suffix, body)
+fn objects_of(component: Component, stack: &Stack, inputs: &Inputs) -> Vec<Object> {
+    match component {
+        Component::Prometheus => prometheus::render(stack, &inputs.credentials, inputs.smallest_volume),
+        Component::NodeExporter => node_exporter::render(stack),
+        Component::Exporter => exporter::render(stack, &inputs.placements),
+        Component::Autoscaler => autoscaler::render(stack, &inputs.scalers),
+        Component::ThanosQuery => thanos::query::render(stack),
+        Component::ThanosStore => thanos::bucket_readers::store(stack, &inputs.credentials),
+        Component::ThanosCompactor => thanos::bucket_readers::compactor(stack, &inputs.credentials),
+        Component::ThanosRuler => thanos::ruler::render(stack, &inputs.credentials),
+        Component::Alertmanager => alertmanager::render(stack, &inputs.alertmanager),
+        Component::Grafana => grafana::render(stack, &inputs.grafana),
+        Component::KubeStateMetrics => kube_state_metrics::render(stack),
     }
+}
 
-    /// The DNS name of one of our Services, without the cluster domain, which every pod's search path supplies.
-    fn host(&self, suffix: &str) -> String {
-        format!("{}.{}.svc", self.id.child_name(suffix), self.id.namespace)
-    }
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
 
-    /// The one address to query.
-    pub fn query_url(&self) -> String {
-        if self.spec.uses_thanos() {
-            return format!("http://{}:{}", self.host(thanos::QUERY), thanos::HTTP_PORT);
+    use super::testing::with_stack;
+    use super::*;
+    use crate::model::component::Program;
+    use crate::model::kinds;
+
+    #[test]
+    fn every_component_gives_its_pods_the_users_settings_and_only_kinds_that_are_watched() {
+        let mut spec = json!({"storage": {"backend": "gcs"}, "imagePullSecrets": ["registry"]});
+        for section in Program::ALL.iter().filter_map(|program| program.facts().section) {
+            spec[section.path] = json!({"enabled": true, "priorityClassName": section.path});
         }
-        format!("http://{}:{}", self.host(prometheus::NAME), prometheus::PORT)
+        spec["thanos"] = json!({"priorityClassName": "thanos"});
+        spec["prometheus"]["shards"] = json!(2);
+        with_stack(spec, |stack| {
+            for component in Component::ALL {
+                let Some(section) = component.facts().program.and_then(|program| program.facts().section) else {
+                    continue;
+                };
+                assert!(component.runs(stack.spec), "this spec must switch {component:?} on");
+                let objects = objects_of(*component, stack, &Inputs::default());
+                assert!(objects.iter().all(|object| kinds::RENDERED.contains(&object.kind)), "{objects:?}");
+                let workload = objects.iter().find(|object| object.is_workload()).unwrap();
+                assert_eq!(workload.component(), component.name());
+                let pod = &workload.json["spec"]["template"]["spec"];
+                assert_eq!(pod["priorityClassName"], section.path);
+                assert_eq!(pod["imagePullSecrets"], json!([{"name": "registry"}]));
+            }
+        });
     }
 }

@@ -1,20 +1,186 @@
-//! Pod templates and containers that meet the `restricted` Pod Security level.
+//! Pods and containers that meet the `restricted` Pod Security level.
 
 use serde_json::{Value, json};
 
-use super::Stack;
-use crate::model::StringMap;
+use super::stack::Stack;
+use crate::model::component::{Component, Port, Program};
 use crate::model::workload::Workload;
+use crate::model::{StringMap, labels};
 
 /// The kubelet refuses `runAsNonRoot` when an image names its user, so the number is always given.
 pub const NOBODY: u32 = 65534;
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
 
-/// Adds `extra`'s top-level fields to an object.
+/// A pod template in the making. Workloads take nothing else, so every pod passes through [`Pod::finish`].
+#[derive(Clone)]
+pub struct Pod<'a> {
+    selector: StringMap,
+    settings: Workload<'a>,
+    pull_secrets: &'a [String],
+    annotations: StringMap,
+    /// The `HOSTNAME` label of the one node on which it may run.
+    node: Option<String>,
+    containers: Vec<Value>,
+    init_containers: Vec<Value>,
+    volumes: Vec<Value>,
+    fields: Value,
+}
+
+impl Stack<'_> {
+    /// A pod with a component's labels, and the user's settings for its program.
+    pub(super) fn pod(&self, component: Component) -> Pod<'_> {
+        let settings = component.facts().program.map_or(Workload::DEFAULT, |program| program.workload(self.spec));
+        Pod::new(self.labels(component), settings, &self.spec.image_pull_secrets)
+    }
+
+    /// A container with a program's image, and the user's resources for it.
+    pub(super) fn container(&self, program: Program, name: &str, fields: Value) -> Value {
+        let resources = json!({"resources": program.workload(self.spec).resources});
+        merged(container(name, &self.image(program), fields), resources)
+    }
+}
+
+impl<'a> Pod<'a> {
+    pub fn new(selector: StringMap, settings: Workload<'a>, pull_secrets: &'a [String]) -> Self {
+        Self {
+            selector,
+            settings,
+            pull_secrets,
+            annotations: StringMap::new(),
+            node: None,
+            containers: Vec::new(),
+            init_containers: Vec::new(),
+            volumes: Vec::new(),
+            fields: json!({}),
+        }
+    }
+
+    /// The labels by which its workload finds it.
+    pub fn selector(&self) -> &StringMap {
+        &self.selector
+    }
+
+    pub fn selected_by(mut self, label: &str, value: &str) -> Self {
+        self.selector.insert(label.into(), value.into());
+        self
+    }
+
+    pub fn annotation(mut self, key: &str, value: &str) -> Self {
+        self.annotations.insert(key.into(), value.into());
+        self
+    }
+
+    /// Makes the pod change with the hash of files that its process reads only at start.
+    pub fn restarting_on(self, hash: &str) -> Self {
+        self.annotation(labels::CONFIG_HASH, hash)
+    }
+
+    pub fn pinned_to(mut self, hostname: &str) -> Self {
+        self.node = Some(hostname.into());
+        self
+    }
+
+    pub fn container(mut self, container: Value) -> Self {
+        self.containers.push(container);
+        self
+    }
+
+    pub fn init_container(mut self, container: Value) -> Self {
+        self.init_containers.push(container);
+        self
+    }
+
+    pub fn volume(mut self, volume: Value) -> Self {
+        self.volumes.push(volume);
+        self
+    }
+
+    /// Sets further fields of the PodSpec. They replace the defaults.
+    pub fn with(mut self, fields: Value) -> Self {
+        self.fields = merged(self.fields, fields);
+        self
+    }
+
+    /// Prefers different nodes, and still schedules when there is only one. It is set for a single replica too, so
+    /// that a change of mode restarts nothing.
+    pub fn spread(self) -> Self {
+        let term = json!({"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": self.selector}});
+        self.with(json!({"affinity": {"podAntiAffinity": {
+            "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": term}],
+        }}}))
+    }
+
+    /// Appends to a list, such as `args`, of the container with this name.
+    pub fn append(mut self, container: &str, list: &str, item: Value) -> Self {
+        let found = self.containers.iter_mut().find(|found| found["name"] == container);
+        debug_assert!(found.is_some(), "the pod has no container {container}");
+        match found.map(|container| &mut container[list]) {
+            Some(Value::Array(items)) => items.push(item),
+            Some(absent) => *absent = json!([item]),
+            None => {}
+        }
+        self
+    }
+
+    /// The last step of every pod: adds the defaults and the user's settings, and gives the template. Our labels and
+    /// annotations win over the user's.
+    pub fn finish(self) -> Value {
+        let settings = self.settings;
+        let mut labels = settings.labels.clone();
+        labels.extend(self.selector);
+        let mut annotations = settings.annotations.clone();
+        annotations.extend(self.annotations);
+        let mut metadata = json!({"labels": labels});
+        if !annotations.is_empty() {
+            metadata["annotations"] = json!(annotations);
+        }
+
+        let mut node_selector = StringMap::from([("kubernetes.io/os".into(), "linux".into())]);
+        node_selector.extend(settings.node_selector.clone());
+        node_selector.extend(self.node.map(|hostname| (HOSTNAME.into(), hostname)));
+        let pull_secrets: Vec<_> = self.pull_secrets.iter().map(|name| json!({"name": name})).collect();
+        let spec = json!({
+            "containers": self.containers,
+            "initContainers": listed(&self.init_containers),
+            "volumes": listed(&self.volumes),
+            "nodeSelector": node_selector,
+            "tolerations": listed(settings.tolerations),
+            "priorityClassName": given(settings.priority_class_name),
+            "imagePullSecrets": listed(&pull_secrets),
+        });
+        json!({"metadata": metadata, "spec": merged(merged(defaults(), spec), self.fields)})
+    }
+}
+
+fn defaults() -> Value {
+    json!({
+        "automountServiceAccountToken": false,
+        "enableServiceLinks": false,
+        "securityContext": {
+            "runAsNonRoot": true,
+            "runAsUser": NOBODY,
+            "runAsGroup": NOBODY,
+            "fsGroup": NOBODY,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    })
+}
+
+/// Adds `extra`'s top-level fields to an object, apart from those that are null.
 pub fn merged(mut base: Value, extra: Value) -> Value {
     if let (Some(base), Value::Object(extra)) = (base.as_object_mut(), extra) {
         base.extend(extra.into_iter().filter(|(_, value)| !value.is_null()));
     }
     base
+}
+
+pub fn given(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+pub fn listed<T>(list: &[T]) -> Option<&[T]> {
+    (!list.is_empty()).then_some(list)
 }
 
 /// A locked-down container. `fields` are further fields of a Kubernetes Container.
@@ -33,6 +199,10 @@ pub fn container(name: &str, image: &str, fields: Value) -> Value {
     merged(base, fields)
 }
 
+pub fn container_port(port: Port) -> Value {
+    json!({"name": port.name, "containerPort": port.number})
+}
+
 pub fn http_probe(path: &str, port: &str, period_seconds: u32, failures: u32) -> Value {
     json!({
         "httpGet": {"path": path, "port": port},
@@ -44,45 +214,6 @@ pub fn http_probe(path: &str, port: &str, period_seconds: u32, failures: u32) ->
 
 pub fn field_env(name: &str, field_path: &str) -> Value {
     json!({"name": name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": field_path}}})
-}
-
-/// A pod template with the user's placement, labels and annotations. `selector` labels win over the user's, and
-/// `fields` are further fields of a PodSpec.
-pub fn template(stack: &Stack, selector: &StringMap, workload: Workload, fields: Value) -> Value {
-    let mut labels = workload.labels.clone();
-    labels.extend(selector.clone());
-    let mut node_selector = StringMap::from([("kubernetes.io/os".into(), "linux".into())]);
-    node_selector.extend(workload.node_selector.clone());
-    let pull_secrets: Vec<_> = stack.spec.image_pull_secrets.iter().map(|name| json!({"name": name})).collect();
-    let base = json!({
-        "automountServiceAccountToken": false,
-        "enableServiceLinks": false,
-        "nodeSelector": node_selector,
-        "securityContext": {
-            "runAsNonRoot": true,
-            "runAsUser": NOBODY,
-            "runAsGroup": NOBODY,
-            "fsGroup": NOBODY,
-            "fsGroupChangePolicy": "OnRootMismatch",
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-    });
-    let optional = json!({
-        "tolerations": (!workload.tolerations.is_empty()).then_some(workload.tolerations),
-        "priorityClassName": (!workload.priority_class_name.is_empty()).then_some(workload.priority_class_name),
-        "imagePullSecrets": (!pull_secrets.is_empty()).then_some(pull_secrets),
-    });
-    let annotations = json!({"annotations": (!workload.annotations.is_empty()).then_some(workload.annotations)});
-    json!({"metadata": merged(json!({"labels": labels}), annotations), "spec": merged(merged(base, optional), fields)})
-}
-
-/// Prefers different nodes, and still schedules when there is only one. It is set for a single replica too, so that
-/// a change of mode restarts nothing.
-pub fn spread(selector: &StringMap) -> Value {
-    json!({"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{
-        "weight": 100,
-        "podAffinityTerm": {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": selector}},
-    }]}})
 }
 
 /// Keeps the kubelet from expanding `$(NAME)` in a user's text that goes into an argument or an environment value.

@@ -2,48 +2,53 @@
 
 use serde_json::{Value, json};
 
+use super::bucket;
+use super::objects::{DATA_VOLUME, rule, service_port};
+use super::pod::{self, Pod, container_port};
 use super::prometheus_config::{CONFIG_DIRECTORY, MAIN_FILE, config_volume};
-use super::shared::{DATA_VOLUME, rule};
-use super::{Inputs, Stack, bucket, pod, thanos};
+use super::stack::{Stack, shard_suffix};
+use super::thanos::common::{SIDECAR, sidecar};
+use crate::model::component::{Component, Port, Program};
+use crate::model::credentials::Credentials;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
-use crate::model::{StringMap, kinds, labels};
+use crate::model::{kinds, labels};
 use crate::syntax::duration;
 
-pub const NAME: &str = "prometheus";
-pub const PORT: u16 = 9090;
+const PROMETHEUS: Component = Component::Prometheus;
+const WEB: Port = Port::PROMETHEUS;
 const LIMITS: &str = "prometheus-limits";
 
 /// The rest of the volume is for compaction, which needs room for a block's sources and its result at once.
 const RETAINED_PERCENT: u64 = 80;
 
-/// The first shard has no number, so that adding shards keeps its pods and volumes.
-pub fn shard_suffix(shard: u32) -> String {
-    if shard == 0 { NAME.to_owned() } else { format!("{NAME}-shard-{shard}") }
+pub fn render(stack: &Stack, credentials: &Credentials, smallest_volume: Option<u64>) -> Vec<Object> {
+    let mut objects = Vec::from(stack.account_with_rules(PROMETHEUS, rules(stack.spec)));
+    objects.push(limits(stack, smallest_volume));
+    if stack.spec.uses_object_storage() {
+        objects.push(bucket::secret(stack, credentials));
+    }
+    for shard in 0..stack.spec.prometheus.shards {
+        let suffix = shard_suffix(shard);
+        let pod = pod(stack, credentials, shard);
+        let budget = stack.disruption_budget(PROMETHEUS, &suffix, &pod);
+        let size = Some(stack.spec.storage.volume_size.as_str());
+        objects.push(stack.stateful_set(PROMETHEUS, &suffix, stack.spec.replicas(), pod, size));
+        objects.extend(budget);
+    }
+    objects.extend(services(stack));
+    objects
 }
 
-pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
-    let mut ports = vec![json!({"name": "web", "port": PORT, "targetPort": "web"})];
-    let mut objects = Vec::from(stack.account_with_rules(NAME, rules(stack.spec)));
-    objects.push(limits(stack, inputs));
-    objects.extend(stack.spec.uses_object_storage().then(|| bucket::secret(stack, inputs)));
-    for shard in 0..stack.spec.prometheus.shards {
-        let mut selector = stack.id.labels(NAME);
-        selector.insert(labels::SHARD.into(), shard.to_string());
-        let suffix = shard_suffix(shard);
-        let template = bucket::attach(stack, inputs, template(stack, &suffix, &selector));
-        let size = Some(stack.spec.storage.volume_size.as_str());
-        objects.push(stack.stateful_set(NAME, &suffix, &selector, stack.spec.replicas(), template, size));
-        if stack.spec.is_highly_available() {
-            objects.push(stack.disruption_budget(NAME, &suffix, &selector));
-        }
-    }
-    let mut query = stack.service(NAME, NAME, json!(ports));
+fn services(stack: &Stack) -> [Object; 2] {
+    let mut ports = vec![service_port(WEB)];
+    let mut query = stack.service(PROMETHEUS, PROMETHEUS.name(), json!(ports));
     // Replicas scrape at different moments, so a client that hopped between them would see graphs jitter.
     query.json["spec"]["sessionAffinity"] = json!("ClientIP");
-    ports.extend(stack.spec.uses_thanos().then(thanos::grpc_service_port));
-    objects.extend([query, stack.governing_service(NAME, json!(ports))]);
-    objects
+    if stack.spec.uses_thanos() {
+        ports.push(service_port(Port::THANOS_GRPC));
+    }
+    [query, stack.governing_service(PROMETHEUS, json!(ports))]
 }
 
 /// What service discovery reads, and the metrics endpoints of the API server and the kubelets.
@@ -68,43 +73,45 @@ pub fn rules(spec: &Spec) -> Vec<Value> {
 
 /// The size limit reaches its flag through the environment, so that growing a volume restarts nothing. It follows
 /// the volumes as they are, which may differ from what the spec asks.
-fn limits(stack: &Stack, inputs: &Inputs) -> Object {
-    let bytes = inputs.smallest_volume.unwrap_or(stack.spec.storage.volume_bytes());
+fn limits(stack: &Stack, smallest_volume: Option<u64>) -> Object {
+    let bytes = smallest_volume.unwrap_or(stack.spec.storage.volume_bytes());
     let megabytes = (bytes >> 20) * RETAINED_PERCENT / 100;
-    stack.object(kinds::CONFIG_MAP, NAME, LIMITS, json!({"data": {"retentionSize": format!("{megabytes}MB")}}))
+    stack.object(kinds::CONFIG_MAP, PROMETHEUS, LIMITS, json!({"data": {"retentionSize": format!("{megabytes}MB")}}))
 }
 
-fn template(stack: &Stack, suffix: &str, selector: &StringMap) -> Value {
-    let settings = &stack.spec.prometheus;
+fn pod<'a>(stack: &'a Stack, credentials: &Credentials, shard: u32) -> Pod<'a> {
+    let pod = stack
+        .pod(PROMETHEUS)
+        .selected_by(labels::SHARD, &shard.to_string())
+        .spread()
+        .container(container(stack))
+        .volume(config_volume(stack, &shard_suffix(shard)))
+        .with(json!({
+            "serviceAccountName": stack.id.child_name(PROMETHEUS.name()),
+            "automountServiceAccountToken": true,
+            // A stop flushes the remote-write queues and may wait for a compaction.
+            "terminationGracePeriodSeconds": 300,
+        }));
+    if !stack.spec.uses_thanos() {
+        return pod;
+    }
+    bucket::attach(stack, credentials, pod.container(sidecar(stack)), SIDECAR)
+}
+
+fn container(stack: &Stack) -> Value {
     let limit = json!({"configMapKeyRef": {"name": stack.id.child_name(LIMITS), "key": "retentionSize"}});
-    let prometheus = pod::container(
-        NAME,
-        &stack.environment.image(NAME, &settings.version),
-        json!({
-            "args": arguments(stack),
-            "env": [pod::field_env("POD_NAME", "metadata.name"), {"name": "RETENTION_SIZE", "valueFrom": limit}],
-            "ports": [{"name": "web", "containerPort": PORT}],
-            "resources": settings.resources,
-            "readinessProbe": pod::http_probe("/-/ready", "web", 1, 10),
-            "livenessProbe": pod::http_probe("/-/healthy", "web", 10, 12),
-            "volumeMounts": [
-                {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
-                {"name": DATA_VOLUME, "mountPath": stack.spec.storage.directory()},
-            ],
-        }),
-    );
-    let mut containers = vec![prometheus];
-    containers.extend(stack.spec.uses_thanos().then(|| thanos::sidecar(stack)));
     let fields = json!({
-        "serviceAccountName": stack.id.child_name(NAME),
-        "automountServiceAccountToken": true,
-        // A stop flushes the remote-write queues and may wait for a compaction.
-        "terminationGracePeriodSeconds": 300,
-        "affinity": pod::spread(selector),
-        "containers": containers,
-        "volumes": [config_volume(stack, suffix)],
+        "args": arguments(stack),
+        "env": [pod::field_env("POD_NAME", "metadata.name"), {"name": "RETENTION_SIZE", "valueFrom": limit}],
+        "ports": [container_port(WEB)],
+        "readinessProbe": pod::http_probe("/-/ready", WEB.name, 1, 10),
+        "livenessProbe": pod::http_probe("/-/healthy", WEB.name, 10, 12),
+        "volumeMounts": [
+            {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
+            {"name": DATA_VOLUME, "mountPath": stack.spec.storage.directory()},
+        ],
     });
-    pod::template(stack, selector, settings.workload(), fields)
+    stack.container(Program::Prometheus, PROMETHEUS.name(), fields)
 }
 
 fn arguments(stack: &Stack) -> Vec<String> {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Stack;
-use super::alertmanager::receivers::{Receiver, receivers};
+use super::receivers::{Receiver, receivers};
+use super::stack::Stack;
 use crate::model::StringMap;
 use crate::syntax::{duration, yaml};
 
@@ -13,21 +13,20 @@ pub const RULE_FILE_PREFIX: &str = "rules-";
 pub const JOB_FILE_PREFIX: &str = "jobs-";
 /// The list of Secrets is fixed, so that growth never changes the pod template.
 pub const CONFIG_SECRETS: usize = 64;
-/// With several shards, rules are delivered to this workload and not to Prometheus.
-pub const RULER: &str = "thanos-ruler";
-pub const RULER_PORT: u16 = 10902;
 pub const REPLICA_LABEL: &str = "prometheus_replica";
 
 /// The name, after `<cluster>-`, of one config Secret of the workload `<cluster>-<workload>`.
-pub fn secret_suffix(workload: &str, index: usize) -> String {
-    format!("{workload}-config-{index:02}")
+pub fn secret_suffix(workload: &str, slot: usize) -> String {
+    format!("{workload}-config-{slot:02}")
 }
 
 /// Projects a workload's config Secrets into one directory. The pod waits for the first, which is written last.
 pub(super) fn config_volume(stack: &Stack, workload: &str) -> Value {
-    let sources: Vec<_> = (0..CONFIG_SECRETS)
-        .map(|index| json!({"secret": {"name": stack.id.child_name(&secret_suffix(workload, index)), "optional": index > 0}}))
-        .collect();
+    let source = |slot| {
+        let name = stack.id.child_name(&secret_suffix(workload, slot));
+        json!({"secret": {"name": name, "optional": slot > 0}})
+    };
+    let sources: Vec<_> = (0..CONFIG_SECRETS).map(source).collect();
     json!({"name": "config", "projected": {"sources": sources}})
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::objects::rule;
 use super::prometheus;
-use super::shared::rule;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object};
 use crate::model::spec::Spec;

@@ -8,7 +8,7 @@ use crate::model::kinds::Kind;
 use crate::model::object::Object;
 
 pub fn with_stack<T>(spec: Value, work: impl FnOnce(&Stack) -> T) -> T {
-    let (id, spec) = (ClusterId::new("ns", "main"), crate::validate::read(&spec).unwrap());
+    let (id, spec) = (ClusterId::new("ns", "main"), serde_json::from_value(spec).unwrap());
     work(&Stack { id: &id, uid: "uid", spec: &spec, environment: &Default::default() })
 }
 

@@ -5,9 +5,9 @@ use url::Url;
 use super::{entry_names, optional};
 use crate::fault::Faults;
 use crate::model::autoscaler::{Autoscaler, Login, ScalerKind};
+use crate::model::environment::Environment;
 use crate::model::spec::Spec;
 use crate::monitors::check_authorities;
-use crate::render::environment::Environment;
 use crate::syntax::version::Version;
 use crate::syntax::{names, promql};
 

@@ -1,25 +1,33 @@
-//! The sections alerting, grafana, thanos and kubeStateMetrics.
+//! What all components share, and the sections alerting and grafana.
 
 use std::time::Duration;
 
-use super::{optional, version, workload};
+use super::{optional, workload};
 use crate::fault::Faults;
+use crate::model::component::{Program, Section};
 use crate::model::spec::{Alerting, AlertmanagerService, Grafana, Spec};
 use crate::render::alerts;
 use crate::syntax::version::Version;
 use crate::syntax::{duration, names};
 
-pub fn check(spec: &Spec, faults: &mut Faults) {
-    let state_metrics = &spec.kube_state_metrics;
-    for (section, settings, wanted, oldest, last_major) in [
-        ("alerting", spec.alerting.workload(), &spec.alerting.version, Version::new(0, 28, 0), 0),
-        ("grafana", spec.grafana.workload(), &spec.grafana.version, Version::new(11, 0, 0), 13),
-        ("thanos", spec.thanos.workload(), &spec.thanos.version, Version::new(0, 41, 0), 0),
-        ("kubeStateMetrics", state_metrics.workload(), &state_metrics.version, Version::new(2, 14, 0), 2),
-    ] {
-        workload::check(section, settings, faults);
-        version(section, wanted, oldest, last_major, faults);
+/// The settings that the section of every program has.
+pub fn programs(spec: &Spec, faults: &mut Faults) {
+    for section in Program::ALL.iter().filter_map(|program| program.facts().section) {
+        workload::check(section.path, (section.workload)(spec), faults);
+        optional(&format!("{}.version", section.path), (section.version)(spec), |text| version(&section, text), faults);
     }
+}
+
+fn version(section: &Section, text: &str) -> Result<(), String> {
+    let Section { oldest_version, last_major, .. } = section;
+    let version = Version::parse(text)?;
+    if version < *oldest_version || version.major > *last_major {
+        return Err(format!("{text} is not supported; use {oldest_version} or later, up to {last_major}.x"));
+    }
+    Ok(())
+}
+
+pub fn check(spec: &Spec, faults: &mut Faults) {
     alerting(&spec.alerting, faults);
     grafana(&spec.grafana, faults);
 }

@@ -4,21 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::core::v1::VolumeMount;
 
-use super::{entry_names, interval, optional, required, version, workload};
+use super::{entry_names, interval, optional, required, workload};
 use crate::fault::Faults;
+use crate::model::component::Component;
 use crate::model::exporter::Exporter;
 use crate::model::spec::Spec;
 use crate::monitors::check_relabelings;
-use crate::render::exporter::NAME;
 use crate::syntax::names;
-use crate::syntax::version::Version;
-
-/// The first release with `--path.udev.data`.
-const OLDEST_NODE_EXPORTER: Version = Version::new(1, 4, 0);
 
 pub fn check(spec: &Spec, faults: &mut Faults) {
-    workload::check("nodeExporter", spec.node_exporter.workload(), faults);
-    version("nodeExporter", &spec.node_exporter.version, OLDEST_NODE_EXPORTER, 1, faults);
     port("nodeExporter.port", spec.node_exporter.port, faults);
     entry_names("exporters", spec.exporters.iter().map(|exporter| exporter.name.as_str()), faults);
     for (index, exporter) in spec.exporters.iter().enumerate() {
@@ -63,7 +57,7 @@ fn pod(path: &str, exporter: &Exporter, faults: &mut Faults) {
     }
     entry_names(&format!("{path}.volumes"), exporter.volumes.iter().map(|volume| volume.name.as_str()), faults);
     mounts(path, &exporter.volume_mounts, exporter, faults);
-    let mut taken = BTreeSet::from([NAME]);
+    let mut taken = BTreeSet::from([Component::Exporter.name()]);
     for (field, containers) in [("initContainers", &exporter.init_containers), ("sidecars", &exporter.sidecars)] {
         for (index, container) in containers.iter().enumerate() {
             let (path, name) = (format!("{path}.{field}[{index}]"), container.name.as_str());

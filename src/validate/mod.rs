@@ -15,12 +15,11 @@ pub use self::autoscalers::login;
 pub use self::storage::credentials;
 use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
+use crate::model::environment::Environment;
 use crate::model::spec::{Mode, Spec};
 use crate::monitors::{self, Context, Lookup, Reference, Resolver};
-use crate::render::environment::{Environment, OLDEST_PROMETHEUS};
 use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::syntax::decode::decode;
-use crate::syntax::version::Version;
 use crate::syntax::{duration, names};
 
 const MAX_SHARDS: u32 = 64;
@@ -87,6 +86,7 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
         faults.add("mode", format!("{mode:?} is not a mode; use AllInOne or HighlyAvailable"));
     }
     storage::check(&spec.storage, &mut faults);
+    components::programs(spec, &mut faults);
     prometheus(spec, environment, &mut faults);
     monitors(spec, &mut faults);
     exporters::check(spec, &mut faults);
@@ -101,8 +101,6 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
 
 fn prometheus(spec: &Spec, environment: &Environment, faults: &mut Faults) {
     let prometheus = &spec.prometheus;
-    workload::check("prometheus", prometheus.workload(), faults);
-    version("prometheus", &prometheus.version, OLDEST_PROMETHEUS, 3, faults);
     if !(1..=MAX_SHARDS).contains(&prometheus.shards) {
         faults.add("prometheus.shards", format!("must be between 1 and {MAX_SHARDS}"));
     }
@@ -141,7 +139,7 @@ fn monitors(spec: &Spec, faults: &mut Faults) {
 }
 
 /// Checks a field that may be left empty.
-fn optional<T>(path: &str, value: &str, rule: fn(&str) -> Result<T, String>, faults: &mut Faults) {
+fn optional<T>(path: &str, value: &str, rule: impl FnOnce(&str) -> Result<T, String>, faults: &mut Faults) {
     if !value.is_empty() {
         faults.check(path, rule(value));
     }
@@ -156,15 +154,6 @@ fn required(path: &str, value: &str, faults: &mut Faults) {
 fn interval(path: &str, text: &str, faults: &mut Faults) {
     if faults.check(path, duration::parse_lenient(text)).is_some_and(|parsed| parsed < Duration::from_secs(1)) {
         faults.add(path, "must be at least 1s");
-    }
-}
-
-/// A section's `version` must lie between `oldest` and the end of `last_major`.
-fn version(section: &str, text: &str, oldest: Version, last_major: u32, faults: &mut Faults) {
-    let path = format!("{section}.version");
-    let parsed = if text.is_empty() { None } else { faults.check(&path, Version::parse(text)) };
-    if parsed.is_some_and(|parsed| parsed < oldest || parsed.major > last_major) {
-        faults.add(path, format!("{text} is not supported; use {oldest} or later, up to {last_major}.x"));
     }
 }
 

@@ -16,7 +16,7 @@ use crate::model::object::Object;
 use crate::model::status::Problem;
 use crate::model::{Data, kinds};
 use crate::render::Stack;
-use crate::render::alertmanager::NAME;
+const NAME: &str = crate::model::component::Component::Alertmanager.name();
 use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, MAIN_FILE, digest};
 
 #[derive(Default)]

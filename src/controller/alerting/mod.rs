@@ -16,7 +16,7 @@ use crate::k8s::Result;
 use crate::model::status::Problem;
 use crate::model::{Data, kinds};
 use crate::render::Stack;
-use crate::render::alertmanager::NAME;
+const NAME: &str = crate::model::component::Component::Alertmanager.name();
 use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest};
 
 /// Reads the user's config and what is known about it.

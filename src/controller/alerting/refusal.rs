@@ -4,7 +4,7 @@
 use crate::controller::diagnose::crash_of;
 use crate::model::object::{Object, items, text};
 use crate::model::status::Problem;
-use crate::render::alertmanager::NAME;
+const NAME: &str = crate::model::component::Component::Alertmanager.name();
 
 const CAUSES: [(&str, &str); 14] = [
     ("not found in type", "a field is unknown"),

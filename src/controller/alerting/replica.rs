@@ -12,7 +12,8 @@ use crate::controller::pods::{PodClient, PodError};
 use crate::k8s::Result;
 use crate::model::object::Object;
 use crate::model::status::Problem;
-use crate::render::alertmanager::{NAME, PORT};
+const NAME: &str = crate::model::component::Component::Alertmanager.name();
+const PORT: u16 = 9093;
 
 /// The reconciler waits for a visit, so a silent pod must not take long.
 const VISIT: Duration = Duration::from_secs(5);

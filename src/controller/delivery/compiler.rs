@@ -19,7 +19,7 @@ use crate::model::kinds;
 use crate::model::spec::Spec;
 use crate::monitors::{self, Context, MonitorKind, Resolver};
 use crate::render::prometheus_config::{self, CONFIG_SECRETS, secret_suffix};
-use crate::render::{Stack, alerts, jobs, prometheus};
+use crate::render::{Stack, alerts, jobs};
 
 pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
 
@@ -53,7 +53,8 @@ impl Compiler {
     pub async fn restore(mirror: Arc<Mirror>, id: ClusterId, uid: String, spec: Arc<Spec>) -> Result<Self> {
         let mut ledger = Versions::default();
         for bucket in 0..CONFIG_SECRETS {
-            let key = id.child(kinds::SECRET, &secret_suffix(prometheus::NAME, bucket));
+            let key =
+                id.child(kinds::SECRET, &secret_suffix(crate::model::component::Component::Prometheus.name(), bucket));
             if !mirror.store.get(&key).is_some_and(|secret| secret.is_owned_by(&uid)) {
                 continue;
             }

@@ -8,10 +8,8 @@ use crate::model::object::{Object, encode_data};
 use crate::model::spec::Spec;
 use crate::model::{Data, kinds, labels, short_hash};
 use crate::monitors::Shard;
-use crate::render::prometheus_config::{
-    JOB_FILE_PREFIX, MAIN_FILE, RULE_FILE_PREFIX, RULER, RULER_PORT, secret_suffix,
-};
-use crate::render::{Stack, prometheus};
+use crate::render::Stack;
+use crate::render::prometheus_config::{JOB_FILE_PREFIX, MAIN_FILE, RULE_FILE_PREFIX, secret_suffix};
 
 /// Each Secret has a rule group named after its content, so a replica's rules tell which Secrets it has loaded.
 pub const MARKER_RULE: &str = "narthex_config_marker";
@@ -34,9 +32,16 @@ pub struct Destination {
 impl Destination {
     pub fn all(spec: &Spec) -> Vec<Self> {
         let count = spec.prometheus.shards;
-        let shard =
-            |index| Self { workload: prometheus::shard_suffix(index), shard: Some((index, count)), rules: count == 1 };
-        let ruler = spec.uses_ruler().then(|| Self { workload: RULER.into(), shard: None, rules: true });
+        let shard = |index| Self {
+            workload: crate::render::shard_suffix(index),
+            shard: Some((index, count)),
+            rules: count == 1,
+        };
+        let ruler = spec.uses_ruler().then(|| Self {
+            workload: crate::model::component::Component::ThanosRuler.name().into(),
+            shard: None,
+            rules: true,
+        });
         (0..count).map(shard).chain(ruler).collect()
     }
 
@@ -45,18 +50,26 @@ impl Destination {
     }
 
     pub fn port(&self) -> u16 {
-        if self.is_ruler() { RULER_PORT } else { prometheus::PORT }
+        if self.is_ruler() {
+            crate::model::component::Port::THANOS_HTTP.number
+        } else {
+            crate::model::component::Port::PROMETHEUS.number
+        }
     }
 
     pub fn component(&self) -> &'static str {
-        if self.is_ruler() { RULER } else { prometheus::NAME }
+        if self.is_ruler() {
+            crate::model::component::Component::ThanosRuler.name()
+        } else {
+            crate::model::component::Component::Prometheus.name()
+        }
     }
 }
 
 /// A bucket's Secret and marker, or None when the destination needs nothing of that bucket.
 pub fn secret(stack: &Stack, destination: &Destination, bucket: usize, ledger: &Versions) -> Option<(Object, String)> {
     let mut files = config_files(destination, bucket, ledger);
-    let keeps_records = destination.workload == prometheus::NAME;
+    let keeps_records = destination.workload == crate::model::component::Component::Prometheus.name();
     if bucket > 0 && files.is_empty() && !(keeps_records && ledger.bucket(bucket).next().is_some()) {
         return None;
     }

@@ -17,7 +17,6 @@ use crate::model::clip;
 use crate::model::cluster::ClusterId;
 use crate::model::object::Key;
 use crate::model::status::{CONFIG_LOADED, Condition, MONITORS_VALID, MonitorCounts, Problem, Replica, Truth};
-use crate::render::prometheus;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
@@ -34,7 +33,11 @@ impl Report {
         let (monitors, validity) = monitors(compiler);
         let mut problems: Vec<_> = publisher.obstacle.iter().cloned().collect();
         if let Some(fault) = compiler.faults.get(&EntryId::Main) {
-            problems.push(Problem::stalled(prometheus::NAME, "ConfigRefused", format!("the main config: {fault}")));
+            problems.push(Problem::stalled(
+                crate::model::component::Component::Prometheus.name(),
+                "ConfigRefused",
+                format!("the main config: {fault}"),
+            ));
         }
         if let Some(fault) = compiler.faults.get(&EntryId::Additional) {
             let running = if compiler.ledger.get(&EntryId::Additional).is_some() {

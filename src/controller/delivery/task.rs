@@ -20,7 +20,6 @@ use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
 use crate::model::status::Problem;
-use crate::render::prometheus;
 
 /// Edits within this time of a publication share the next one. The first edit after a quiet spell waits for nothing.
 const BATCH: Duration = Duration::from_millis(400);
@@ -61,7 +60,11 @@ impl Task {
                 Err(error) => {
                     warn!(%error, "delivering the config failed, retrying");
                     if error.is_permanent() {
-                        publisher.obstacle = Some(Problem::stalled(prometheus::NAME, "Refused", error.to_string()));
+                        publisher.obstacle = Some(Problem::stalled(
+                            crate::model::component::Component::Prometheus.name(),
+                            "Refused",
+                            error.to_string(),
+                        ));
                     } else if is_lasting {
                         let message = format!("a request keeps failing, so changes don't reach Prometheus: {error}");
                         publisher.obstacle = Some(Problem::waiting("delivery", "DeliveryFailing", message));

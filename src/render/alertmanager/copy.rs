@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::{NAME, image};
+use crate::model::component::{Component, Program};
 use crate::model::object::{Object, encode_data};
 use crate::model::{Data, kinds};
-use crate::render::Stack;
+use crate::render::stack::Stack;
 
 pub const MAIN_FILE: &str = "alertmanager.yaml";
 /// The Secret that the pods mount, and the one that keeps the last config that loaded.
@@ -41,7 +41,9 @@ impl ConfigCopy {
     /// Alertmanager reports the hash of its main file alone, so a comment there stands for the other files.
     pub fn want(&mut self, stack: &Stack, files: &Data) {
         self.wanted = files.clone();
-        if let Some(main) = self.wanted.get_mut(MAIN_FILE).filter(|_| files.len() > 1) {
+        if files.len() > 1
+            && let Some(main) = self.wanted.get_mut(MAIN_FILE)
+        {
             let gap = if main.ends_with(b"\n") { "" } else { "\n" };
             main.extend(format!("{gap}# {}\n", digest(stack, files)).bytes());
         }
@@ -57,13 +59,15 @@ impl ConfigCopy {
 
     /// Names the wanted files together with the image, because another version may accept them.
     pub fn attempt(&self, stack: &Stack) -> String {
-        stack.salted_hash(digest(stack, &self.wanted) + &image(stack))
+        stack.salted_hash(digest(stack, &self.wanted) + &stack.image(Program::Alertmanager))
     }
 
     pub fn secrets(&self, stack: &Stack) -> Vec<Object> {
         let secret = |suffix, files: &Data| {
             let body = json!({"type": "Opaque", "data": encode_data(files)});
-            stack.object(kinds::SECRET, NAME, suffix, body).with_annotation(DIGEST, &digest(stack, files))
+            stack
+                .object(kinds::SECRET, Component::Alertmanager, suffix, body)
+                .with_annotation(DIGEST, &digest(stack, files))
         };
         let mut copy = secret(COPY, &self.mounted());
         if let Some(refusal) = &self.refusal {

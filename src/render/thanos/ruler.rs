@@ -4,23 +4,27 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{DATA_DIRECTORY, DAY, GRPC_PORT, QUERY, budget, container, grpc_service_port, http_service_port, template};
+use super::common::{DATA_DIRECTORY, DAY, container, pod};
+use crate::model::component::{Component, Port};
+use crate::model::credentials::Credentials;
 use crate::model::object::Object;
-use crate::render::alertmanager::receivers::{Receiver, receivers};
+use crate::render::bucket;
+use crate::render::objects::{DATA_VOLUME, service_port};
 use crate::render::pod::{self, merged};
 use crate::render::prometheus_config::{
-    CONFIG_DIRECTORY, REPLICA_LABEL, RULE_FILE_PREFIX, RULER, config_volume, external_labels,
+    CONFIG_DIRECTORY, REPLICA_LABEL, RULE_FILE_PREFIX, config_volume, external_labels,
 };
-use crate::render::shared::DATA_VOLUME;
-use crate::render::{Inputs, Stack, bucket};
+use crate::render::receivers::{Receiver, receivers};
+use crate::render::stack::Stack;
 use crate::syntax::{duration, yaml};
 
+const RULER: Component = Component::ThanosRuler;
 const STRICT_GRPC_PORT: u16 = 10911;
 const STRICT_HTTP_PORT: u16 = 10912;
 /// Ruler has no size limit, so without a time limit its volume would fill.
 const RULER_RETENTION: Duration = DAY.saturating_mul(90);
 
-pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
+pub fn render(stack: &Stack, credentials: &Credentials) -> Vec<Object> {
     let fields = json!({
         "env": [pod::field_env("POD_NAME", "metadata.name")],
         "volumeMounts": [
@@ -28,14 +32,16 @@ pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
             {"name": DATA_VOLUME, "mountPath": DATA_DIRECTORY},
         ],
     });
-    let container = merged(container(stack, RULER, "rule", arguments(stack)), fields);
-    let mut template = template(stack, RULER, container, json!([config_volume(stack, RULER)]));
-    template["spec"]["initContainers"] = json!([strict_query(stack)]);
-    let template = bucket::attach(stack, inputs, template);
+    let pod = pod(stack, RULER)
+        .init_container(strict_query(stack))
+        .container(merged(container(stack, RULER.name(), "rule", arguments(stack)), fields))
+        .volume(config_volume(stack, RULER.name()));
+    let pod = bucket::attach(stack, credentials, pod, RULER.name());
+    let budget = stack.disruption_budget(RULER, RULER.name(), &pod);
     let size = Some(stack.spec.storage.volume_size.as_str());
-    let set = stack.stateful_set(RULER, RULER, &stack.id.labels(RULER), stack.spec.replicas(), template, size);
-    let service = stack.governing_service(RULER, json!([http_service_port(), grpc_service_port()]));
-    [set, service].into_iter().chain(budget(stack, RULER)).collect()
+    let set = stack.stateful_set(RULER, RULER.name(), stack.spec.replicas(), pod, size);
+    let ports = json!([service_port(Port::THANOS_HTTP), service_port(Port::THANOS_GRPC)]);
+    [set, stack.governing_service(RULER, ports)].into_iter().chain(budget).collect()
 }
 
 /// A Query that can't connect to a store only warns, even when told to abort, and Ruler ignores warnings. It does
@@ -43,7 +49,7 @@ pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
 /// Query, and which waits for that connection until the query times out.
 fn strict_query(stack: &Stack) -> Value {
     let endpoint = json!({
-        "address": format!("{}:{GRPC_PORT}", stack.host(QUERY)),
+        "address": format!("{}:{}", stack.host(Component::ThanosQuery.name()), Port::THANOS_GRPC.number),
         "strict": true,
         "group": true,
         "service_config": json!({"methodConfig": [{"name": [{}], "waitForReady": true}]}).to_string(),

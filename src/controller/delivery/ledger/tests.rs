@@ -3,8 +3,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
+use crate::model::component::OLDEST_PROMETHEUS;
 use crate::monitors::{self, Context, MonitorKind};
-use crate::render::environment::OLDEST_PROMETHEUS;
 use crate::validate::Unchecked;
 
 fn id(number: usize) -> EntryId {

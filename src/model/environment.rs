@@ -2,28 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::spec::Spec;
+use super::component::{OLDEST_PROMETHEUS, Program};
+use super::spec::Spec;
 use crate::syntax::version::Version;
-
-/// The components that `--image` can name, with their default images.
-pub const DEFAULT_IMAGES: [(&str, &str); 7] = [
-    ("prometheus", "quay.io/prometheus/prometheus:v3.13.2"),
-    ("alertmanager", "quay.io/prometheus/alertmanager:v0.33.1"),
-    ("thanos", "quay.io/thanos/thanos:v0.42.4"),
-    ("grafana", "docker.io/grafana/grafana:13.1.3"),
-    ("node-exporter", "quay.io/prometheus/node-exporter:v1.12.1"),
-    ("kube-state-metrics", "registry.k8s.io/kube-state-metrics/kube-state-metrics:v2.19.1"),
-    ("prometheus-adapter", "registry.k8s.io/prometheus-adapter/prometheus-adapter:v0.12.0"),
-];
-
-pub const OLDEST_PROMETHEUS: Version = Version::new(3, 5, 0);
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
     /// The namespaces whose clusters this server runs. The first is its home.
     pub namespaces: Vec<String>,
-    /// Replacements for default images, by component.
-    pub images: BTreeMap<String, String>,
+    /// Replacements for default images.
+    pub images: BTreeMap<Program, String>,
     /// Replaces the registry of every default image.
     pub registry: Option<String>,
     /// Set when the server runs in a pod that Prometheus can scrape.
@@ -41,19 +29,17 @@ impl Environment {
         self.namespaces.first().map_or("default", String::as_str)
     }
 
-    /// The component's image. A `version` from the spec replaces the tag, and drops a digest that would outrank it.
-    pub fn image(&self, component: &str, version: &str) -> String {
-        let image = self.images.get(component).cloned().unwrap_or_else(|| self.default_image(component));
+    /// A `version` from the spec replaces the tag, and drops a digest that would outrank it.
+    pub fn image(&self, program: Program, version: &str) -> String {
+        let image = self.images.get(&program).cloned().unwrap_or_else(|| self.default_image(program));
         if version.is_empty() {
             return image;
         }
-        // Every project here but Grafana puts a v before its tags.
-        let prefix = if component == "grafana" { "" } else { "v" };
-        format!("{}:{prefix}{}", split_tag(&image).0, version.trim_start_matches('v'))
+        format!("{}:{}{}", split_tag(&image).0, program.facts().tag_prefix, version.trim_start_matches('v'))
     }
 
-    fn default_image(&self, component: &str) -> String {
-        let image = DEFAULT_IMAGES.iter().find(|(name, _)| *name == component).map_or("", |(_, image)| image);
+    fn default_image(&self, program: Program) -> String {
+        let image = program.facts().default_image;
         match (&self.registry, image.split_once('/')) {
             (Some(registry), Some((_, path))) => format!("{}/{path}", registry.trim_end_matches('/')),
             _ => image.to_owned(),
@@ -61,7 +47,7 @@ impl Environment {
     }
 
     pub fn prometheus_tag(&self, spec: &Spec) -> String {
-        split_tag(&self.image("prometheus", &spec.prometheus.version)).1.to_owned()
+        split_tag(&self.image(Program::Prometheus, &spec.prometheus.version)).1.to_owned()
     }
 
     /// A tag that names no version counts as the oldest supported one, whose config every later one reads.
@@ -82,10 +68,10 @@ mod tests {
 
     #[test]
     fn a_version_replaces_only_the_tag() {
-        let images = [("prometheus".to_owned(), "mirror.test:5000/prom@sha256:abc".to_owned())].into();
+        let images = [(Program::Prometheus, "mirror.test:5000/prom@sha256:abc".to_owned())].into();
         let environment = Environment { images, registry: Some("inside.test/".into()), ..Default::default() };
-        assert_eq!(environment.image("prometheus", "3.6.0"), "mirror.test:5000/prom:v3.6.0");
-        assert_eq!(environment.image("grafana", "v13.2.0"), "inside.test/grafana/grafana:13.2.0");
+        assert_eq!(environment.image(Program::Prometheus, "3.6.0"), "mirror.test:5000/prom:v3.6.0");
+        assert_eq!(environment.image(Program::Grafana, "v13.2.0"), "inside.test/grafana/grafana:13.2.0");
         assert_eq!(environment.prometheus_version(&Spec::default()), OLDEST_PROMETHEUS);
     }
 }

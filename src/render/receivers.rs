@@ -2,18 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::NAME;
+use super::pod::merged;
+use super::stack::{Stack, pods_suffix};
+use crate::model::component::{Component, Port};
 use crate::model::spec::AlertmanagerService;
-use crate::render::pod::merged;
-use crate::render::{Stack, jobs};
+use crate::monitors::relabel::keep_meta;
 
 /// A Service whose every endpoint gets each alert, with its defaults filled in.
 pub struct Receiver(AlertmanagerService);
 
 pub fn receivers(stack: &Stack) -> Vec<Receiver> {
     let managed = stack.spec.alerting.enabled.then(|| AlertmanagerService {
-        name: stack.id.child_name(&format!("{NAME}-pods")),
-        port: "web".into(),
+        name: stack.id.child_name(&pods_suffix(Component::Alertmanager)),
+        port: Port::ALERTMANAGER.name.into(),
         ..Default::default()
     });
     let complete = |mut service: AlertmanagerService| {
@@ -43,7 +44,10 @@ impl Receiver {
             "scheme": self.0.scheme,
             "path_prefix": self.0.path_prefix,
             "kubernetes_sd_configs": [{"role": "endpointslice", "namespaces": {"names": [self.0.namespace]}}],
-            "relabel_configs": [jobs::keep("service_name", &self.0.name), jobs::keep("endpointslice_port_name", &self.0.port)],
+            "relabel_configs": [
+                keep_meta("service_name", &self.0.name),
+                keep_meta("endpointslice_port_name", &self.0.port),
+            ],
         });
         merged(config, json!(self.tls()))
     }

@@ -1,0 +1,107 @@
+//! Objects that several components have in the same shape.
+
+use serde_json::{Value, json};
+
+use super::pod::{Pod, given, merged};
+use super::stack::{Stack, pods_suffix};
+use crate::model::component::{Component, Port};
+use crate::model::object::Object;
+use crate::model::{StringMap, kinds};
+
+/// The name of the claim template, and so the prefix of every claim.
+pub const DATA_VOLUME: &str = "data";
+
+impl Stack<'_> {
+    pub(super) fn service(&self, component: Component, suffix: &str, ports: Value) -> Object {
+        let spec = json!({"selector": self.labels(component), "ports": ports});
+        self.object(kinds::SERVICE, component, suffix, json!({"spec": spec}))
+    }
+
+    /// Named `<cluster>-<component>-pods`. It lists unready pods too, so that peers find each other while starting.
+    pub(super) fn governing_service(&self, component: Component, ports: Value) -> Object {
+        let mut service = self.service(component, &pods_suffix(component), ports);
+        service.json["spec"]["clusterIP"] = json!("None");
+        service.json["spec"]["publishNotReadyAddresses"] = json!(true);
+        service
+    }
+
+    /// The controller replaces these pods itself, because Kubernetes would take a healthy pod before a stuck one.
+    /// With `volume_size`, each pod gets a claim named `DATA_VOLUME`.
+    pub(super) fn stateful_set(
+        &self,
+        component: Component,
+        suffix: &str,
+        replicas: u32,
+        pod: Pod,
+        volume_size: Option<&str>,
+    ) -> Object {
+        let fields = json!({
+            "serviceName": self.id.child_name(&pods_suffix(component)),
+            "replicas": replicas,
+            "podManagementPolicy": "Parallel",
+            "updateStrategy": {"type": "OnDelete"},
+            "volumeClaimTemplates": volume_size.map(|size| [self.claim_template(pod.selector(), size)]),
+        });
+        self.object(kinds::STATEFUL_SET, component, suffix, workload(pod, fields))
+    }
+
+    fn claim_template(&self, labels: &StringMap, size: &str) -> Value {
+        let spec = merged(
+            json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}}),
+            json!({"storageClassName": given(&self.spec.storage.storage_class)}),
+        );
+        json!({"metadata": {"name": DATA_VOLUME, "labels": labels}, "spec": spec})
+    }
+
+    /// Named `<cluster>-<component>`. Without `replicas`, an autoscaler owns that field.
+    pub(super) fn deployment(&self, component: Component, replicas: Option<u32>, pod: Pod) -> Object {
+        self.object(kinds::DEPLOYMENT, component, component.name(), workload(pod, json!({"replicas": replicas})))
+    }
+
+    /// None with one replica, where a budget would protect nothing.
+    pub(super) fn disruption_budget(&self, component: Component, suffix: &str, pod: &Pod) -> Option<Object> {
+        if !self.spec.is_highly_available() {
+            return None;
+        }
+        let spec = json!({
+            "maxUnavailable": 1,
+            "unhealthyPodEvictionPolicy": "AlwaysAllow",
+            "selector": {"matchLabels": pod.selector()},
+        });
+        Some(self.object(kinds::DISRUPTION_BUDGET, component, suffix, json!({"spec": spec})))
+    }
+
+    /// A ServiceAccount named `<cluster>-<component>`, with cluster-wide `rules`.
+    pub(super) fn account_with_rules(&self, component: Component, rules: Vec<Value>) -> [Object; 3] {
+        let object = |kind, body| self.object(kind, component, component.name(), body);
+        let account = object(kinds::SERVICE_ACCOUNT, json!({}));
+        let role = object(kinds::CLUSTER_ROLE, json!({"rules": rules}));
+        let binding = json!({
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role.name()},
+            "subjects": [{"kind": "ServiceAccount", "namespace": self.id.namespace, "name": account.name()}],
+        });
+        [account, role, object(kinds::CLUSTER_ROLE_BINDING, binding)]
+    }
+}
+
+/// The body of any workload. `fields` are further fields of its spec.
+pub fn workload(pod: Pod, fields: Value) -> Value {
+    let mut spec = merged(json!({"selector": {"matchLabels": pod.selector()}}), fields);
+    spec["template"] = pod.finish();
+    let mut body = json!({});
+    body["spec"] = spec;
+    body
+}
+
+pub fn daemon_set(pod: Pod) -> Value {
+    let strategy = json!({"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": "10%", "maxSurge": 0}});
+    workload(pod, json!({"updateStrategy": strategy}))
+}
+
+pub fn service_port(port: Port) -> Value {
+    json!({"name": port.name, "port": port.number, "targetPort": port.name})
+}
+
+pub fn rule(group: &str, resources: &[&str], verbs: &[&str]) -> Value {
+    json!({"apiGroups": [group], "resources": resources, "verbs": verbs})
+}

@@ -1,0 +1,77 @@
+//! Thanos Query, the one address for all shards and the bucket.
+
+use serde_json::{Value, json};
+
+use super::common::{ACCOUNT, container, pod};
+use crate::model::component::{Component, Port};
+use crate::model::object::Object;
+use crate::model::{kinds, labels};
+use crate::render::objects::service_port;
+use crate::render::prometheus_config::REPLICA_LABEL;
+use crate::render::stack::{Stack, pods_suffix, shard_suffix};
+use crate::syntax::yaml;
+
+const QUERY: Component = Component::ThanosQuery;
+
+/// Query runs whenever any role does, so it also brings the ServiceAccount that they share.
+pub fn render(stack: &Stack) -> Vec<Object> {
+    let pod = pod(stack, QUERY).container(container(stack, QUERY.name(), "query", arguments(stack)));
+    let budget = stack.disruption_budget(QUERY, QUERY.name(), &pod);
+    let replicas = if is_autoscaled(stack) { None } else { Some(stack.spec.replicas()) };
+    let ports = json!([service_port(Port::THANOS_HTTP), service_port(Port::THANOS_GRPC)]);
+
+    let mut objects = vec![stack.object(kinds::SERVICE_ACCOUNT, QUERY, ACCOUNT, json!({}))];
+    objects.extend((0..stack.spec.prometheus.shards).map(|shard| shard_service(stack, shard)));
+    objects.push(stack.deployment(QUERY, replicas, pod));
+    objects.push(stack.service(QUERY, QUERY.name(), ports));
+    objects.extend(budget);
+    objects
+}
+
+fn is_autoscaled(stack: &Stack) -> bool {
+    let name = stack.id.child_name(QUERY.name());
+    let mut targets = stack.spec.autoscalers.iter().map(|autoscaler| &autoscaler.target);
+    targets.any(|target| target.kind == kinds::DEPLOYMENT.name && target.name == name)
+}
+
+fn arguments(stack: &Stack) -> Vec<String> {
+    vec![
+        format!("--endpoint.sd-config={}", yaml::to_flow(&endpoints(stack))),
+        "--store.sd-dns-interval=5s".to_owned(),
+        format!("--query.replica-label={REPLICA_LABEL}"),
+        "--query.auto-downsampling".to_owned(),
+        // By its default labels, two stores can look alike, and then all of /metrics fails.
+        "--query.conn-metric.label=ip_port".to_owned(),
+    ]
+}
+
+fn shard_service_suffix(shard: u32) -> String {
+    format!("{}-grpc", shard_suffix(shard))
+}
+
+/// Leads to any ready replica of one shard.
+fn shard_service(stack: &Stack, shard: u32) -> Object {
+    let ports = json!([service_port(Port::THANOS_GRPC)]);
+    let mut service = stack.service(Component::Prometheus, &shard_service_suffix(shard), ports);
+    service.json["spec"]["selector"][labels::SHARD] = json!(shard.to_string());
+    service
+}
+
+/// Query forgets a discovered endpoint that is down, and then answers as if nothing were missing. So each shard is
+/// also a strict endpoint, which gives a warning when none of its replicas is ready.
+fn endpoints(stack: &Stack) -> Value {
+    let strict = |shard| {
+        let address = format!("{}:{}", stack.host(&shard_service_suffix(shard)), Port::THANOS_GRPC.number);
+        json!({"address": address, "strict": true})
+    };
+    let discovered =
+        |component| json!({"address": format!("dnssrv+_grpc._tcp.{}", stack.host(&pods_suffix(component)))});
+    let mut endpoints: Vec<_> = (0..stack.spec.prometheus.shards).map(strict).collect();
+    if stack.spec.is_highly_available() {
+        // Each replica fills the other's gaps.
+        endpoints.push(discovered(Component::Prometheus));
+    }
+    let stores = [Component::ThanosStore, Component::ThanosRuler].into_iter();
+    endpoints.extend(stores.filter(|store| store.runs(stack.spec)).map(discovered));
+    json!({"endpoints": endpoints})
+}
