@@ -12,16 +12,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::controller::Mirror;
-use crate::controller::catalog::api_kind;
-use crate::controller::delivery::compiler::Compiler;
-use crate::controller::delivery::layout::{self, Destination};
-use crate::controller::plan::Plan;
+use crate::compile::{MonitorState, Preview};
+use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::environment::{Environment, OwnMetrics};
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, encode_data, text};
 use crate::model::{Data, StringMap};
+use crate::plan::Plan;
 use crate::render::{Stack, adapter};
 use crate::syntax::yaml;
 use crate::{k8s, monitors, validate};
@@ -91,7 +89,7 @@ async fn outputs(input: &Path) -> (String, String) {
 
 async fn mirror_of(stack: &Stack<'_>, world: Vec<Object>, watches: &mut JoinSet<()>) -> Arc<Mirror> {
     let mirror = Mirror::start(k8s::testing::serving(world), stack.environment.clone(), false, watches);
-    mirror.synced().await;
+    mirror.watches.synced().await;
     mirror
 }
 
@@ -109,23 +107,18 @@ async fn compiled(stack: &Stack<'_>, world: Vec<Object>) -> Vec<Object> {
     }
     let mut watches = JoinSet::new();
     let mirror = mirror_of(stack, world, &mut watches).await;
-    let spec = Arc::new(stack.spec.clone());
-    let mut compiler = Compiler::restore(mirror, stack.id.clone(), stack.uid.into(), spec).await.unwrap();
-    compiler.catch_up().await.unwrap();
-    assert!(compiler.faults.is_empty() && compiler.remote_write_faults.is_empty(), "{:?}", compiler.faults);
-    let mut secrets = Vec::new();
-    for destination in Destination::all(stack.spec) {
-        for bucket in compiler.ledger.buckets() {
-            secrets.extend(layout::secret(stack, &destination, bucket, &compiler.ledger).map(|(secret, _)| secret));
-        }
+    let preview = Preview::of(&mirror, stack).await.unwrap();
+    for report in mirror.catalog.ids().into_iter().filter_map(|id| preview.report(id)) {
+        assert_eq!(report.state, MonitorState::Active, "{}: {}", report.id, report.message);
     }
-    secrets
+    preview.secrets().collect()
 }
 
 fn read(file: &Path) -> Vec<Object> {
     let object = |mut json: Value| {
         let name = text(&json["kind"]);
-        let kind = Kind::named(name).or(monitors::MonitorKind::parse(name).map(api_kind)).unwrap();
+        let kind =
+            Kind::named(name).or(monitors::MonitorKind::parse(name).map(monitors::MonitorKind::api_kind)).unwrap();
         if let Some(entries) = json.get("stringData") {
             let entries: StringMap = serde_json::from_value(entries.clone()).unwrap();
             json["data"] = encode_data(&entries.into_iter().map(|(key, value)| (key, value.into())).collect());

@@ -4,15 +4,20 @@
 
 mod api;
 mod cli;
+mod compile;
 mod controller;
 mod fault;
 #[cfg(test)]
 mod golden;
 mod k8s;
+#[cfg(test)]
+mod layers;
 mod metrics;
+mod mirror;
 mod model;
 mod monitors;
 mod ops;
+mod plan;
 mod render;
 mod syntax;
 mod validate;

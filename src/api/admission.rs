@@ -88,7 +88,7 @@ pub async fn http(State(admission): State<Arc<Admission>>, request: Request, nex
         }
     };
     let mut reply = reply.await.unwrap_or_else(|status| rest::failure(&status));
-    if let Some(method) = method.filter(|_| !is_preflight) {
+    if !is_preflight && let Some(method) = method {
         record(method, reply.extensions().get().copied().unwrap_or(Code::Ok), started);
     }
     reply.headers_mut().extend(cors);

@@ -114,9 +114,10 @@ fn message(mut configuration: Value) -> Result<ClusterConfiguration, Status> {
 fn durations_in_seconds(section: &mut Value) {
     for (name, value) in section.as_object_mut().into_iter().flatten() {
         let is_duration = name.ends_with("Timeout") || name.ends_with("Period");
-        match value.as_str().filter(|_| is_duration).and_then(proto_duration) {
-            Some(seconds) => *value = seconds,
-            None => durations_in_seconds(value),
+        if is_duration && let Some(seconds) = value.as_str().and_then(proto_duration) {
+            *value = seconds;
+        } else {
+            durations_in_seconds(value);
         }
     }
 }

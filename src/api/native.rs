@@ -11,8 +11,8 @@ use super::access::Caller;
 use super::convert::{from_json, to_json};
 use super::error::not_a_verdict;
 use super::proto::v1::*;
-use crate::controller::Mirror;
 use crate::fault::Faults;
+use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
@@ -42,7 +42,7 @@ impl Monitoring {
     /// An answer from a half-filled mirror would be wrong.
     async fn synced(&self) -> Result<(), Status> {
         let late = |_| Status::unavailable("this replica's watches have not synced yet. Try again");
-        tokio::time::timeout(SYNCING, self.mirror.synced()).await.map_err(late)
+        tokio::time::timeout(SYNCING, self.mirror.watches.synced()).await.map_err(late)
     }
 }
 

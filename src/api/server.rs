@@ -25,7 +25,8 @@ use super::proto::cortexops::cortex_ops_server::CortexOpsServer;
 use super::proto::v1::monitoring_server::MonitoringServer;
 use super::tls::Tls;
 use super::{limits, listener, rest};
-use crate::controller::Mirror;
+use crate::k8s::Kube;
+use crate::mirror::Mirror;
 use crate::ops::Ops;
 
 pub struct Server {
@@ -40,9 +41,15 @@ pub struct Server {
 
 impl Server {
     /// Serves until `stopping`, and then lets the calls in flight finish.
-    pub async fn run(self, mirror: Arc<Mirror>, ops: Arc<Ops>, stopping: CancellationToken) -> anyhow::Result<()> {
+    pub async fn run(
+        self,
+        kube: Kube,
+        mirror: Arc<Mirror>,
+        ops: Arc<Ops>,
+        stopping: CancellationToken,
+    ) -> anyhow::Result<()> {
         let closing = CancellationToken::new();
-        let reviews = self.authenticate.then(|| Reviews::new(mirror.kube.clone()));
+        let reviews = self.authenticate.then(|| Reviews::new(kube));
         let admission = Arc::new(Admission::new(self.browsers, reviews, closing.clone()));
         let cortexops = Arc::new(CortexOps { ops: Arc::clone(&ops) });
         let health = HealthReporter::new();
@@ -54,7 +61,7 @@ impl Server {
             .layer(from_fn_with_state(admission, admission::http));
 
         let lifecycle = async {
-            if stopping.run_until_cancelled(mirror.synced()).await.is_some() {
+            if stopping.run_until_cancelled(mirror.watches.synced()).await.is_some() {
                 report(&health, ServingStatus::Serving).await;
             }
             stopping.cancelled().await;
@@ -63,11 +70,11 @@ impl Server {
             closing.cancel();
         };
         if let Some(tls) = &self.tls {
-            stopping.run_until_cancelled(tls.read_cluster_ca(&mirror.kube)).await;
+            stopping.run_until_cancelled(tls.read_cluster_ca(&mirror.reader)).await;
         }
         let reloads = async {
             if let Some(tls) = &self.tls {
-                closing.run_until_cancelled(tls.follow(&mirror.kube)).await;
+                closing.run_until_cancelled(tls.follow(&mirror.reader)).await;
             }
         };
         let listen = |socket, routes| listener::serve(socket, routes, self.tls.clone(), closing.clone());
@@ -106,7 +113,7 @@ async fn report(health: &HealthReporter, status: ServingStatus) {
 
 fn probes(mirror: Arc<Mirror>, stopping: CancellationToken) -> Router {
     let ready = move || {
-        std::future::ready(match (stopping.is_cancelled(), mirror.is_synced()) {
+        std::future::ready(match (stopping.is_cancelled(), mirror.watches.are_synced()) {
             (true, _) => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
             (false, false) => (StatusCode::SERVICE_UNAVAILABLE, "the watches have not synced\n"),
             (false, true) => (StatusCode::OK, "ok\n"),

@@ -14,7 +14,7 @@ use rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 use tracing::{info, warn};
 
-use crate::k8s::Kube;
+use crate::k8s::Reader;
 use crate::model::kinds;
 use crate::model::object::{Key, text};
 use crate::syntax;
@@ -57,13 +57,15 @@ impl Tls {
     }
 
     /// Never returns. Files that can't be used, as in the middle of a rotation, leave the last good ones in force.
-    pub(super) async fn follow(&self, kube: &Kube) {
+    pub(super) async fn follow(&self, reader: &Reader) {
         let files = async {
             let mut reported = None;
             loop {
                 tokio::time::sleep(FILE_POLL).await;
                 let fault = self.reload().err().map(|error| format!("{error:#}"));
-                if let Some(error) = fault.as_ref().filter(|_| fault != reported) {
+                if fault != reported
+                    && let Some(error) = &fault
+                {
                     warn!(error, "keeping the previous TLS certificate");
                 }
                 reported = fault;
@@ -72,19 +74,19 @@ impl Tls {
         let cluster = async {
             loop {
                 tokio::time::sleep(CLUSTER_POLL).await;
-                self.read_cluster_ca(kube).await;
+                self.read_cluster_ca(reader).await;
             }
         };
         tokio::select! { () = files => {}, () = cluster => {} }
     }
 
     /// The API server publishes its client CA for servers that, like this one, leave authentication to it.
-    pub(super) async fn read_cluster_ca(&self, kube: &Kube) {
+    pub(super) async fn read_cluster_ca(&self, reader: &Reader) {
         if !self.sources.cluster_client_ca {
             return;
         }
         let key = Key::new(kinds::CONFIG_MAP, "kube-system", "extension-apiserver-authentication");
-        match kube.get(&key).await {
+        match reader.get(&key).await {
             Ok(published) => {
                 let ca = published.as_ref().map_or("", |published| text(&published.json["data"]["client-ca-file"]));
                 *self.cluster_ca.write() = ca.to_owned();

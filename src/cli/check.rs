@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use serde_json::Value;
 
 use super::{files, output};
-use crate::controller::catalog::api_kind;
 use crate::fault::Faults;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::take_inline;
@@ -14,9 +13,9 @@ use crate::model::environment::Environment;
 use crate::model::kinds;
 use crate::model::object::text;
 use crate::model::spec::Spec;
-use crate::monitors::{self, Context, MonitorKind};
+use crate::monitors::{self, Context, MonitorKind, Policy, Unchecked};
 use crate::syntax::names;
-use crate::validate::{self, Unchecked};
+use crate::validate;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,9 +27,6 @@ pub struct Args {
 /// The other kinds of the two groups.
 const UNJUDGED: [&str; 6] =
     ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
-
-/// The cluster whose version, interval and file access apply.
-type Setting = Option<(String, Spec)>;
 
 pub fn run(args: &Args) -> ExitCode {
     let (mut objects, mut failures) = (Vec::new(), 0);
@@ -44,17 +40,7 @@ pub fn run(args: &Args) -> ExitCode {
             }
         }
     }
-    let clusters: Vec<_> = objects
-        .iter()
-        .map(|(_, object)| object)
-        .filter(|object| object["kind"] == kinds::MONITORING_CLUSTER.name)
-        .collect();
-    let setting = match clusters[..] {
-        [one] => validate::parse(&one["spec"], &Environment::default())
-            .ok()
-            .map(|spec| (text(&one["metadata"]["namespace"]).to_owned(), spec)),
-        _ => None,
-    };
+    let policy = policy_among(objects.iter().map(|(_, object)| object));
     let (mut valid, mut skipped) = (0, 0);
     for (path, object) in &objects {
         let parts = [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(text);
@@ -62,7 +48,7 @@ pub fn run(args: &Args) -> ExitCode {
         let say = |text: &str| {
             output::print(&output::plain(&format!("{}: {name}: {text}", path.display()).replace(": : ", ": ")))
         };
-        match judge(object, &setting) {
+        match judge(object, policy.as_ref()) {
             None => skipped += 1,
             Some(Ok(note)) => {
                 note.inspect(|note| say(note));
@@ -78,14 +64,23 @@ pub fn run(args: &Args) -> ExitCode {
     if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
+/// That of the one MonitoringCluster among the objects, if it is valid.
+fn policy_among<'a>(objects: impl Iterator<Item = &'a Value>) -> Option<Policy> {
+    let clusters: Vec<_> = objects.filter(|object| object["kind"] == kinds::MONITORING_CLUSTER.name).collect();
+    let [cluster] = clusters[..] else { return None };
+    let environment = Environment::default();
+    let spec = validate::parse(&cluster["spec"], &environment).ok()?;
+    Some(Policy::new(text(&cluster["metadata"]["namespace"]), &spec, &environment))
+}
+
 /// None for an object that is not ours to judge. A valid one may come with a note.
-fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str>, Faults>> {
+fn judge(object: &Value, policy: Option<&Policy>) -> Option<Result<Option<&'static str>, Faults>> {
     let (name, group) = (text(&object["kind"]), text(&object["apiVersion"]).split('/').next().unwrap_or_default());
     let monitor = MonitorKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
     let kind = match monitor {
         // Other projects have a Probe too.
         Some(_) if name == "Probe" && group.contains('.') && group != monitors::GROUP => return None,
-        Some(monitor) => api_kind(monitor),
+        Some(monitor) => monitor.api_kind(),
         None if name.eq_ignore_ascii_case(kinds::MONITORING_CLUSTER.name) => kinds::MONITORING_CLUSTER,
         None if name.is_empty() && group.is_empty() && object.is_object() && object["spec"].is_null() => {
             // A bare spec, as `configure -f` takes. That may hold secrets.
@@ -107,7 +102,7 @@ fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str
         }
     }
     let outcome = match monitor {
-        Some(kind) => judge_monitor(kind, object, setting, &mut faults),
+        Some(kind) => judge_monitor(kind, object, policy, &mut faults),
         None => judge_cluster(object).map(|()| None),
     };
     let note = outcome.unwrap_or_else(|found| {
@@ -120,29 +115,24 @@ fn judge(object: &Value, setting: &Setting) -> Option<Result<Option<&'static str
 fn judge_monitor(
     kind: MonitorKind,
     object: &Value,
-    setting: &Setting,
+    policy: Option<&Policy>,
     faults: &mut Faults,
 ) -> Result<Option<&'static str>, Faults> {
     let (name, namespace) = (text(&object["metadata"]["name"]), text(&object["metadata"]["namespace"]));
     faults.check("metadata.name", names::dns_subdomain(name));
-    let default = Spec::default();
-    let spec = setting.as_ref().map_or(&default, |(_, spec)| spec);
-    let compile = |file_access| {
-        let version = Environment::default().prometheus_version(spec);
-        let context = Context { version, scrape_interval: spec.scrape_interval(), file_access, references: &Unchecked };
+    let compile = |context: Context| {
         let namespace = if namespace.is_empty() { "default" } else { namespace };
         monitors::compile(kind, namespace, name, &object["spec"].to_string(), &context)
     };
-    match setting {
-        Some((own, spec)) => {
-            compile(own == namespace || spec.monitors.file_access_namespaces.iter().any(|allowed| allowed == namespace))
-                .map(|_| None)
-        }
-        None if compile(false).is_ok() => Ok(None),
-        None => compile(true).map(|_| {
-            Some("note: it names files, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces")
-        }),
+    if let Some(policy) = policy {
+        return compile(policy.context(namespace, &Unchecked)).map(|_| None);
     }
+    let at_home = Policy::new(namespace, &Spec::default(), &Environment::default());
+    if compile(Context { file_access: false, ..at_home.context(namespace, &Unchecked) }).is_ok() {
+        return Ok(None);
+    }
+    compile(at_home.context(namespace, &Unchecked))?;
+    Ok(Some("note: it names files, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces"))
 }
 
 fn judge_cluster(object: &Value) -> Result<(), Faults> {

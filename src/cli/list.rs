@@ -1,8 +1,7 @@
 //! `narthex list`.
 
 use super::connection::Target;
-use super::output;
-use super::status::state_name;
+use super::output::{self, state_name};
 use crate::api::proto::v1::ListClustersRequest;
 
 pub async fn run(target: Target) -> anyhow::Result<()> {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tonic_types::StatusExt;
 
 use crate::api::convert::to_full_json;
+use crate::api::proto::v1::{ClusterStatus, InstallState};
 use crate::syntax::yaml;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -76,4 +77,22 @@ pub fn error(error: &anyhow::Error) -> String {
             }
         };
     fields.iter().fold("the configuration is invalid".into(), |text, field| format!("{text}\n  {}", plain(field)))
+}
+
+pub fn state_name(status: &ClusterStatus) -> &'static str {
+    match status.state() {
+        InstallState::Unspecified => "Unknown",
+        InstallState::NotInstalled => "NotInstalled",
+        InstallState::Updating => "Updating",
+        InstallState::Installed => "Installed",
+        InstallState::Uninstalling => "Uninstalling",
+    }
+}
+
+/// The problems that no component's own line shows.
+pub fn other_problems(status: &ClusterStatus) -> impl Iterator<Item = &String> {
+    let is_shown = |problem: &str| {
+        status.components.iter().any(|component| problem == format!("{}: {}", component.name, component.message))
+    };
+    status.problems.iter().filter(move |problem| !is_shown(problem))
 }

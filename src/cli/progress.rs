@@ -7,8 +7,7 @@ use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::connection::Target;
-use super::output::plain;
-use super::status::state_name;
+use super::output::{other_problems, plain, state_name};
 use crate::api::proto::v1::{ClusterStatus, InstallState, WatchClusterStatusRequest};
 use crate::syntax::duration;
 
@@ -85,7 +84,7 @@ fn lines(status: &ClusterStatus) -> Vec<String> {
             if component.message.is_empty() { "ready" } else { &component.message }
         )
     });
-    let others = super::status::other_problems(status).map(|problem| format!("  {problem}"));
+    let others = other_problems(status).map(|problem| format!("  {problem}"));
     let heading = format!("{}/{}: {}", status.namespace, status.name, state_name(status));
     [heading].into_iter().chain(components).chain(others).map(|line| plain(&line)).collect()
 }

@@ -16,9 +16,10 @@ use tracing_subscriber::EnvFilter;
 
 use self::exposure::Exposure;
 use crate::controller::lease::Lease;
-use crate::controller::{self, Mirror, crds};
+use crate::controller::{self, crds};
 use crate::k8s::{self, Kube};
 use crate::metrics::METRICS;
+use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::component::{OLDEST_PROMETHEUS, Program};
 use crate::model::environment::{Environment, OwnMetrics};
@@ -100,12 +101,13 @@ async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
     let host = host.unwrap_or_else(|_| format!("process-{}", std::process::id()));
     let lease = Lease::new(kube.clone(), environment.home(), format!("{}_{grpc}", host.trim()));
     let mut watches = JoinSet::new();
-    let mirror = Mirror::start(kube, environment, in_cluster, &mut watches);
-    let ops = Arc::new(Ops::new(Arc::clone(&mirror), args.cluster, args.gateway.filter(|name| !name.is_empty())));
+    let mirror = Mirror::start(kube.reader(), environment, in_cluster, &mut watches);
+    let ops =
+        Arc::new(Ops::new(&kube, Arc::clone(&mirror), args.cluster, args.gateway.filter(|name| !name.is_empty())));
     info!(%grpc, %http, namespaces = ?mirror.environment.namespaces, "serving");
-    let api = server.run(Arc::clone(&mirror), ops, stopping.clone());
+    let api = server.run(kube.clone(), Arc::clone(&mirror), ops, stopping.clone());
     tokio::select! {
-        both = futures::future::try_join(api, lead(mirror, lease, &stopping)) => both.map(drop),
+        both = futures::future::try_join(api, lead(kube, mirror, lease, &stopping)) => both.map(drop),
         // Going on would mean reconciling from a mirror that no longer moves.
         Some(ended) = watches.join_next() => bail!("a watch ended: {ended:?}"),
     }
@@ -116,7 +118,9 @@ fn environment(args: &Args, config: &kube::Config, in_cluster: bool, tls: bool) 
     for namespace in args.namespaces.iter().chain(args.namespaces.is_empty().then_some(&config.default_namespace)) {
         validate::cluster_id(&ClusterId::new(namespace, &args.cluster))
             .map_err(|faults| anyhow::anyhow!("--namespace or --cluster: {faults}"))?;
-        namespaces.extend((!namespaces.contains(namespace)).then(|| namespace.clone()));
+        if !namespaces.contains(namespace) {
+            namespaces.push(namespace.clone());
+        }
     }
     let own_metrics = in_cluster.then(|| OwnMetrics { namespace: config.default_namespace.clone(), tls });
     let environment = Environment {
@@ -135,7 +139,7 @@ fn environment(args: &Args, config: &kube::Config, in_cluster: bool, tls: bool) 
 /// Waits out an API server that doesn't answer, and gives up at once on one that refuses.
 async fn prepare(kube: &Kube) -> anyhow::Result<()> {
     let attempt = || async {
-        let version = kube.raw(http::Method::GET, "/version", None).await?;
+        let version = kube.get_path("/version").await?;
         let version: serde_json::Value = serde_json::from_slice(&version).unwrap_or_default();
         info!(narthex = env!("CARGO_PKG_VERSION"), kubernetes = version["gitVersion"].as_str(), "connected");
         crds::install(kube).await
@@ -149,13 +153,13 @@ async fn prepare(kube: &Kube) -> anyhow::Result<()> {
 }
 
 /// Reconciles whenever this replica holds the lease.
-async fn lead(mirror: Arc<Mirror>, mut lease: Lease, stopping: &CancellationToken) -> anyhow::Result<()> {
+async fn lead(kube: Kube, mirror: Arc<Mirror>, mut lease: Lease, stopping: &CancellationToken) -> anyhow::Result<()> {
     let terms = async {
-        mirror.synced().await;
+        mirror.watches.synced().await;
         loop {
             lease.acquire().await;
             METRICS.leader.set(1);
-            tokio::select! { () = lease.hold() => {}, () = controller::run(Arc::clone(&mirror)) => {} }
+            tokio::select! { () = lease.hold() => {}, () = controller::run(kube.clone(), Arc::clone(&mirror)) => {} }
             METRICS.leader.set(0);
         }
     };

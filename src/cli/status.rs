@@ -1,9 +1,9 @@
 //! `narthex status`.
 
 use super::connection::Target;
-use super::output::{self, plain};
+use super::output::{self, other_problems, plain, state_name};
 use super::progress::Wait;
-use crate::api::proto::v1::{ClusterStatus, GetClusterStatusRequest, InstallState};
+use crate::api::proto::v1::{ClusterStatus, GetClusterStatusRequest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,30 +21,14 @@ pub async fn run(Args { wait, target }: Args) -> anyhow::Result<()> {
     output::reply(target.output, &status, describe)
 }
 
-pub fn state_name(status: &ClusterStatus) -> &'static str {
-    match status.state() {
-        InstallState::Unspecified => "Unknown",
-        InstallState::NotInstalled => "NotInstalled",
-        InstallState::Updating => "Updating",
-        InstallState::Installed => "Installed",
-        InstallState::Uninstalling => "Uninstalling",
-    }
-}
-
-/// The problems that no component's own line shows.
-pub fn other_problems(status: &ClusterStatus) -> impl Iterator<Item = &String> {
-    let is_shown = |problem: &str| {
-        status.components.iter().any(|component| problem == format!("{}: {}", component.name, component.message))
-    };
-    status.problems.iter().filter(move |problem| !is_shown(problem))
-}
-
 fn describe(status: &ClusterStatus) -> String {
     let mut lines = vec![
         format!("Cluster:     {}/{}", status.namespace, status.name),
         format!("State:       {}", state_name(status)),
     ];
-    if let Some(monitors) = status.monitors.filter(|_| !status.query_url.is_empty()) {
+    if !status.query_url.is_empty()
+        && let Some(monitors) = status.monitors
+    {
         let loaded = status.replicas.iter().filter(|replica| replica.config_loaded == "True").count();
         lines.extend([
             format!("Revision:    {}", status.revision),

@@ -1,45 +1,102 @@
-//! Installs the CustomResourceDefinitions at start.
+//! Installs the CustomResourceDefinitions, and keeps ours from being downgraded.
 
+mod schema;
+
+use std::sync::Arc;
 use std::time::Duration;
 
-use tracing::info;
+use serde_json::json;
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep};
+use tracing::{info, warn};
 
-use crate::k8s::{Error, Kube, Result};
-use crate::model::object::Object;
+use super::write::Writer;
+use crate::k8s::retry::{Backoff, Outage};
+use crate::k8s::{Error, Kube, Query, Result};
+use crate::mirror::on_demand::WatchGuards;
+use crate::model::object::{Key, Object};
+use crate::model::status::Problem;
 use crate::model::{crd, kinds};
 use crate::monitors;
 
+const SERVED_WITHIN: Duration = Duration::from_secs(30);
+
 /// Installs or upgrades our CRDs, adds the ecosystem's where they are absent, and waits until all are served.
 pub async fn install(kube: &Kube) -> Result<()> {
-    let mut keys = Vec::new();
-    for definition in crd::definitions() {
-        let live = kube.get(&definition.key()).await?;
-        if live.is_none_or(|live| live.json["spec"]["versions"] != definition.json["spec"]["versions"]) {
-            // Applying needs the right to patch even when it creates, and we hold that for these two names.
-            kube.apply(&definition).await?;
-            info!(name = definition.name(), "applied CRD");
+    let ours = crd::definitions();
+    let ecosystems: Vec<_> = monitors::crds().into_iter().map(|json| Object::of(kinds::CRD, json)).collect();
+    for definition in ours.iter().chain(&ecosystems) {
+        if kube.get(&definition.key()).await?.is_none() && kube.create_if_absent(definition).await?.is_some() {
+            info!(name = definition.name(), "created CRD");
         }
-        keys.push(definition.key());
     }
-    for definition in monitors::crds().into_iter().map(|json| Object::of(kinds::CRD, json)) {
-        // These belong to whoever installed them, so an existing one is never touched.
-        if kube.get(&definition.key()).await?.is_none() {
-            match kube.create(&definition).await {
-                Err(error) if !error.is_conflict() => return Err(error),
-                _ => info!(name = definition.name(), "created CRD"),
+    // The ecosystem's belong to whoever installed them, so they are never changed.
+    upgrade(kube, &ours).await?;
+    for definition in ours.iter().chain(&ecosystems) {
+        wait_until_served(kube, &definition.key()).await?;
+    }
+    Ok(())
+}
+
+/// Restores our CRDs whenever an older release overwrites them, because until then Kubernetes prunes the newer fields
+/// from every resource that is written. Runs until it is dropped.
+pub(super) async fn keep(writer: Writer, trouble: watch::Sender<Option<Problem>>) {
+    let wake = Arc::new(Notify::new());
+    let mut backoff = Backoff::default();
+    let mut outage = Outage::default();
+    let mut _watches = WatchGuards::default();
+    loop {
+        let ours = crd::definitions();
+        _watches = watch_for_changes(&writer, &ours).await.waking(&wake);
+        let outcome = upgrade(&writer.kube, &ours).await;
+        drop(ours);
+        match outcome {
+            Ok(()) => {
+                backoff.reset();
+                outage.end();
+                trouble.send_if_modified(|trouble| trouble.take().is_some());
+                wake.notified().await;
+            }
+            Err(error) => {
+                warn!(%error, "restoring the CRDs failed, retrying");
+                if outage.failed(Instant::now()) || error.is_permanent() {
+                    let message = format!("Narthex's CRDs can't be kept up to date, so fields may be lost: {error}");
+                    trouble.send_replace(Some(Problem::stalled("crds", "CrdOutdated", message)));
+                }
+                sleep(backoff.delay()).await;
             }
         }
-        keys.push(definition.key());
     }
-    for key in keys {
-        let mut attempts = 0;
-        while !kube.get(&key).await?.is_some_and(|live| live.is_true("Established")) {
-            attempts += 1;
-            if attempts > 300 {
-                return Err(Error::NoAnswer(format!("{key} is not being served")));
-            }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+}
+
+async fn watch_for_changes(writer: &Writer, definitions: &[Object]) -> WatchGuards {
+    let mut guards = WatchGuards::default();
+    for definition in definitions {
+        let query = Query::all(kinds::CRD).fields(format!("metadata.name={}", definition.name())).metadata_only();
+        writer.mirror.on_demand.read(query, |live| Some(json!([live.uid(), live.generation()])), &mut guards).await;
+    }
+    guards
+}
+
+/// A CRD that someone has deleted stays deleted.
+async fn upgrade(kube: &Kube, definitions: &[Object]) -> Result<()> {
+    for ours in definitions {
+        let Some(live) = kube.get(&ours.key()).await?.filter(|live| !live.is_terminating()) else { continue };
+        if let Some(upgraded) = schema::upgraded(&live, ours) {
+            kube.apply(&upgraded).await?;
+            info!(name = ours.name(), "upgraded CRD");
         }
+    }
+    Ok(())
+}
+
+async fn wait_until_served(kube: &Kube, key: &Key) -> Result<()> {
+    let deadline = Instant::now() + SERVED_WITHIN;
+    while !kube.get(key).await?.is_some_and(|live| live.is_true("Established")) {
+        if Instant::now() > deadline {
+            return Err(Error::NoAnswer(format!("{key} is not being served")));
+        }
+        sleep(Duration::from_millis(100)).await;
     }
     Ok(())
 }

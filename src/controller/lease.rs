@@ -21,11 +21,15 @@ const POLL: Duration = Duration::from_millis(500);
 pub struct Lease {
     kube: Kube,
     key: Key,
+    candidate: Candidate,
+    /// When the request for our last renewal was sent.
+    renewed: Instant,
+}
+
+struct Candidate {
     identity: String,
     /// Another holder's last renewal, and when we first saw it.
     seen: Option<(Value, Instant)>,
-    /// When the request for our last renewal was sent.
-    renewed: Instant,
 }
 
 impl Lease {
@@ -34,8 +38,7 @@ impl Lease {
         Self {
             kube,
             key: Key::new(kinds::LEASE, namespace, labels::NARTHEX),
-            identity,
-            seen: None,
+            candidate: Candidate { identity, seen: None },
             renewed: Instant::now(),
         }
     }
@@ -45,8 +48,11 @@ impl Lease {
         let mut warned = false;
         loop {
             match self.claim().await {
-                Ok(true) if self.renewed.elapsed() < RENEW => return info!(identity = self.identity, "leading"),
-                Err(error) if !error.is_conflict() && !std::mem::replace(&mut warned, true) => {
+                Ok(true) if self.renewed.elapsed() < RENEW => {
+                    return info!(identity = self.candidate.identity, "leading");
+                }
+                Err(error) if !error.is_conflict() && !warned => {
+                    warned = true;
                     warn!(%error, "can't take {}, so nothing is reconciled here; retrying", self.key);
                 }
                 _ => {}
@@ -78,7 +84,7 @@ impl Lease {
     /// Hands the lease over, if it is ours. The caller has stopped writing.
     pub async fn release(&self) -> Result<()> {
         let held =
-            self.kube.get(&self.key).await?.filter(|lease| lease.json["spec"]["holderIdentity"] == *self.identity);
+            self.kube.get(&self.key).await?.filter(|lease| lease.spec()["holderIdentity"] == *self.candidate.identity);
         if let Some(mut lease) = held {
             lease.json["spec"]["holderIdentity"] = Value::Null;
             self.kube.replace(&lease).await?;
@@ -90,30 +96,57 @@ impl Lease {
         let started = Instant::now();
         let live = self.kube.get(&self.key).await?;
         let mut lease = live.clone().unwrap_or_else(|| Object::new(&self.key, json!({"spec": {}})));
-        let spec = &mut lease.json["spec"];
-        let now = json!(format!("{:.6}", Timestamp::now()));
+        if !self.candidate.may_claim(lease.spec(), Instant::now()) {
+            return Ok(false);
+        }
+        self.candidate.sign(&mut lease.json["spec"], Timestamp::now());
+        if live.is_some() {
+            self.kube.replace(&lease).await?;
+        } else {
+            self.kube.create(&lease).await?;
+        }
+        self.renewed = started;
+        Ok(true)
+    }
+}
+
+impl Candidate {
+    /// Another holder's lease has expired when we have seen it unchanged for its whole duration.
+    fn may_claim(&mut self, spec: &Value, now: Instant) -> bool {
         let holder = text(&spec["holderIdentity"]);
-        if holder != self.identity {
-            if !holder.is_empty() && !self.has_expired(spec) {
-                return Ok(false);
-            }
+        if holder.is_empty() || holder == self.identity {
+            return true;
+        }
+        self.seen.take_if(|(seen, _)| seen != spec);
+        let (_, since) = self.seen.get_or_insert_with(|| (spec.clone(), now));
+        now - *since > DURATION
+    }
+
+    fn sign(&self, spec: &mut Value, now: Timestamp) {
+        let now = json!(format!("{now:.6}"));
+        if spec["holderIdentity"] != self.identity {
             spec["holderIdentity"] = json!(self.identity);
             spec["acquireTime"] = now.clone();
             spec["leaseTransitions"] = json!(spec["leaseTransitions"].as_i64().map_or(0, |count| count + 1));
         }
         spec["renewTime"] = now;
         spec["leaseDurationSeconds"] = json!(DURATION.as_secs());
-        if live.is_some() {
-            self.kube.replace(&lease).await?
-        } else {
-            self.kube.create(&lease).await?
-        };
-        self.renewed = started;
-        Ok(true)
     }
+}
 
-    fn has_expired(&mut self, spec: &Value) -> bool {
-        self.seen.take_if(|(seen, _)| seen != spec);
-        self.seen.get_or_insert_with(|| (spec.clone(), Instant::now())).1.elapsed() > DURATION
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lease_is_taken_only_from_a_holder_that_has_stopped_renewing() {
+        let (mut candidate, start) = (Candidate { identity: "we".into(), seen: None }, Instant::now());
+        let mut may_claim = |holder: &str, renewal: u32, second: u64| {
+            let spec = json!({"holderIdentity": holder, "renewTime": renewal});
+            candidate.may_claim(&spec, start + Duration::from_secs(second))
+        };
+        assert!(may_claim("", 0, 0) && may_claim("we", 0, 0));
+        assert!(!may_claim("they", 1, 0) && !may_claim("they", 2, 16) && !may_claim("they", 2, 31));
+        assert!(may_claim("they", 2, 32));
     }
 }

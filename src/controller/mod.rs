@@ -1,80 +1,98 @@
-//! Turns each MonitoringCluster into its objects and keeps them so.
-//!
-//! Every replica keeps the watches in `Mirror`. The holder of the Lease also runs one task for each cluster.
+//! The leader's writes. The holder of the Lease runs one task for each cluster, and two for what clusters share.
 
-pub mod adapter;
-mod alerting;
-mod apply;
-mod autoscalers;
-mod bucket;
-pub mod catalog;
-mod cluster;
+mod adapter;
 pub mod crds;
-mod credentials;
-pub mod delivery;
-mod diagnose;
-mod events;
-mod exporters;
-mod grafana;
-mod health;
-pub mod history;
+mod delivery;
 pub mod lease;
-mod outage;
-pub mod plan;
-pub mod pods;
-pub mod prune;
-pub mod random;
 mod reconcile;
-pub mod references;
-pub mod rollout;
-mod shared;
 mod status;
-pub mod store;
-mod takeover;
-mod views;
-pub mod volumes;
+mod write;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::broadcast::error::RecvError;
-use tokio::task::JoinSet;
+use tokio::sync::watch;
+use tokio::task::{self, JoinSet};
 use tracing::error;
 
-pub use self::shared::Mirror;
+use self::write::Writer;
+use crate::k8s::Kube;
+use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
+use crate::model::status::Problem;
+
+#[derive(PartialEq)]
+enum Duty {
+    Cluster(ClusterId),
+    Adapter,
+    Crds,
+}
+
+struct Leader {
+    writer: Writer,
+    tasks: JoinSet<()>,
+    duties: HashMap<task::Id, Duty>,
+    crd_trouble: watch::Sender<Option<Problem>>,
+}
 
 /// Reconciles until it is dropped, which stops every write at once. Call it only after the watches have synced:
 /// before that it would publish an empty config, and prune.
-pub async fn run(mirror: Arc<Mirror>) {
+pub async fn run(kube: Kube, mirror: Arc<Mirror>) {
     let mut changes = mirror.store.subscribe();
-    let mut tasks = JoinSet::new();
-    let mut running: HashMap<tokio::task::Id, ClusterId> = HashMap::new();
-    let mut named = mirror.store.clusters();
-    let mut adapter = tasks.spawn(adapter::run(Arc::clone(&mirror))).id();
+    let mut leader = Leader {
+        writer: Writer { kube, mirror: Arc::clone(&mirror) },
+        tasks: JoinSet::new(),
+        duties: HashMap::new(),
+        crd_trouble: watch::Sender::new(None),
+    };
+    leader.start(Duty::Crds);
+    leader.start(Duty::Adapter);
+    leader.start_clusters(mirror.store.clusters());
     loop {
-        for id in std::mem::take(&mut named) {
-            if !running.values().any(|known| *known == id) && cluster::has_work(&mirror, &id) {
-                running.insert(tasks.spawn(cluster::run(Arc::clone(&mirror), id.clone())).id(), id);
-            }
-        }
         tokio::select! {
-            change = changes.recv() => named = match change {
-                Ok(live) => live.cluster.iter().cloned().collect(),
-                Err(RecvError::Lagged(_) | RecvError::Closed) => mirror.store.clusters(),
+            change = changes.recv() => match change {
+                Ok(live) => leader.start_clusters(live.cluster.clone()),
+                Err(RecvError::Lagged(_) | RecvError::Closed) => leader.start_clusters(mirror.store.clusters()),
             },
-            Some(ended) = tasks.join_next_with_id() => {
-                let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);
-                if let Err(error) = ended {
-                    error!(%error, "a cluster's task failed, starting it again");
-                    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
-                }
-                if task == adapter {
-                    adapter = tasks.spawn(adapter::run(Arc::clone(&mirror))).id();
-                }
-                // The cluster may have come back while its task was ending.
-                named = HashSet::from_iter(running.remove(&task));
+            Some(ended) = leader.tasks.join_next_with_id() => leader.restart(ended).await,
+        }
+    }
+}
+
+impl Leader {
+    fn start_clusters(&mut self, clusters: impl IntoIterator<Item = ClusterId>) {
+        clusters.into_iter().for_each(|id| self.start(Duty::Cluster(id)));
+    }
+
+    /// Does nothing when the duty has a task, or needs none.
+    fn start(&mut self, duty: Duty) {
+        if self.duties.values().any(|running| *running == duty) {
+            return;
+        }
+        let writer = self.writer.clone();
+        let task = match &duty {
+            Duty::Cluster(id) if !reconcile::has_work(&writer.mirror, id) => return,
+            Duty::Cluster(id) => self.tasks.spawn(reconcile::run(writer, id.clone(), self.crd_trouble.subscribe())),
+            Duty::Adapter => self.tasks.spawn(adapter::run(writer)),
+            Duty::Crds => self.tasks.spawn(crds::keep(writer, self.crd_trouble.clone())),
+        };
+        self.duties.insert(task.id(), duty);
+    }
+
+    /// Also after a task that ended well, because its cluster may have come back meanwhile.
+    async fn restart(&mut self, ended: Result<(task::Id, ()), task::JoinError>) {
+        let task = match ended {
+            Ok((task, ())) => task,
+            Err(error) => {
+                error!(%error, "a task failed, starting it again");
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                error.id()
             }
+        };
+        if let Some(duty) = self.duties.remove(&task) {
+            self.start(duty);
         }
     }
 }

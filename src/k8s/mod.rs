@@ -1,11 +1,15 @@
-//! Requests to the API server.
+//! Requests to the API server and to our pods. A [`Reader`] can't write; a [`Kube`] can.
 //!
-//! kube supplies the transport and the credentials. Its typed layer and its watcher are not used: they have no
-//! deadlines, and they log the whole reply, Secrets included, when it fails to decode.
+//! kube supplies the transport and the credentials. Its typed layer and its watcher are not used, because they decode
+//! every object. Undecoded, a bad object harms only itself, memory stays small, and no Secret reaches kube's log.
 
 mod client;
 mod error;
+pub mod pod_client;
 mod query;
+pub mod random;
+mod reader;
+pub mod retry;
 pub mod snapshot;
 #[cfg(test)]
 pub mod testing;
@@ -14,3 +18,4 @@ pub mod watch;
 pub use client::{Kube, Propagation};
 pub use error::{Error, Result};
 pub use query::Query;
+pub use reader::Reader;

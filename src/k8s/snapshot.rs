@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::watch::WatchEvent;
+use super::watch::{List, Listed, WatchEvent};
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
 
@@ -19,56 +19,57 @@ pub struct Snapshot {
     pub by_name: BTreeMap<String, Value>,
 }
 
-/// Keeps a snapshot up to date. A list replaces it only once that list is complete.
+/// Keeps a snapshot up to date.
 pub struct Follower {
     kind: Kind,
     extract: Extract,
-    listed: Option<BTreeMap<String, Value>>,
-    current: Option<Arc<Snapshot>>,
+    current: Arc<Snapshot>,
+    has_synced: bool,
 }
 
 impl Follower {
     pub fn new(kind: Kind, extract: Extract) -> Self {
-        Self { kind, extract, listed: None, current: None }
+        Self { kind, extract, current: Arc::default(), has_synced: false }
     }
 
     /// None until a list has completed.
     pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
-        self.current.clone()
+        self.has_synced.then(|| Arc::clone(&self.current))
     }
 
     /// Returns whether the snapshot changed.
     pub fn follow(&mut self, event: WatchEvent) -> bool {
-        match event {
-            WatchEvent::Listing => self.listed = Some(BTreeMap::new()),
-            WatchEvent::Put(item) => {
+        let has_changed = match event {
+            WatchEvent::Found(item) | WatchEvent::Put(item) => {
                 let value = (self.extract)(&item.object(self.kind));
-                match &mut self.listed {
-                    Some(listed) => listed.extend(value.map(|value| (item.name, value))),
-                    None => return self.set(item.name, value),
-                }
+                self.set(item.name, value)
             }
-            WatchEvent::Remove(item) => return self.set(item.name, None),
-            WatchEvent::Synced(version) => {
-                let by_name = self.listed.take().unwrap_or_default();
-                let listed = Some(Arc::new(Snapshot { is_served: version != u64::MAX, by_name }));
-                return std::mem::replace(&mut self.current, listed) != self.current;
-            }
-            WatchEvent::Broken | WatchEvent::Resumed => {}
-        }
-        false
+            WatchEvent::Remove(item) => self.set(item.name, None),
+            WatchEvent::Synced(list) => self.sync(list),
+            WatchEvent::Broken | WatchEvent::Resumed => false,
+        };
+        has_changed && self.has_synced
     }
 
     fn set(&mut self, name: String, value: Option<Value>) -> bool {
-        let Some(snapshot) = self.current.as_mut().filter(|known| known.by_name.get(&name) != value.as_ref()) else {
+        if self.current.by_name.get(&name) == value.as_ref() {
             return false;
-        };
-        let by_name = &mut Arc::make_mut(snapshot).by_name;
+        }
+        let by_name = &mut Arc::make_mut(&mut self.current).by_name;
         match value {
             Some(value) => by_name.insert(name, value),
             None => by_name.remove(&name),
         };
         true
+    }
+
+    fn sync(&mut self, list: &List) -> bool {
+        let snapshot = Arc::make_mut(&mut self.current);
+        let before = (self.has_synced, snapshot.is_served, snapshot.by_name.len());
+        snapshot.by_name.retain(|name, _| list.contains_name(name));
+        snapshot.is_served = list.listed != Listed::KindAbsent;
+        self.has_synced = true;
+        before != (self.has_synced, snapshot.is_served, snapshot.by_name.len())
     }
 }
 
@@ -82,26 +83,30 @@ mod tests {
     use crate::model::kinds;
 
     #[test]
-    fn only_complete_lists_and_real_changes_count() {
+    fn only_a_complete_list_removes_and_only_real_changes_count() {
         let mut follower = Follower::new(kinds::NODE, |node| Some(json!(node.label("zone"))));
         let mut changes = 0;
+        let mut list = List::new(Listed::At(1));
         let mut send = |events: &[&str]| {
             for event in events {
                 let json = to_raw_value(&json!({"metadata": {"labels": {"zone": event}}})).unwrap();
-                changes += u32::from(follower.follow(match *event {
-                    "list" => WatchEvent::Listing,
-                    "fail" => WatchEvent::Broken,
-                    "done" => WatchEvent::Synced(1),
+                let item = Item { namespace: String::new(), name: "node".into(), version: 1, json: &json };
+                match *event {
+                    "list" => list = List::new(Listed::At(1)),
+                    "fail" => changes += u32::from(follower.follow(WatchEvent::Broken)),
+                    "done" => changes += u32::from(follower.follow(WatchEvent::Synced(&list))),
                     _ => {
-                        WatchEvent::Put(Item { namespace: String::new(), name: "node".into(), version: 1, json: &json })
+                        list.add(&item);
+                        changes += u32::from(follower.follow(WatchEvent::Put(item)));
                     }
-                }));
+                }
             }
             (changes, follower.snapshot().map(|snapshot| snapshot.by_name.len()))
         };
         assert_eq!(send(&["list", "a", "fail"]), (0, None));
         assert_eq!(send(&["list", "a", "done", "a", "a"]), (1, Some(1)));
         assert_eq!(send(&["b", "list", "fail"]), (2, Some(1)));
+        assert_eq!(send(&["list", "b", "done"]), (2, Some(1)));
         assert_eq!(send(&["list", "done"]), (3, Some(0)));
     }
 }

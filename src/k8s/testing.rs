@@ -3,16 +3,16 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use http::{Method, Request, Response};
+use http::{Request, Response};
 use kube::client::Body;
 use serde_json::{Value, json};
 
-use super::Kube;
+use super::Reader;
 use super::query::{collection, path};
 use crate::model::object::Object;
 
-/// Watches stay silent, and every write is forbidden.
-pub fn serving(objects: Vec<Object>) -> Kube {
+/// Watches stay silent.
+pub fn serving(objects: Vec<Object>) -> Reader {
     let objects = Arc::new(objects);
     let service = tower::service_fn(move |request: Request<Body>| {
         let objects = Arc::clone(&objects);
@@ -25,14 +25,11 @@ pub fn serving(objects: Vec<Object>) -> Kube {
             Ok::<_, Infallible>(Response::builder().status(code).body(body).unwrap())
         }
     });
-    Kube::new(kube::Client::new(service, "default"))
+    Reader::new(kube::Client::new(service, "default"))
 }
 
 fn answer(objects: &[Object], request: &Request<Body>) -> (u16, Value) {
     let target = request.uri().path();
-    if request.method() != Method::GET {
-        return (403, json!({"message": format!("{} {target} is forbidden", request.method())}));
-    }
     if parameter(request, "limit").is_none() {
         return match objects.iter().find(|object| path(&object.key()) == target) {
             Some(object) => (200, object.json.clone()),

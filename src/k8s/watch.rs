@@ -1,5 +1,6 @@
 //! A list and a watch that never give up. Objects are handed over undecoded, so a malformed one harms only itself.
 
+use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tracing::{debug, warn};
 
-use super::{Error, Kube, Query, Result};
+use super::{Error, Query, Reader, Result};
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
 
@@ -17,22 +18,68 @@ use crate::model::object::Object;
 const WATCH_SECONDS: u64 = 120;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
+pub type ResourceVersion = u64;
+
 pub enum WatchEvent<'a> {
-    /// A full list begins. What it doesn't `Put` before `Synced` is gone.
-    Listing,
+    /// An object in a list. `Synced` follows, unless the list breaks off.
+    Found(Item<'a>),
+    /// A list is complete. What it doesn't contain is gone, although no `Remove` says so.
+    Synced(&'a List),
     Put(Item<'a>),
     Remove(Item<'a>),
-    /// The list is complete, as of this resourceVersion. A kind or namespace that doesn't exist lists as empty.
-    Synced(u64),
     /// Events may be late from now until `Resumed` or `Synced`.
     Broken,
     Resumed,
 }
 
+pub struct List {
+    pub listed: Listed,
+    /// The names that it found, by namespace.
+    names: HashMap<String, HashSet<String>>,
+}
+
+/// How far a watch has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Listed {
+    At(ResourceVersion),
+    /// The kind or the namespace doesn't exist, which lists as empty.
+    KindAbsent,
+}
+
+impl List {
+    pub fn new(listed: Listed) -> Self {
+        Self { listed, names: HashMap::new() }
+    }
+
+    pub fn add(&mut self, item: &Item) {
+        self.names.entry(item.namespace.clone()).or_default().insert(item.name.clone());
+    }
+
+    /// The namespace is empty for a cluster-scoped kind.
+    pub fn contains(&self, namespace: &str, name: &str) -> bool {
+        self.names.get(namespace).is_some_and(|names| names.contains(name))
+    }
+
+    /// For a list whose names are distinct without their namespaces.
+    pub fn contains_name(&self, name: &str) -> bool {
+        self.names.values().any(|names| names.contains(name))
+    }
+}
+
+impl Listed {
+    /// Whether the watch has seen all that happened up to this version.
+    pub fn covers(self, version: ResourceVersion) -> bool {
+        match self {
+            Self::At(reached) => version <= reached,
+            Self::KindAbsent => true,
+        }
+    }
+}
+
 pub struct Item<'a> {
     pub namespace: String,
     pub name: String,
-    pub version: u64,
+    pub version: ResourceVersion,
     pub json: &'a RawValue,
 }
 
@@ -80,11 +127,11 @@ fn head(json: &RawValue) -> Head {
 type Handler<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
 
 /// Runs until it is dropped.
-pub async fn watch(kube: Kube, query: Query, mut handler: impl FnMut(WatchEvent) + Send) {
-    run(&kube, &query, &mut handler).await;
+pub async fn watch(reader: Reader, query: Query, mut handler: impl FnMut(WatchEvent) + Send) {
+    run(&reader, &query, &mut handler).await;
 }
 
-async fn run(kube: &Kube, query: &Query, handler: Handler<'_>) {
+async fn run(reader: &Reader, query: &Query, handler: Handler<'_>) {
     let backoff = ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(100))
         .with_max_delay(LONGEST_PAUSE / 2)
@@ -95,7 +142,7 @@ async fn run(kube: &Kube, query: &Query, handler: Handler<'_>) {
     let mut failing = false;
     loop {
         let started = Instant::now();
-        match step(kube, query, &mut version, handler).await {
+        match step(reader, query, &mut version, handler).await {
             Ok(()) => failing = false,
             Err(error) => {
                 // 410 is the server's word for an expired version. The others can hide one, or a restored etcd.
@@ -118,12 +165,25 @@ async fn run(kube: &Kube, query: &Query, handler: Handler<'_>) {
     }
 }
 
-async fn step(kube: &Kube, query: &Query, version: &mut Option<String>, handler: Handler<'_>) -> Result<()> {
+/// Returns the version to watch from, or None when there is nothing to watch.
+async fn list(reader: &Reader, query: &Query, handler: Handler<'_>) -> Result<Option<String>> {
+    let mut list = List::new(Listed::KindAbsent);
+    let mut found = |json: &RawValue| {
+        let item = Item::new(head(json).metadata, json);
+        list.add(&item);
+        handler(WatchEvent::Found(item));
+    };
+    let version = reader.visit(query, &mut found).await?;
+    if let Some(version) = &version {
+        list.listed = Listed::At(version.parse().unwrap_or_default());
+    }
+    handler(WatchEvent::Synced(&list));
+    Ok(version)
+}
+
+async fn step(reader: &Reader, query: &Query, version: &mut Option<String>, handler: Handler<'_>) -> Result<()> {
     if version.is_none() {
-        handler(WatchEvent::Listing);
-        *version =
-            kube.visit(query, &mut |json| handler(WatchEvent::Put(Item::new(head(json).metadata, json)))).await?;
-        handler(WatchEvent::Synced(version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(u64::MAX)));
+        *version = list(reader, query, handler).await?;
     }
     let Some(version) = version else { return Ok(()) };
     let seconds = WATCH_SECONDS.to_string();
@@ -133,7 +193,7 @@ async fn step(kube: &Kube, query: &Query, version: &mut Option<String>, handler:
         ("timeoutSeconds", &*seconds),
         ("resourceVersion", &**version),
     ];
-    let mut body = kube.open(query.request(&parameters, "PartialObjectMetadata"), Vec::new()).await?.into_body();
+    let mut body = reader.open(query.request(&parameters, "PartialObjectMetadata"), Vec::new()).await?.into_body();
     handler(WatchEvent::Resumed);
     let follow = async {
         let mut line = Vec::new();

@@ -14,6 +14,9 @@ use super::object::{Key, Object};
 use super::spec::Spec;
 use super::status::Status;
 
+/// Raise it with every change to the CRDs, so that an older release never takes them for its own.
+const REVISION: u32 = 1;
+
 /// The schema of a configuration: the spec, with the inline secrets that only the API accepts.
 pub static CONFIGURATION: LazyLock<Value> = LazyLock::new(|| {
     let mut schema = schema_of::<Spec>();
@@ -24,16 +27,17 @@ pub static CONFIGURATION: LazyLock<Value> = LazyLock::new(|| {
         section["properties"][key] =
             json!({"type": "string", "description": "For the API only. Use credentialsSecret."});
         let mut rules = section["x-kubernetes-validations"].as_array().cloned().unwrap_or_default();
-        rules.push(json!({
-            "rule": format!("!has(self.{key})"),
-            "message": format!("{key} is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret"),
-        }));
+        let message =
+            format!("{key} is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret");
+        rules.push(json!({"rule": format!("!has(self.{key})"), "message": message}));
         section["x-kubernetes-validations"] = json!(rules);
     }
     schema
 });
 
 pub fn definitions() -> Vec<Object> {
+    let name_rule =
+        format!("the name takes up to {MAX_NAME} lowercase letters, digits and dashes, and starts with a letter");
     let mut cluster = definition(
         kinds::MONITORING_CLUSTER,
         json!({
@@ -41,7 +45,7 @@ pub fn definitions() -> Vec<Object> {
             "description": "A Prometheus monitoring stack that Narthex runs.",
             "x-kubernetes-validations": [{
                 "rule": format!("self.metadata.name.matches('^[a-z]([-a-z0-9]{{0,{}}}[a-z0-9])?$')", MAX_NAME - 2),
-                "message": format!("the name takes up to {MAX_NAME} lowercase letters, digits and dashes, and starts with a letter"),
+                "message": name_rule,
             }],
             "properties": {"spec": *CONFIGURATION, "status": schema_of::<Status>()},
         }),
@@ -74,7 +78,9 @@ fn definition(kind: Kind, schema: Value) -> Object {
         "names": {"kind": kind.name, "plural": kind.plural, "singular": kind.name.to_lowercase()},
         "versions": [{"name": "v1beta1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
     });
-    Object::new(&key, json!({"spec": spec})).with_label("app.kubernetes.io/part-of", labels::NARTHEX)
+    Object::new(&key, json!({"spec": spec}))
+        .with_label("app.kubernetes.io/part-of", labels::NARTHEX)
+        .with_annotation(labels::SCHEMA_REVISION, &REVISION.to_string())
 }
 
 fn schema_of<T: JsonSchema>() -> Value {
@@ -102,5 +108,18 @@ fn make_structural(schema: &mut Value) {
             ("description", Value::String(text)) => *text = text.replace('\n', " "),
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::short_hash;
+
+    #[test]
+    fn a_change_to_the_crds_raises_their_revision() {
+        let specs: Vec<_> = definitions().iter().map(|definition| definition.spec().clone()).collect();
+        let hash = short_hash(json!(specs).to_string(), 16);
+        assert_eq!((REVISION, &*hash), (1, "e9f898a6b1c3ca83"), "raise REVISION, and put it here with the new hash");
     }
 }

@@ -15,8 +15,12 @@ pub fn set_path(root: &mut Value, path: &str, value: Option<Value>) {
     }
     let Some(fields) = root.as_object_mut() else { return };
     match (path.split_once('.'), value) {
-        (None, Some(value)) => drop(fields.insert(path.to_owned(), value)),
-        (None, None) => drop(fields.remove(path)),
+        (None, Some(value)) => {
+            fields.insert(path.to_owned(), value);
+        }
+        (None, None) => {
+            fields.remove(path);
+        }
         (Some((head, _)), None) if !fields.contains_key(head) => {}
         (Some((head, rest)), value) => set_path(fields.entry(head).or_insert(Value::Null), rest, value),
     }

@@ -16,6 +16,9 @@ pub const ROLE_CREDENTIALS: &str = "credentials";
 pub const ROLE_HISTORY: &str = "history";
 
 pub const NARTHEX: &str = "narthex";
+/// The field managers of the controller, and of changes that callers of the API ask for.
+pub const CONTROLLER_MANAGER: &str = "narthex";
+pub const API_MANAGER: &str = "narthex-api";
 /// The label selector for everything that Narthex creates.
 pub const OURS: &str = "app.kubernetes.io/managed-by=narthex";
 
@@ -31,3 +34,5 @@ pub const MARKER: &str = "narthex.dev/marker";
 pub const SOURCE: &str = "narthex.dev/source";
 /// On a pod template: the hash of files that the process reads only at start.
 pub const CONFIG_HASH: &str = "narthex.dev/config-hash";
+/// On our CRDs: which of two that have the same fields is the newer.
+pub const SCHEMA_REVISION: &str = "narthex.dev/schema-revision";

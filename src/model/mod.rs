@@ -1,6 +1,7 @@
 //! The custom resources and the vocabulary that every other layer shares. No I/O.
 
 pub mod autoscaler;
+pub mod claim;
 pub mod cluster;
 pub mod component;
 pub mod crd;
@@ -11,13 +12,19 @@ pub mod exporter;
 pub mod kinds;
 pub mod labels;
 pub mod object;
+pub mod pod;
+pub mod revision;
 pub mod spec;
 pub mod status;
 pub mod storage;
+#[cfg(test)]
+pub mod testing;
 pub mod workload;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+
+use crate::syntax::duration;
 
 pub type StringMap = BTreeMap<String, String>;
 
@@ -26,6 +33,15 @@ pub type Data = BTreeMap<String, Vec<u8>>;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+fn normalise_duration(text: &mut String) {
+    if let Ok(parsed) = duration::parse_lenient(text.trim()) {
+        // Rounding a value below a millisecond to zero would turn a fault into "no limit".
+        if parsed.is_zero() || parsed.as_millis() > 0 {
+            *text = duration::format(parsed);
+        }
+    }
 }
 
 /// The first `digits` hex digits of a SHA-256. These end up in stored names, so the algorithm is fixed.

@@ -95,9 +95,40 @@ impl Object {
         self.json["metadata"]["generation"].as_i64().unwrap_or_default()
     }
 
+    pub fn spec(&self) -> &Value {
+        &self.json["spec"]
+    }
+
+    pub fn status(&self) -> &Value {
+        &self.json["status"]
+    }
+
+    /// Of a MonitoringCluster, whether or not the rest of its spec can be read.
+    pub fn is_suspended(&self) -> bool {
+        self.spec()["suspend"] == true
+    }
+
+    /// Of a pod or a claim.
+    pub fn is_pending(&self) -> bool {
+        self.status()["phase"] == "Pending"
+    }
+
+    /// How many pods a workload asks for.
+    pub fn replicas(&self) -> Option<u64> {
+        self.spec()["replicas"].as_u64()
+    }
+
+    pub fn managed_fields(&self) -> &[Value] {
+        items(&self.json["metadata"]["managedFields"])
+    }
+
+    pub fn finalizers(&self) -> &[Value] {
+        items(&self.json["metadata"]["finalizers"])
+    }
+
     /// Whether its status is about its current spec.
     pub fn is_observed(&self) -> bool {
-        self.json["status"]["observedGeneration"] == self.generation()
+        self.status()["observedGeneration"] == self.generation()
     }
 
     pub fn created(&self) -> Option<Timestamp> {
@@ -162,7 +193,7 @@ impl Object {
 
     /// Whether a pod has the labels of this workload's selector.
     pub fn selects(&self, pod: &Object) -> bool {
-        self.json["spec"]["selector"]["matchLabels"]
+        self.spec()["selector"]["matchLabels"]
             .as_object()
             .into_iter()
             .flatten()
@@ -170,7 +201,7 @@ impl Object {
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Value> {
-        items(&self.json["status"]["conditions"]).iter().find(|condition| condition["type"] == kind)
+        items(&self.status()["conditions"]).iter().find(|condition| condition["type"] == kind)
     }
 
     pub fn is_true(&self, condition: &str) -> bool {

@@ -10,7 +10,7 @@ use super::autoscaler::Autoscaler;
 use super::exporter::Exporter;
 use super::storage::Storage;
 use super::workload::{Embedded, section, workload_section};
-use super::{StringMap, is_default};
+use super::{StringMap, is_default, normalise_duration};
 use crate::syntax::duration;
 use crate::syntax::selector::Selector;
 
@@ -240,15 +240,6 @@ impl Spec {
         normalise_duration(&mut self.prometheus.scrape_interval);
         normalise_duration(&mut self.alerting.retention);
         self.grafana.hostname = bare_hostname(&self.grafana.hostname);
-    }
-}
-
-pub(super) fn normalise_duration(text: &mut String) {
-    if let Ok(parsed) = duration::parse_lenient(text.trim()) {
-        // Rounding a value below a millisecond to zero would turn a fault into "no limit".
-        if parsed.is_zero() || parsed.as_millis() > 0 {
-            *text = duration::format(parsed);
-        }
     }
 }
 

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
 use super::object::Object;
 use super::workload::section;
+use super::{clip, is_default};
 
 pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
@@ -103,9 +103,26 @@ section! {
     }
 }
 
+impl Condition {
+    /// Without its generation and time, which the status that takes it adds.
+    pub fn new(kind: &str, status: Truth, reason: &str, message: &str) -> Self {
+        Self { kind: kind.into(), status, reason: reason.into(), message: clip(message, 2000), ..Self::default() }
+    }
+}
+
+/// Joins the first few messages and counts the rest.
+pub fn digest(messages: impl Iterator<Item = String>) -> String {
+    let mut messages = messages.fuse();
+    let shown = messages.by_ref().take(3).collect::<Vec<_>>().join("; ");
+    match messages.count() {
+        0 => shown,
+        more => format!("{shown}; and {more} more"),
+    }
+}
+
 impl Status {
     pub fn of(resource: &Object) -> Self {
-        Self::deserialize(&resource.json["status"]).unwrap_or_default()
+        Self::deserialize(resource.status()).unwrap_or_default()
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {

@@ -5,9 +5,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
-use super::spec::normalise_duration;
 use super::workload::section;
+use super::{is_default, normalise_duration};
 use crate::syntax::{duration, size};
 
 pub const DEFAULT_DIRECTORY: &str = "/data";

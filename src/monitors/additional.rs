@@ -52,7 +52,11 @@ fn read(bytes: &[u8]) -> Result<(Value, Value), String> {
 }
 
 fn jobs(document: &Value) -> Result<&[Value], Faults> {
-    match document.get(ROOT).filter(|_| document.as_object().is_some_and(|map| map.len() == 1)).unwrap_or(document) {
+    let list = match document.as_object() {
+        Some(fields) if fields.len() == 1 => fields.get(ROOT).unwrap_or(document),
+        _ => document,
+    };
+    match list {
         Value::Array(jobs) => Ok(jobs),
         Value::Null => Ok(&[]),
         _ => Err(Faults::one(ROOT, "must be a list of jobs, or a map whose only key is scrape_configs")),

@@ -19,7 +19,7 @@ pub struct Shard {
 }
 
 /// The label whose hash decides a target's shard.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ShardBy {
     Address,
     /// All of a Probe's targets have the prober's address.
@@ -27,7 +27,7 @@ pub enum ShardBy {
 }
 
 /// One scrape job. Its text holds credentials.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 pub struct Job {
     name: Box<str>,
     /// Flow YAML that stops inside its last field, `relabel_configs`, where the sharding steps go.
@@ -49,6 +49,14 @@ impl Job {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn open_text(&self) -> &str {
+        &self.open_text
+    }
+
+    pub fn shard_by(&self) -> ShardBy {
+        self.shard_by
     }
 
     /// Appends the job as one item of a `scrape_configs` list.
@@ -83,7 +91,7 @@ impl fmt::Debug for Job {
     }
 }
 
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Compiled {
     jobs: Box<[Job]>,
     rule_file: Option<Box<str>>,

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::model::kinds::{self, Kind};
+
 pub const GROUP: &str = "monitoring.coreos.com";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,6 +54,14 @@ impl MonitorKind {
 
     pub fn version(self) -> &'static str {
         if self == Self::ScrapeConfig { "v1alpha1" } else { "v1" }
+    }
+
+    pub fn api_kind(self) -> Kind {
+        let api_version = match self.version() {
+            "v1" => kinds::SERVICE_MONITOR.api_version,
+            _ => "monitoring.coreos.com/v1alpha1",
+        };
+        Kind { name: self.name(), api_version, plural: self.plural(), namespaced: true }
     }
 
     /// Reads any name that kubectl takes for the kind.

@@ -9,6 +9,7 @@ mod fields;
 mod http;
 mod kind;
 mod pem;
+mod policy;
 mod probe;
 mod references;
 pub mod relabel;
@@ -24,13 +25,14 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use additional::compile_additional;
-pub use compiled::{Compiled, Shard, jobs_from};
+pub use compiled::{Compiled, Shard, ShardBy, jobs_from};
 pub use kind::{GROUP, MonitorKind, crds};
 pub use pem::{check_authorities, check_identity};
-pub use references::{Lookup, Reference, ReferenceKind, Resolver};
+pub use policy::Policy;
+pub use references::{Lookup, Reference, ReferenceKind, Resolver, Unchecked};
 pub use relabel::check_relabelings;
-pub use remote_write::remote_write;
-pub use selection::{Discovery, Port, Role, discovery};
+pub use remote_write::{REMOTE_WRITE, remote_write};
+pub use selection::{Discovery, Port, Role};
 
 use crate::fault::Faults;
 use crate::syntax::version::Version;
@@ -71,6 +73,21 @@ pub fn compile(
         MonitorKind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
     });
     out.finish("spec", faults)
+}
+
+/// What a monitor looks for in Kubernetes. None for rules, static probes and ScrapeConfigs.
+pub fn discovery(kind: MonitorKind, namespace: &str, spec_json: &str) -> Option<Discovery> {
+    let spec = parse_spec(spec_json).ok()?;
+    Fields::read(&spec, "spec", Dialect::Operator, &mut Faults::default(), |spec| {
+        let role = match kind {
+            MonitorKind::ServiceMonitor => Role::Service,
+            MonitorKind::PodMonitor => Role::Pod,
+            MonitorKind::Probe => return probe::discovery(spec, namespace),
+            MonitorKind::PrometheusRule | MonitorKind::ScrapeConfig => return None,
+        };
+        let ports = spec.objects(role.endpoints_field(), |endpoint| Port::read(endpoint, role).0);
+        Some(Discovery { ports, ..Discovery::read(spec, role, namespace) })
+    })?
 }
 
 fn parse_spec(json: &str) -> Result<Value, String> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::fields::Fields;
 use super::{Context, compiled};
+use crate::model::kinds::{self, Kind};
 use crate::syntax::{names, shown};
 
 /// Stands in for a value that can't be looked up without a cluster.
@@ -15,6 +16,15 @@ pub const PLACEHOLDER: &str = "<unchecked>";
 pub enum ReferenceKind {
     Secret,
     ConfigMap,
+}
+
+impl ReferenceKind {
+    pub fn api_kind(self) -> Kind {
+        match self {
+            Self::Secret => kinds::SECRET,
+            Self::ConfigMap => kinds::CONFIG_MAP,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,9 +47,19 @@ pub trait Resolver {
     fn get(&self, reference: &Reference) -> Lookup;
 }
 
+/// Stands in for the cluster where references can't or needn't be followed.
+pub struct Unchecked;
+
+impl Resolver for Unchecked {
+    fn get(&self, _: &Reference) -> Lookup {
+        Lookup::Unchecked
+    }
+}
+
 /// One object's view of its context.
 ///
-/// A reference that is set but unusable is a fault and reads as [`PLACEHOLDER`], so that no second fault calls it absent.
+/// A reference that is set but unusable is a fault and reads as [`PLACEHOLDER`], so that no second fault calls it
+/// absent.
 pub struct Scope<'a> {
     pub context: &'a Context<'a>,
     pub namespace: &'a str,

@@ -11,6 +11,9 @@ use super::{Context, http};
 use crate::fault::Faults;
 use crate::syntax::{duration, shown};
 
+/// The path of the entries in a spec.
+pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
+
 const DEFAULT_MAX_SHARDS: u64 = 50;
 const DEFAULT_BACKOFF: (Duration, Duration) = (Duration::from_millis(30), Duration::from_secs(5));
 

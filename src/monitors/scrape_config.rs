@@ -22,7 +22,10 @@ pub fn job(fields: &mut Fields, job_label: Option<&str>, scope: &Scope) -> Confi
 
     let own = relabel::read(fields, fields.either("relabelings", "relabelConfigs"), names);
     config.extend(service_discovery::read(fields, !own.is_empty(), scope));
-    let mut rules = Vec::from_iter(relabel::save_job_name(&own).filter(|_| !fields.is_native()));
+    let mut rules = Vec::new();
+    if !fields.is_native() {
+        rules.extend(relabel::save_job_name(&own));
+    }
     rules.extend(job_label.map(|job| relabel::set("job", job)));
     rules.extend(own);
     config.put("relabelConfigs", rules);

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::fields::{Config, Dialect, Fields, Section};
-use super::{MonitorKind, parse_spec, probe, relabel};
-use crate::fault::Faults;
+use super::fields::{Config, Fields, Section};
+use super::relabel;
 use crate::syntax::selector::{Operator, Selector};
 use crate::syntax::{names, regex};
 
@@ -31,21 +30,6 @@ pub struct Discovery {
     pub selector: Selector,
     /// One for each endpoint, so one for each job.
     pub ports: Vec<Port>,
-}
-
-/// What a monitor looks for in Kubernetes. None for rules, static probes and ScrapeConfigs.
-pub fn discovery(kind: MonitorKind, namespace: &str, spec_json: &str) -> Option<Discovery> {
-    let spec = parse_spec(spec_json).ok()?;
-    Fields::read(&spec, "spec", Dialect::Operator, &mut Faults::default(), |spec| {
-        let role = match kind {
-            MonitorKind::ServiceMonitor => Role::Service,
-            MonitorKind::PodMonitor => Role::Pod,
-            MonitorKind::Probe => return probe::discovery(spec, namespace),
-            MonitorKind::PrometheusRule | MonitorKind::ScrapeConfig => return None,
-        };
-        let ports = spec.objects(role.endpoints_field(), |endpoint| Port::read(endpoint, role).0);
-        Some(Discovery { ports, ..Discovery::read(spec, role, namespace) })
-    })?
 }
 
 impl Role {

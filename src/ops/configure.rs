@@ -11,7 +11,6 @@ use tracing::{info, warn};
 use super::edit::Edit;
 use super::secrets::{RequestedSecrets, Resolved, new_secret};
 use super::{CREDENTIALS_SECRET, Effects, Error, Ops, Result, Stored, shown};
-use crate::controller::{history, volumes};
 use crate::fault::Faults;
 use crate::k8s::{self, Propagation, Query};
 use crate::model::cluster::ClusterId;
@@ -19,7 +18,8 @@ use crate::model::credentials::{Credentials, MASK, SECRET_FIELDS, key_of, take_i
 use crate::model::diff::{self, FieldChange};
 use crate::model::object::{Key, Object, text};
 use crate::model::spec::Spec;
-use crate::model::{kinds, labels};
+use crate::model::{kinds, labels, revision};
+use crate::plan::volumes;
 use crate::validate;
 
 /// How long a call may wait for its turn and retry.
@@ -100,9 +100,7 @@ impl Ops {
         let changes = changes(id, stored, &spec, &credentials);
         let unchanged = stored.is_some_and(|stored| {
             let is_owned = owner.as_ref().is_none_or(|owner| stored.resource.is_owned_by(text(&owner["uid"])));
-            is_owned
-                && !resolved.is_new
-                && validate::read(&stored.resource.json["spec"]).is_ok_and(|stored| stored == spec)
+            is_owned && !resolved.is_new && validate::read(stored.resource.spec()).is_ok_and(|stored| stored == spec)
         });
         if change.dry_run {
             let effects =
@@ -115,10 +113,18 @@ impl Ops {
         let written = self.write(change, stored, spec, resolved.is_new.then_some(&credentials), owner).await?;
         let fields: Vec<_> = changes.iter().map(|change| &change.path).collect();
         info!(cluster = %id, caller = change.caller, revision = written.generation(), ?fields, "configured");
-        if let Err(error) = history::record(&self.mirror, &written).await {
+        if let Err(error) = self.record_revision(&written).await {
             warn!(%error, "recording the revision is left to the controller");
         }
         Ok(Outcome { revision: written.generation(), changes, effects: None })
+    }
+
+    /// Here too, so that history has every revision while no controller runs.
+    async fn record_revision(&self, resource: &Object) -> Result<()> {
+        if let Some(created) = self.kube.create_if_absent(&revision::object(resource, Timestamp::now())).await? {
+            self.mirror.store.record(created);
+        }
+        Ok(())
     }
 
     async fn edited(&self, change: &Change, stored: Option<&Stored>) -> Result<(Spec, Resolved)> {
@@ -126,7 +132,9 @@ impl Ops {
         let drops_secret = change.edit.paths().any(|path| path == CREDENTIALS_SECRET)
             && text(&carried["storage"]["credentialsSecret"]).is_empty();
         let mut configuration = stored.map_or(Value::Null, |stored| stored.resource.json["spec"].clone());
-        if let Some(stored) = stored.filter(|_| !drops_secret) {
+        if let Some(stored) = stored
+            && !drops_secret
+        {
             stored.credentials.mask_into(&mut configuration);
         }
         change.edit.apply(&mut configuration);
@@ -173,8 +181,8 @@ impl Ops {
     }
 
     async fn refuse_shrink(&self, id: &ClusterId, spec: &Spec, stored: Option<&Stored>) -> Result<()> {
-        let (before, wanted) =
-            (stored.map_or(0, |stored| stored.spec.storage.volume_bytes()), spec.storage.volume_bytes());
+        let before = stored.map_or(0, |stored| stored.spec.storage.volume_bytes());
+        let wanted = spec.storage.volume_bytes();
         if wanted >= before {
             return Ok(());
         }
@@ -185,13 +193,16 @@ impl Ops {
 
     /// Gives Grafana its default hostname, and returns the owner reference to the Gateway, if one applies.
     async fn gateway_defaults(&self, id: &ClusterId, spec: &mut Spec) -> Result<Option<Value>> {
-        let Some(name) = self.gateway.as_ref().filter(|_| *id == self.default_cluster()) else { return Ok(None) };
+        let Some(name) = &self.gateway else { return Ok(None) };
+        if *id != self.default_cluster() {
+            return Ok(None);
+        }
         let key = Key::new(kinds::GATEWAY, &id.namespace, name);
         let gateway = self.kube.get(&key).await?.filter(|gateway| !gateway.is_terminating());
         let gateway = gateway.ok_or_else(|| {
             Error::Precondition(format!("{key} doesn't exist. Create it, or start the server without --gateway"))
         })?;
-        let hostname = crate::model::spec::bare_hostname(text(&gateway.json["spec"]["hostname"]));
+        let hostname = crate::model::spec::bare_hostname(text(&gateway.spec()["hostname"]));
         if spec.grafana.enabled && spec.grafana.hostname.is_empty() && !hostname.is_empty() {
             spec.grafana.hostname = format!("grafana.{hostname}");
             crate::syntax::names::dns_subdomain(&spec.grafana.hostname).map_err(|fault| {
@@ -200,9 +211,12 @@ impl Ops {
                 ))
             })?;
         }
-        Ok(Some(
-            json!({"apiVersion": kinds::GATEWAY.api_version, "kind": kinds::GATEWAY.name, "name": name, "uid": gateway.uid()}),
-        ))
+        Ok(Some(json!({
+            "apiVersion": kinds::GATEWAY.api_version,
+            "kind": kinds::GATEWAY.name,
+            "name": name,
+            "uid": gateway.uid(),
+        })))
     }
 
     /// The credentials are written first, so that the resource never points at nothing.

@@ -83,8 +83,8 @@ impl Edit {
     pub fn apply(&self, configuration: &mut Value) {
         self.0.iter().for_each(|(path, value)| set_path(configuration, path, value.clone()));
         // The old backend's settings go with it. Those that the caller gave stay, for the validator to question.
-        let (selected, carried) =
-            (configuration["storage"]["backend"].as_str().unwrap_or(BACKENDS[0]).to_owned(), self.carried());
+        let selected = configuration["storage"]["backend"].as_str().unwrap_or(BACKENDS[0]).to_owned();
+        let carried = self.carried();
         for unused in BACKENDS.into_iter().filter(|name| *name != selected && carried["storage"][name].is_null()) {
             set_path(configuration, &format!("storage.{unused}"), None);
         }
@@ -130,7 +130,11 @@ mod tests {
     fn a_mask_changes_only_what_it_names() {
         let request = json!({"mode": "AllInOne", "storage": {"backend": "s3", "s3": {"accessKeyID": "k"}}});
         let mask = ["storage.backend", "storage.s3.access_key_id", "prometheus.shards"].map(String::from);
-        let expected = json!({"mode": "HighlyAvailable", "storage": request["storage"], "prometheus": {"externalLabels": {"a": "1"}}});
+        let expected = json!({
+            "mode": "HighlyAvailable",
+            "storage": request["storage"],
+            "prometheus": {"externalLabels": {"a": "1"}},
+        });
         assert_eq!(applied(Edit::masked(&request, &mask).unwrap()), expected);
         assert!(Edit::masked(&request, &["exporters.name".into()]).is_err());
     }

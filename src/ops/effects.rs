@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::secrets::Resolved;
 use super::{Ops, Result, Stored};
-use crate::controller::plan::Plan;
-use crate::controller::{delivery, prune};
+use crate::compile::Preview;
+use crate::mirror::store::fingerprint;
 use crate::model::cluster::ClusterId;
-use crate::model::kinds;
 use crate::model::object::{Key, Object};
 use crate::model::spec::Spec;
+use crate::model::{kinds, labels};
+use crate::plan::{Plan, surplus};
 use crate::render::Stack;
 use crate::syntax::duration;
 use crate::validate;
@@ -55,14 +56,13 @@ impl Ops {
                 effects.created.push(key.to_string());
             } else if old != Some(object) {
                 effects.changed.push(key.to_string());
-                if object.is_workload()
-                    && old.is_none_or(|old| old.json["spec"]["template"] != object.json["spec"]["template"])
-                {
+                if object.is_workload() && old.is_none_or(|old| old.spec()["template"] != object.spec()["template"]) {
                     effects.restarted_pods.extend(self.surviving_pods(id, object));
                 }
             }
         }
-        effects.deleted = prune::surplus(mirror, id, &plan).iter().map(|live| live.key().to_string()).collect();
+        let surplus = surplus::of_plan(&plan, mirror.store.children(id));
+        effects.deleted = surplus.iter().map(|live| live.key().to_string()).collect();
         effects.warnings.extend(plan.problems.iter().map(|problem| problem.message.clone()));
         self.config_effects(&stack(spec), &mut effects).await?;
         if resolved.is_new {
@@ -82,7 +82,7 @@ impl Ops {
 
     /// A workload's pods, without those that a smaller replica count removes for good.
     fn surviving_pods(&self, id: &ClusterId, workload: &Object) -> Vec<String> {
-        let replicas = workload.json["spec"]["replicas"].as_u64().filter(|_| workload.kind == kinds::STATEFUL_SET);
+        let replicas = if workload.kind == kinds::STATEFUL_SET { workload.replicas() } else { None };
         let survives = |name: &str| {
             replicas.is_none_or(|count| (0..count).any(|ordinal| name == format!("{}-{ordinal}", workload.name())))
         };
@@ -93,8 +93,12 @@ impl Ops {
 
     async fn config_effects(&self, stack: &Stack<'_>, effects: &mut Effects) -> Result<()> {
         let _compiling = self.compiles.acquire().await;
-        let mut wanted = delivery::preview(&self.mirror, stack).await?;
-        for live in delivery::secrets(&self.mirror, stack.id) {
+        let mut wanted = BTreeMap::new();
+        if stack.spec.prometheus.enabled {
+            let preview = Preview::of(&self.mirror, stack).await?;
+            wanted.extend(preview.secrets().map(|secret| (secret.key(), fingerprint(&secret))));
+        }
+        for live in self.mirror.store.secrets(stack.id, labels::ROLE_CONFIG) {
             match wanted.remove(&live.key()) {
                 None => effects.deleted.push(live.key().to_string()),
                 Some(fingerprint) if fingerprint != live.fingerprint => effects.changed.push(live.key().to_string()),

@@ -5,11 +5,10 @@ mod matching;
 
 use serde_json::json;
 
-use super::monitors::{MonitorReport, MonitorState, report};
 use super::{Error, Ops, Result};
-use crate::controller::catalog::{MonitorId, Unselected};
-use crate::controller::delivery::compiler::Compiler;
+use crate::compile::{MonitorReport, MonitorState, Preview, Unselected};
 use crate::fault::Faults;
+use crate::mirror::monitors::MonitorId;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
 use crate::monitors::{self, MonitorKind};
@@ -45,14 +44,14 @@ impl Ops {
     pub async fn explain(&self, id: &ClusterId, monitor: &str) -> Result<(MonitorReport, Vec<Step>)> {
         let monitor = parse(monitor)?;
         let _compiling = self.compiles.acquire().await;
-        let compiler = self.compile(id).await?;
+        let preview = self.preview(id).await?;
         let absent = || Error::NotFound(format!("{} doesn't exist", clip(&monitor.to_string(), 400)));
-        let (source, report) =
-            self.mirror.catalog.get(&monitor).zip(report(&compiler, monitor.clone())).ok_or_else(absent)?;
+        let object = self.mirror.catalog.get(&monitor).ok_or_else(absent)?;
+        let report = preview.report(monitor.clone()).ok_or_else(absent)?;
         let selected = Step::passed("selected", format!("cluster {id} selects it"));
         let mut steps = match report.state {
             MonitorState::NotSelected(why) => {
-                vec![Step::failed("selected", &report.message, selection_fix(&compiler, why))]
+                vec![Step::failed("selected", &report.message, selection_fix(&preview, why))]
             }
             MonitorState::Rejected => vec![
                 selected,
@@ -67,20 +66,20 @@ impl Ops {
             }
         };
         let is_well = |steps: &[Step]| steps.iter().all(|step| step.fix.is_none());
-        if let Some(discovery) =
-            monitors::discovery(monitor.kind, &monitor.namespace, &source.source.spec).filter(|_| is_well(&steps))
+        if is_well(&steps)
+            && let Some(discovery) = monitors::discovery(monitor.kind, &monitor.namespace, &object.source.spec)
         {
             steps.extend(self.match_steps(&discovery).await?);
         }
         if is_well(&steps) {
-            steps.extend(self.live_steps(&compiler, &report).await);
+            steps.extend(self.live_steps(&preview, &report).await);
         }
         Ok((report, steps))
     }
 }
 
-fn selection_fix(compiler: &Compiler, why: Unselected) -> String {
-    let monitors = &compiler.spec.monitors;
+fn selection_fix(preview: &Preview, why: Unselected) -> String {
+    let monitors = &preview.stack().spec.monitors;
     match why {
         Unselected::Namespace => format!("Label its namespace to match {}", monitors.namespace_selector),
         Unselected::Labels if monitors.selectors.is_empty() => {

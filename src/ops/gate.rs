@@ -8,7 +8,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::k8s::snapshot::{Follower, Snapshot};
 use crate::k8s::watch::{WatchEvent, watch};
-use crate::k8s::{Kube, Query};
+use crate::k8s::{Query, Reader};
 use crate::model::kinds;
 use crate::model::object::Object;
 
@@ -45,7 +45,7 @@ impl NodeGate {
     ///
     /// Outside a Tokio runtime.
     pub fn watch(client: kube::Client, namespace: &str, cluster: &str) -> Self {
-        Self { installs: Installs::watch(Kube::new(client), namespace), cluster: cluster.to_owned() }
+        Self { installs: Installs::watch(Reader::new(client), namespace), cluster: cluster.to_owned() }
     }
 
     /// Refuses when the cluster is known to be NotInstalled or Uninstalling. It allows in every other case, also
@@ -63,7 +63,7 @@ pub(super) struct Installs {
 }
 
 impl Installs {
-    pub(super) fn watch(kube: Kube, namespace: &str) -> Self {
+    pub(super) fn watch(reader: Reader, namespace: &str) -> Self {
         let known = Arc::new(RwLock::new(None));
         let published = Arc::clone(&known);
         let (mut follower, mut is_broken) = (Follower::new(kinds::MONITORING_CLUSTER, if_installed), false);
@@ -74,9 +74,9 @@ impl Installs {
                 _ => {}
             }
             follower.follow(event);
-            *published.write() = follower.snapshot().filter(|_| !is_broken);
+            *published.write() = if is_broken { None } else { follower.snapshot() };
         };
-        let task = tokio::spawn(watch(kube, Query::within(kinds::MONITORING_CLUSTER, namespace), handler));
+        let task = tokio::spawn(watch(reader, Query::within(kinds::MONITORING_CLUSTER, namespace), handler));
         Self { known, _watch: AbortOnDropHandle::new(task) }
     }
 
@@ -87,6 +87,6 @@ impl Installs {
 }
 
 fn if_installed(resource: &Object) -> Option<Value> {
-    let is_off = resource.is_terminating() || resource.json["spec"]["prometheus"]["enabled"] == false;
+    let is_off = resource.is_terminating() || resource.spec()["prometheus"]["enabled"] == false;
     (!is_off).then_some(Value::Null)
 }

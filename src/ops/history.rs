@@ -2,15 +2,16 @@
 
 use std::cmp::Reverse;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::configure::{Change, Outcome};
 use super::edit::Edit;
 use super::{Error, Ops, Result};
-use crate::controller::history::{KEPT, Revision};
 use crate::k8s::Query;
 use crate::model::cluster::ClusterId;
 use crate::model::object::Object;
+use crate::model::revision::{KEPT, Revision};
 use crate::model::{diff, kinds, labels};
 use crate::validate;
 
@@ -60,7 +61,8 @@ impl Ops {
             Query::within(kinds::CONTROLLER_REVISION, &id.namespace).labels(id.role_selector(labels::ROLE_HISTORY));
         let stored = self.kube.list(&query).await?;
         let own = stored.iter().filter(|revision| revision.is_owned_by(resource.uid()));
-        let mut revisions: Vec<_> = own.map(Revision::stored_in).chain([Revision::of(resource)]).collect();
+        let mut revisions: Vec<_> =
+            own.map(Revision::stored_in).chain([Revision::of(resource, Timestamp::now())]).collect();
         revisions.retain(|revision| revision.number <= resource.generation());
         revisions.sort_by_key(|revision| Reverse(revision.number));
         revisions.dedup_by_key(|revision| revision.number);

@@ -1,4 +1,5 @@
-//! What callers can ask for. Operations read and edit the resource; the controller does the rest.
+//! What callers can ask for. Operations edit the resource, and write the credentials and revisions that go with
+//! it. The controller does the rest.
 
 pub mod configure;
 pub mod edit;
@@ -7,7 +8,7 @@ mod error;
 pub mod explain;
 pub mod gate;
 pub mod history;
-pub mod monitors;
+mod monitors;
 mod secrets;
 mod shared_reads;
 pub mod status;
@@ -24,11 +25,12 @@ pub use self::error::{Error, Result};
 use self::gate::{Installs, NodeRefused};
 use self::shared_reads::SharedReads;
 use self::status::ClusterStatus;
-use crate::controller::Mirror;
 use crate::k8s::Kube;
+use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::Credentials;
 use crate::model::diff::set_path;
+use crate::model::labels;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
 use crate::validate;
@@ -57,11 +59,11 @@ struct Stored {
 }
 
 impl Ops {
-    pub fn new(mirror: Arc<Mirror>, default_name: String, gateway: Option<String>) -> Self {
-        let watch = |namespace: &String| (namespace.clone(), Installs::watch(mirror.kube.clone(), namespace));
+    pub fn new(kube: &Kube, mirror: Arc<Mirror>, default_name: String, gateway: Option<String>) -> Self {
+        let watch = |namespace: &String| (namespace.clone(), Installs::watch(kube.reader(), namespace));
         Self {
             installs: mirror.environment.namespaces.iter().map(watch).collect(),
-            kube: mirror.kube.as_manager(Kube::API),
+            kube: kube.as_manager(labels::API_MANAGER),
             turns: Default::default(),
             compiles: Semaphore::new(2),
             statuses: SharedReads::default(),
@@ -91,7 +93,7 @@ impl Ops {
     /// The configuration, with `***` for each secret that is set, and its revision.
     pub async fn get(&self, id: &ClusterId) -> Result<(Value, i64)> {
         let stored = self.stored(id).await?.ok_or_else(|| Error::not_installed(id))?;
-        let spec = validate::read(&stored.resource.json["spec"])
+        let spec = validate::read(stored.resource.spec())
             .map_err(|faults| Error::Precondition(format!("the stored configuration can't be read: {faults}")))?;
         Ok((shown(id, serde_json::json!(spec), &stored.credentials), stored.resource.generation()))
     }
@@ -116,8 +118,8 @@ impl Ops {
 
     async fn stored(&self, id: &ClusterId) -> Result<Option<Stored>> {
         let Some(resource) = self.resource(id).await? else { return Ok(None) };
-        let mut spec = validate::read(&resource.json["spec"]).unwrap_or_default();
-        if let Ok(storage) = validate::read(&serde_json::json!({"storage": resource.json["spec"]["storage"]})) {
+        let mut spec = validate::read(resource.spec()).unwrap_or_default();
+        if let Ok(storage) = validate::read(&serde_json::json!({"storage": resource.spec()["storage"]})) {
             spec.storage = storage.storage;
         }
         let credentials = self.read_credentials(id, &spec.storage).await?.unwrap_or_default();

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{CREDENTIALS_SECRET, Error, Ops, Result, Stored};
-use crate::controller::random;
 use crate::fault::Faults;
+use crate::k8s::random;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::{Credentials, MASK, SECRET_FIELDS, fields_of, key_of};
 use crate::model::diff::get_path;
@@ -47,38 +47,59 @@ impl Ops {
         requested: RequestedSecrets<'_>,
         stored: Option<&Stored>,
     ) -> Result<Resolved> {
-        let sent = |field| get_path(requested.carried, field);
         refuse_other_backends(requested.carried, &storage.backend)?;
-        let named = sent(CREDENTIALS_SECRET).map_or("", text);
-        let names_one = !named.is_empty() && (requested.restoring || !id.wrote_credentials(named));
-        let sends_values = SECRET_FIELDS.into_iter().filter_map(sent).any(|value| value != MASK);
-        let is_stored = stored.is_some_and(|stored| stored.spec.storage.credentials_secret == named);
-        if names_one && sends_values && !is_stored {
+        let Some(name) = requested.named_secret(id, storage, stored)? else {
+            return Ok(from_fields(keep_or_set(&requested.inline, storage, stored)?, storage, stored));
+        };
+        let credentials = self.read_credentials(id, storage).await?;
+        if requested.restoring && credentials.is_none() {
+            let message = format!("that revision's credentials are gone: Secret {name} doesn't exist");
+            return Err(Error::Precondition(message));
+        }
+        Ok(Resolved { credentials, is_new: false })
+    }
+}
+
+impl RequestedSecrets<'_> {
+    /// The Secret that the credentials come from, or None when they come from the secret fields.
+    fn named_secret(&self, id: &ClusterId, storage: &Storage, stored: Option<&Stored>) -> Result<Option<&str>> {
+        let name = get_path(self.carried, CREDENTIALS_SECRET).map_or("", text);
+        if name.is_empty() || (id.wrote_credentials(name) && !self.restoring) {
+            return Ok(None);
+        }
+        let is_in_use = stored.is_some_and(|stored| stored.spec.storage.credentials_secret == name);
+        let sent: Vec<_> = SECRET_FIELDS.into_iter().filter_map(|field| get_path(self.carried, field)).collect();
+        if sent.iter().any(|value| **value != MASK) {
+            // A caller that edits what it read sends the name back together with its new values.
+            if is_in_use {
+                return Ok(None);
+            }
             return Err(Faults::one(CREDENTIALS_SECRET, "name a Secret or give the secret fields, not both").into());
         }
-        if names_one && !sends_values {
-            if is_stored && SECRET_FIELDS.into_iter().any(|field| sent(field).is_some()) {
-                keep_or_set(&requested.inline, storage, stored)?;
-            }
-            let credentials = self.read_credentials(id, storage).await?;
-            if requested.restoring && credentials.is_none() {
-                return Err(Error::Precondition(format!(
-                    "that revision's credentials are gone: Secret {named} doesn't exist"
-                )));
-            }
-            return Ok(Resolved { credentials, is_new: false });
+        if is_in_use && !sent.is_empty() {
+            // A mask must not carry a stored secret to another endpoint.
+            keep_or_set(&self.inline, storage, stored)?;
         }
-        let credentials = keep_or_set(&requested.inline, storage, stored)?;
-        let unchanged =
-            stored.filter(|stored| stored.credentials == credentials && stored.spec.storage.backend == storage.backend);
-        // A Secret that the user has named but not made yet reads as empty, and must survive an unrelated edit.
-        let unchanged = unchanged.filter(|_| !credentials.is_empty() || !storage.credentials_secret.is_empty());
-        storage.credentials_secret =
-            unchanged.map(|stored| stored.spec.storage.credentials_secret.clone()).unwrap_or_default();
-        let is_new = unchanged.is_none() && !credentials.is_empty();
-        let is_awaited = credentials.is_empty() && !storage.credentials_secret.is_empty();
-        Ok(Resolved { credentials: (!is_awaited).then_some(credentials), is_new })
+        Ok(Some(name))
     }
+}
+
+/// Keeps the stored Secret when it holds exactly these credentials.
+fn from_fields(credentials: Credentials, storage: &mut Storage, stored: Option<&Stored>) -> Resolved {
+    let is_same =
+        |stored: &&Stored| stored.credentials == credentials && stored.spec.storage.backend == storage.backend;
+    let unchanged = stored.filter(is_same);
+    let stored_name = unchanged.map(|stored| stored.spec.storage.credentials_secret.clone()).unwrap_or_default();
+    if !credentials.is_empty() {
+        storage.credentials_secret = stored_name;
+        return Resolved { credentials: Some(credentials), is_new: unchanged.is_none() };
+    }
+    // A Secret that the user has named but not made yet reads as empty, and must survive an unrelated edit.
+    if !storage.credentials_secret.is_empty() {
+        storage.credentials_secret = stored_name;
+    }
+    let is_awaited = !storage.credentials_secret.is_empty();
+    Resolved { credentials: (!is_awaited).then_some(credentials), is_new: false }
 }
 
 /// A secret of another backend would be dropped. An unknown backend is the validator's to report.
@@ -133,4 +154,54 @@ pub fn new_secret(id: &ClusterId, uid: &str, credentials: &Credentials) -> Resul
     let secret =
         id.object(uid, kinds::SECRET, labels::ROLE_CREDENTIALS, &format!("credentials-{}", random::hex(12)?), body);
     Ok(secret.with_label(labels::ROLE, labels::ROLE_CREDENTIALS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::spec::Spec;
+    use crate::model::testing::cluster;
+
+    fn key(value: &str) -> Credentials {
+        let mut credentials = Credentials::default();
+        credentials.set("secretAccessKey", value);
+        credentials
+    }
+
+    fn stored(secret: &str, value: &str) -> Stored {
+        let spec = json!({"storage": {"backend": "s3", "credentialsSecret": secret}});
+        let spec: Spec = serde_json::from_value(spec).unwrap();
+        Stored { resource: Object::of(kinds::MONITORING_CLUSTER, json!({})), spec, credentials: key(value) }
+    }
+
+    #[test]
+    fn a_request_names_a_secret_or_gives_values() {
+        let stored = stored("in-use", "old");
+        let named = |name: &str, value: Option<&str>, restoring| {
+            let mut carried = json!({"storage": {"credentialsSecret": name}});
+            if let Some(value) = value {
+                carried["storage"]["s3"] = json!({"secretAccessKey": value});
+            }
+            let requested = RequestedSecrets { carried: &carried, inline: BTreeMap::new(), restoring };
+            requested.named_secret(&cluster(), &stored.spec.storage, Some(&stored)).map(|name| name.is_some()).ok()
+        };
+        assert_eq!([named("other", None, false), named("other", Some(MASK), false)], [Some(true); 2]);
+        assert_eq!([named("in-use", Some("new"), false), named("other", Some("new"), false)], [Some(false), None]);
+        let ours = "main-credentials-0123456789ab";
+        assert_eq!([named(ours, None, false), named(ours, None, true)], [Some(false), Some(true)]);
+    }
+
+    #[test]
+    fn only_other_values_get_a_new_secret() {
+        let resolved = |before: &str, after: &str| {
+            let stored = stored("named", before);
+            let mut storage = stored.spec.storage.clone();
+            let Resolved { credentials, is_new } = from_fields(key(after), &mut storage, Some(&stored));
+            (storage.credentials_secret, credentials, is_new)
+        };
+        assert_eq!(resolved("old", "old"), ("named".into(), Some(key("old")), false));
+        assert_eq!(resolved("old", "new"), ("".into(), Some(key("new")), true));
+        assert_eq!(resolved("old", ""), ("".into(), Some(key("")), false));
+        assert_eq!(resolved("", ""), ("named".into(), None, false));
+    }
 }

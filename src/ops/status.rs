@@ -8,8 +8,9 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{Ops, Result};
 use crate::k8s::Query;
+use crate::mirror::store;
 use crate::model::cluster::ClusterId;
-use crate::model::object::{Object, items, text};
+use crate::model::object::{Object, text};
 use crate::model::status::{MONITORS_VALID, READY, State, Status, Truth};
 use crate::model::{kinds, labels};
 
@@ -96,7 +97,7 @@ impl Ops {
             let mut remaining = self.mirror.store.children(&id);
             remaining.retain(|live| live.kind != kinds::CLAIM || live.is_owned_by(resource.uid()));
             status = Status { state: State::Uninstalling, version: status.version, ..Status::default() };
-            problems = blockers(remaining.iter().map(|live| &***live).chain([resource]));
+            problems = blockers(store::objects(&remaining).into_iter().chain([resource]));
         } else if status.observed_generation != resource.generation() {
             status.state = State::Updating;
             problems = vec![format!("waiting for the controller to take up revision {}", resource.generation())];
@@ -121,9 +122,9 @@ fn problems(status: &Status) -> Vec<String> {
 /// What an uninstall waits for. Objects that someone's finalizer holds come first, then pods.
 fn blockers<'a>(remaining: impl Iterator<Item = &'a Object>) -> Vec<String> {
     let describe = |object: &Object| {
-        let finalizers = items(&object.json["metadata"]["finalizers"]).iter().map(text);
+        let finalizers = object.finalizers().iter().map(text);
         let foreign: Vec<_> = finalizers.filter(|name| *name != "foregroundDeletion").collect();
-        match (object.kind, text(&object.json["spec"]["nodeName"])) {
+        match (object.kind, object.node_name()) {
             _ if !foreign.is_empty() => {
                 (0, format!("{} is held by the finalizer {}", object.key(), foreign.join(", ")))
             }

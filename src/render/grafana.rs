@@ -74,7 +74,15 @@ fn data_sources(stack: &Stack) -> String {
 
 fn providers() -> String {
     // At ten seconds or less Grafana waits for file events, which a mounted volume doesn't give.
-    let provider = |name, folder, path| json!({"name": name, "folder": folder, "type": "file", "updateIntervalSeconds": 15, "options": {"path": path}});
+    let provider = |name, folder, path| {
+        json!({
+            "name": name,
+            "folder": folder,
+            "type": "file",
+            "updateIntervalSeconds": 15,
+            "options": {"path": path},
+        })
+    };
     let providers = [provider("narthex", "Narthex", OWN_DIRECTORY), provider("user", "", USER_DIRECTORY)];
     yaml::to_string(&json!({"apiVersion": 1, "providers": providers}))
 }

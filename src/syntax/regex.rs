@@ -182,9 +182,10 @@ impl Parser<'_> {
             let rest = self.rest.trim_start_matches(['i', 'm', 's', 'U', '-']);
             let flags = &self.rest[..self.rest.len() - rest.len()];
             self.rest = rest;
-            match self.next().filter(|_| flags.matches('-').count() < 2 && !flags.ends_with('-')) {
-                Some(')') => return Ok(None),
-                Some(':') => {}
+            let are_flags = flags.matches('-').count() < 2 && !flags.ends_with('-');
+            match self.next() {
+                Some(')') if are_flags => return Ok(None),
+                Some(':') if are_flags => {}
                 _ => return Err("the only flags are i, m, s and U".into()),
             }
         }

@@ -68,7 +68,7 @@ pub fn prometheus_bytes(text: &str) -> Result<u64, String> {
             let size = if unit == "B" { 1 } else { binary_prefix(unit.strip_suffix(ending)?)? };
             // Prometheus reads the decimals into 64 bits.
             let decimals = number.split_once('.').map_or(0, |(_, decimals)| decimals.len());
-            scale(number, size).filter(|_| decimals <= 18)
+            if decimals <= 18 { scale(number, size) } else { None }
         })
     };
     match spelled("iB").or_else(|| spelled("B")) {

@@ -14,7 +14,8 @@ use super::text;
 const MAX_BYTES: usize = 32 << 20;
 const MAX_DEPTH: usize = 48;
 
-/// The documents of a YAML or JSON file, without the empty ones. An error never quotes the file, which may hold secrets.
+/// The documents of a YAML or JSON file, without the empty ones. An error never quotes the file, which may hold
+/// secrets.
 pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("the file is larger than {} MiB; split it", MAX_BYTES >> 20));

@@ -81,7 +81,8 @@ fn query(path: &str, entry: &Autoscaler, version: Version, faults: &mut Faults) 
 fn source_url(text: &str) -> Result<(), String> {
     // The parser mends spaces and missing slashes, which the URL's real readers won't.
     let is_exact = (text.starts_with("http://") || text.starts_with("https://")) && !text.contains(char::is_whitespace);
-    match Url::parse(text).ok().filter(|_| is_exact) {
+    let url = if is_exact { Url::parse(text).ok() } else { None };
+    match url {
         None => Err("must be an http or https URL, such as https://prometheus.example.com".into()),
         Some(url) if !url.username().is_empty() || url.password().is_some() => {
             Err("can't hold credentials; put them in source.secret".into())

@@ -108,7 +108,9 @@ fn host_ports(spec: &Spec, faults: &mut Faults) {
                 format!("{path}.port"),
                 format!("{other} also uses port {} on the host network; choose another", exporter.port),
             ),
-            _ => drop(users.insert(exporter.port, (path, everywhere))),
+            _ => {
+                users.insert(exporter.port, (path, everywhere));
+            }
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
 use crate::model::environment::Environment;
 use crate::model::spec::{Mode, Spec};
-use crate::monitors::{self, Context, Lookup, Reference, Resolver};
+use crate::monitors::{self, Policy, REMOTE_WRITE, Unchecked};
 use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::syntax::decode::decode;
 use crate::syntax::{duration, names};
@@ -27,15 +27,6 @@ const MAX_SHARDS: u32 = 64;
 const MAX_ENTRIES: usize = 256;
 /// Twenty revisions of a spec are kept, and each must fit an object.
 const MAX_BYTES: usize = 256 * 1024;
-
-/// Stands in for the cluster where references can't or needn't be followed.
-pub struct Unchecked;
-
-impl Resolver for Unchecked {
-    fn get(&self, _: &Reference) -> Lookup {
-        Lookup::Unchecked
-    }
-}
 
 /// Reads a spec without judging its values.
 pub fn read(json: &Value) -> Result<Spec, Faults> {
@@ -116,14 +107,9 @@ fn prometheus(spec: &Spec, environment: &Environment, faults: &mut Faults) {
     }
     let secret = &prometheus.additional_scrape_configs_secret;
     optional("prometheus.additionalScrapeConfigsSecret", secret, names::dns_subdomain, faults);
-    let context = Context {
-        version: environment.prometheus_version(spec),
-        scrape_interval: spec.scrape_interval(),
-        file_access: true,
-        references: &Unchecked,
-    };
-    if let Err(found) = monitors::remote_write(&prometheus.remote_write, "prometheus.remoteWrite", "default", &context)
-    {
+    let home = environment.home();
+    let context = Policy::new(home, spec, environment).context(home, &Unchecked);
+    if let Err(found) = monitors::remote_write(&prometheus.remote_write, REMOTE_WRITE, home, &context) {
         faults.extend(found);
     }
 }

@@ -32,7 +32,9 @@ pub fn check(storage: &Storage, faults: &mut Faults) {
     optional("storage.storageClass", &storage.storage_class, names::dns_subdomain, faults);
     optional("storage.credentialsSecret", &storage.credentials_secret, names::dns_subdomain, faults);
     match &storage.backend {
-        Backend::Filesystem => drop(faults.check("storage.filesystem.directory", directory(storage.directory()))),
+        Backend::Filesystem => {
+            faults.check("storage.filesystem.directory", directory(storage.directory()));
+        }
         Backend::S3 => s3(&storage.s3, faults),
         Backend::Gcs => required("storage.gcs.bucketName", &storage.gcs.bucket_name, faults),
         Backend::Azure => azure(&storage.azure, faults),

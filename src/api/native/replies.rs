@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use crate::api::proto::v1;
+use crate::compile::{MonitorReport, MonitorState};
 use crate::model::status::State;
 use crate::ops::configure::Outcome;
 use crate::ops::explain::Step;
-use crate::ops::monitors::{MonitorReport, MonitorState};
 use crate::ops::status::ClusterStatus;
 
 impl From<ClusterStatus> for v1::ClusterStatus {

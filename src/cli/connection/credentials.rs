@@ -39,8 +39,8 @@ impl Bearer {
     pub fn new(token: &str) -> anyhow::Result<Self> {
         anyhow::ensure!(!token.is_empty(), "the token is empty; `kubectl create token` makes one");
         let is_word = token.chars().all(|c| c.is_ascii_graphic());
-        let header = format!("Bearer {token}").parse::<AsciiMetadataValue>().ok().filter(|_| is_word);
-        let mut header = header.context("the token must be one word of ASCII, without \"Bearer\"")?;
+        anyhow::ensure!(is_word, "the token must be one word of ASCII, without \"Bearer\"");
+        let mut header: AsciiMetadataValue = format!("Bearer {token}").parse()?;
         header.set_sensitive(true);
         Ok(Self(Some(header)))
     }

@@ -6,19 +6,16 @@ use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
 
 use super::Step;
-use crate::controller::catalog::MonitorId;
-use crate::controller::delivery::compiler::Compiler;
-use crate::controller::delivery::layout::{self, Destination, rule_file_name};
-use crate::controller::delivery::ledger::EntryId;
-use crate::controller::delivery::probe::{Observation, probe};
-use crate::controller::pods::PodError;
-use crate::controller::rollout;
-use crate::controller::store::Live;
+use crate::compile::layout::{Destination, rule_file_name};
+use crate::compile::loaded::{Observation, probe};
+use crate::compile::{MonitorReport, Preview};
+use crate::k8s::pod_client::PodError;
+use crate::mirror::monitors::MonitorId;
+use crate::mirror::store::Live;
+use crate::model::clip;
 use crate::model::object::{items, text};
-use crate::model::{clip, kinds};
 use crate::monitors::MonitorKind;
 use crate::ops::Ops;
-use crate::ops::monitors::MonitorReport;
 use crate::render::prometheus_config::CONFIG_DIRECTORY;
 
 /// A serving pod of each destination.
@@ -36,8 +33,8 @@ impl Step {
 
 impl Ops {
     /// The step `loaded`, and then `targets` or `rules`.
-    pub(super) async fn live_steps(&self, compiler: &Compiler, report: &MonitorReport) -> Vec<Step> {
-        let witnesses = match self.witnesses(compiler, &report.id).await {
+    pub(super) async fn live_steps(&self, preview: &Preview, report: &MonitorReport) -> Vec<Step> {
+        let witnesses = match self.witnesses(preview, &report.id).await {
             Ok(witnesses) => witnesses,
             Err(failure) => return vec![failure],
         };
@@ -52,31 +49,25 @@ impl Ops {
     }
 
     /// The replicas to ask about an object, once all have loaded the Secret that holds it.
-    async fn witnesses(&self, compiler: &Compiler, monitor: &MonitorId) -> Result<Witnesses, Step> {
+    async fn witnesses(&self, preview: &Preview, monitor: &MonitorId) -> Result<Witnesses, Step> {
         let not_loaded =
             |detail: String| Step::failed("loaded", detail, "Wait a few seconds. If it lasts, see `narthex status`");
-        let bucket = compiler.ledger.get(&EntryId::Monitor(monitor.clone())).map_or(0, |entry| entry.bucket);
+        let stack = preview.stack();
         let mut witnesses = Vec::new();
-        for destination in Destination::all(&compiler.spec) {
-            if if monitor.kind == MonitorKind::PrometheusRule { !destination.rules } else { destination.is_ruler() } {
-                continue;
-            }
-            let expected =
-                layout::secret(&compiler.stack(), &destination, bucket, &compiler.ledger).map(|(_, marker)| marker);
-            let set = compiler.id.child(kinds::STATEFUL_SET, &destination.workload);
-            let mut pods = rollout::pods_of(&self.mirror, &compiler.id, &set);
-            pods.retain(|pod| rollout::is_serving(pod));
+        for destination in Destination::all(stack.spec).into_iter().filter(|found| found.loads(monitor.kind)) {
+            let expectation = preview.expectation(monitor, &destination);
+            let set = destination.stateful_set(stack.id);
+            let mut pods = self.mirror.store.pods_of(stack.id, &set);
+            pods.retain(|pod| pod.is_serving());
             for pod in &pods {
                 match probe(&self.mirror.pods, pod, &destination, None).await {
-                    Some(Observation::Loaded(markers)) if markers.get(&bucket) == expected.as_ref() => {}
+                    Some(Observation::Loaded(markers)) if expectation.is_met_by(&markers) => {}
                     Some(Observation::Unreachable(why)) => return Err(Step::unreachable("loaded", why)),
                     _ => return Err(not_loaded(format!("pod {} has not loaded the current config", pod.name()))),
                 }
             }
-            witnesses.push((
-                destination,
-                pods.into_iter().next().ok_or_else(|| not_loaded(format!("{set} has no ready pod")))?,
-            ));
+            let pod = pods.into_iter().next().ok_or_else(|| not_loaded(format!("{set} has no ready pod")))?;
+            witnesses.push((destination, pod));
         }
         Ok(witnesses)
     }
@@ -102,13 +93,14 @@ impl Ops {
             let targets = self.ask(witnesses, "/api/v1/targets?state=active&scrapePool", job, "activeTargets").await?;
             let failed = |detail: String, fix: &str| Ok(Step::failed("targets", detail, fix));
             if targets.is_empty() {
-                let fix = "Check that running pods stand behind it, and that no relabeling drops them. New targets take 5 s to appear";
+                let fix = "Check that running pods stand behind it, and that no relabeling drops them. \
+                           New targets take 5 s to appear";
                 return failed(format!("job {job} has no targets"), fix);
             }
             let down: Vec<_> = targets.iter().filter(|target| target["health"] == "down").collect();
             if let Some(first) = down.first() {
-                let (instance, error) =
-                    (text(&first["labels"]["instance"]), without_queries(text(&first["lastError"])));
+                let instance = text(&first["labels"]["instance"]);
+                let error = without_queries(text(&first["lastError"]));
                 let detail = format!(
                     "{} of {} targets of job {job} are down. {instance}: {}",
                     down.len(),
@@ -129,7 +121,7 @@ impl Ops {
     }
 
     async fn rule_step(&self, witnesses: &Witnesses, monitor: &MonitorId) -> Result<Step, PodError> {
-        let file = format!("{CONFIG_DIRECTORY}/{}", rule_file_name(&EntryId::Monitor(monitor.clone())));
+        let file = format!("{CONFIG_DIRECTORY}/{}", rule_file_name(monitor));
         let groups = self.ask(witnesses, "/api/v1/rules?exclude_alerts=true&file%5B%5D", &file, "groups").await?;
         let rules: Vec<_> =
             groups.iter().filter(|group| group["file"] == *file).flat_map(|group| items(&group["rules"])).collect();

@@ -76,7 +76,7 @@ impl Ops {
             holders = self.pods_behind(found).await?;
         }
         let offered = |object: &Object| -> BTreeSet<String> {
-            let spec = &object.json["spec"];
+            let spec = object.spec();
             let containers = items(&spec["containers"]).iter().chain(items(&spec["initContainers"]));
             let ports = containers.chain([spec]).flat_map(|holder| items(&holder["ports"])).map(|port| &port[field]);
             ports
@@ -84,10 +84,10 @@ impl Ops {
                 .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
                 .collect()
         };
-        let Some(first) = holders.first().filter(|_| !holders.iter().any(|object| offered(object).contains(&wanted)))
-        else {
+        if holders.iter().any(|object| offered(object).contains(&wanted)) {
             return Ok(None);
-        };
+        }
+        let Some(first) = holders.first() else { return Ok(None) };
         let has = match list(offered(first).into_iter()) {
             none if none.is_empty() => "none".to_owned(),
             some => some,
@@ -103,7 +103,7 @@ impl Ops {
     async fn pods_behind(&self, services: &[Object]) -> Result<Vec<Object>> {
         let mut pods = Vec::new();
         for service in services {
-            let Some(labels) = service.json["spec"]["selector"].as_object() else { continue };
+            let Some(labels) = service.spec()["selector"].as_object() else { continue };
             let selector: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={}", text(value))).collect();
             pods.extend(
                 self.kube.list(&Query::within(kinds::POD, service.namespace()).labels(selector.join(","))).await?,

@@ -95,6 +95,13 @@ fn number(text: &str) -> Result<(Token<'_>, &str), String> {
 
 /// Rust counts some marks as letters where Go does not, so this keeps to scripts on which they agree.
 fn is_name_character(c: char) -> bool {
-    let agreed = matches!(c, '\0'..='\u{2af}' | '\u{370}'..='\u{481}' | '\u{3041}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}');
+    let agreed = matches!(
+        c,
+        '\0'..='\u{2af}'
+            | '\u{370}'..='\u{481}'
+            | '\u{3041}'..='\u{30ff}'
+            | '\u{4e00}'..='\u{9fff}'
+            | '\u{ac00}'..='\u{d7a3}'
+    );
     c == '_' || c.is_ascii_digit() || (agreed && c.is_alphabetic())
 }

@@ -1,0 +1,81 @@
+//! Which objects a cluster loads.
+
+use crate::model::cluster::ClusterId;
+use crate::model::spec::Monitors;
+use crate::model::{StringMap, labels};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unselected {
+    Namespace,
+    Labels,
+    OtherCluster,
+}
+
+/// An object, as far as selection goes.
+pub struct Candidate<'a> {
+    pub namespace: &'a str,
+    /// None while the namespace has not been seen.
+    pub namespace_labels: Option<&'a StringMap>,
+    pub labels: &'a StringMap,
+}
+
+/// Says why a cluster doesn't select an object.
+pub fn select(cluster: &ClusterId, monitors: &Monitors, candidate: &Candidate) -> Result<(), Unselected> {
+    let has = |key: &str, value: &str| candidate.labels.get(key).is_some_and(|found| found == value);
+    // An exporter's own ServiceMonitor is for its cluster, and for no other.
+    if has(labels::MANAGED_BY, labels::NARTHEX) && candidate.labels.contains_key(labels::ENTRY) {
+        let is_own = candidate.namespace == cluster.namespace && has(labels::INSTANCE, &cluster.name);
+        return if is_own { Ok(()) } else { Err(Unselected::OtherCluster) };
+    }
+    let namespaces = &monitors.namespace_selector;
+    if !namespaces.is_empty() && !candidate.namespace_labels.is_some_and(|labels| namespaces.matches(labels)) {
+        return Err(Unselected::Namespace);
+    }
+    if !monitors.selectors.iter().any(|selector| selector.matches(candidate.labels)) {
+        return Err(Unselected::Labels);
+    }
+    Ok(())
+}
+
+impl Unselected {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::Namespace => "its namespace's labels don't match monitors.namespaceSelector",
+            Self::Labels => "its labels match none of monitors.selectors",
+            Self::OtherCluster => "it belongs to an exporter of another cluster",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::model::testing::cluster;
+
+    fn selected(monitors: &Value, namespace_labels: Value, labels: Value) -> Result<(), Unselected> {
+        let namespace_labels: Option<StringMap> = serde_json::from_value(namespace_labels).unwrap();
+        let labels = serde_json::from_value(labels).unwrap();
+        let candidate = Candidate { namespace: "ns", namespace_labels: namespace_labels.as_ref(), labels: &labels };
+        select(&cluster(), &serde_json::from_value(monitors.clone()).unwrap(), &candidate)
+    }
+
+    #[test]
+    fn the_namespace_and_any_one_selector_must_match() {
+        let team = |name| json!({"matchLabels": {"team": name}});
+        let monitors = json!({"namespaceSelector": team("n"), "selectors": [team("a"), team("b")]});
+        assert_eq!(selected(&monitors, json!({"team": "n"}), json!({"team": "b"})), Ok(()));
+        assert_eq!(selected(&monitors, json!({"team": "n"}), json!({"team": "c"})), Err(Unselected::Labels));
+        assert_eq!(selected(&monitors, json!({}), json!({"team": "b"})), Err(Unselected::Namespace));
+        assert_eq!(selected(&monitors, Value::Null, json!({"team": "b"})), Err(Unselected::Namespace));
+        assert_eq!(selected(&json!({}), Value::Null, json!({})), Ok(()));
+    }
+
+    #[test]
+    fn an_exporters_monitor_goes_to_its_own_cluster_whatever_the_selectors() {
+        let of = |cluster| json!({labels::MANAGED_BY: "narthex", labels::ENTRY: "", labels::INSTANCE: cluster});
+        assert_eq!(selected(&json!({"selectors": []}), Value::Null, of("main")), Ok(()));
+        assert_eq!(selected(&json!({}), Value::Null, of("other")), Err(Unselected::OtherCluster));
+    }
+}

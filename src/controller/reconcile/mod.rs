@@ -1,0 +1,14 @@
+//! Keeps one cluster's objects as its spec says.
+
+mod alertmanager;
+mod credentials;
+mod failures;
+mod pass;
+mod prune;
+mod revisions;
+mod rollout;
+mod steps;
+mod task;
+mod volumes;
+
+pub use self::task::{has_work, run};

@@ -1,0 +1,241 @@
+//! The steps that carry out a valid spec, and what they remember from one pass to the next.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use super::alertmanager::ConfigTrial;
+use super::{rollout, volumes};
+use crate::controller::delivery::Delivery;
+use crate::controller::status::bucket::BucketWatch;
+use crate::controller::status::health;
+use crate::controller::status::summary::Findings;
+use crate::controller::write::Writer;
+use crate::controller::write::apply::Applier;
+use crate::k8s::Result;
+use crate::model::component::Component;
+use crate::model::object::Object;
+use crate::model::{kinds, labels};
+use crate::monitors::Reference;
+use crate::plan::{self, Guards, Plan, surplus};
+use crate::render::Stack;
+
+#[derive(Clone, Copy)]
+enum Step {
+    Plan,
+    Deliver,
+    Claim,
+    Apply,
+    Resize,
+    Roll,
+    Prune,
+    Assess,
+    CheckBucket,
+}
+
+/// The first error ends the list, so each step can rely on those before it.
+const STEPS: [Step; 9] = [
+    Step::Plan,
+    Step::Deliver,
+    Step::Claim,
+    Step::Apply,
+    Step::Resize,
+    Step::Roll,
+    Step::Prune,
+    Step::Assess,
+    Step::CheckBucket,
+];
+
+pub struct Steps {
+    writer: Writer,
+    wake: Arc<Notify>,
+    applier: Applier,
+    delivery: Option<Delivery>,
+    trial: ConfigTrial,
+    bucket: BucketWatch,
+    guards: Guards,
+}
+
+pub struct Converged {
+    pub findings: Findings,
+    /// When a step wants to look again, even if nothing changes.
+    pub again: Option<Duration>,
+}
+
+/// What the steps of one pass hand on.
+#[derive(Default)]
+struct Run {
+    plan: Plan,
+    /// The components that were not applied whole.
+    blocked: BTreeSet<String>,
+    findings: Findings,
+    timers: Vec<Duration>,
+}
+
+impl Steps {
+    pub fn new(writer: Writer, wake: Arc<Notify>) -> Self {
+        Self {
+            applier: Applier::new(writer.clone()),
+            writer,
+            wake,
+            delivery: None,
+            trial: ConfigTrial::default(),
+            bucket: BucketWatch::default(),
+            guards: Guards::default(),
+        }
+    }
+
+    pub fn uses(&self, reference: &Reference) -> bool {
+        self.guards.references.contains(reference)
+    }
+
+    pub fn stop_delivery(&mut self) {
+        self.delivery = None;
+    }
+
+    /// Under an invalid spec, delivery goes on with the last valid one, so a typo doesn't stop monitors from flowing.
+    pub fn stop_delivery_unless_it_serves(&mut self, resource: &Object) {
+        self.delivery.take_if(|delivery| resource.is_suspended() || !delivery.serves(resource));
+    }
+
+    pub async fn run(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<Converged> {
+        let mut run = Run::default();
+        for step in STEPS {
+            match step {
+                Step::Plan => self.plan(stack, &mut run).await?,
+                Step::Deliver => self.deliver(resource, stack).await?,
+                Step::Claim => volumes::claim_early(&self.writer, &run.plan).await,
+                Step::Apply => self.apply(&mut run).await?,
+                Step::Resize => self.resize(stack, &mut run).await?,
+                Step::Roll => self.roll(stack, &run).await?,
+                Step::Prune => self.prune(stack, &run).await?,
+                Step::Assess => self.assess(stack, &mut run).await?,
+                Step::CheckBucket => self.check_bucket(stack, &mut run).await,
+            }
+        }
+        for problem in &mut run.findings.problems {
+            problem.message = run.plan.credentials.redact(&problem.message);
+        }
+        Ok(Converged { findings: run.findings, again: run.timers.into_iter().min() })
+    }
+
+    async fn plan(&mut self, stack: &Stack<'_>, run: &mut Run) -> Result<()> {
+        let mirror = &self.writer.mirror;
+        let mut draft = plan::gather(mirror, stack, None).await?;
+        run.timers.extend(self.trial.advance(&self.writer, stack, &mut draft).await?);
+        let (plan, guards) = Plan::render(mirror, stack, draft);
+        self.guards = Guards { references: guards.references, watches: guards.watches.waking(&self.wake) };
+        run.findings.problems.extend_from_slice(&plan.problems);
+        run.plan = plan;
+        Ok(())
+    }
+
+    async fn deliver(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<()> {
+        if !Component::Prometheus.runs(stack.spec) {
+            self.delivery = None;
+            return self.writer.remove(&self.writer.mirror.store.secrets(stack.id, labels::ROLE_CONFIG)).await;
+        }
+        match &self.delivery {
+            Some(delivery) => delivery.update(resource.generation(), stack.spec),
+            None => self.delivery = Some(Delivery::start(&self.writer, resource, stack.spec, Arc::clone(&self.wake))),
+        }
+        Ok(())
+    }
+
+    /// After one blocked object the rest of its component is left, so that nothing is bound to, or built on, an
+    /// object that isn't ours.
+    async fn apply(&mut self, run: &mut Run) -> Result<()> {
+        run.blocked = run.plan.frozen.clone();
+        for object in verdicts_first(&run.plan.objects) {
+            if run.blocked.contains(&object.component()) {
+                continue;
+            }
+            if let Some(problem) = self.applier.apply(object).await? {
+                run.blocked.insert(object.component());
+                run.findings.problems.push(problem);
+            }
+        }
+        let wanted: HashSet<_> = run.plan.objects.iter().map(Object::key).collect();
+        self.applier.retain(|key| wanted.contains(key));
+        Ok(())
+    }
+
+    async fn resize(&self, stack: &Stack<'_>, run: &mut Run) -> Result<()> {
+        let mut problems = Vec::new();
+        for set in run.applied_sets() {
+            problems.extend(volumes::resize(&self.writer, set).await?);
+        }
+        if Component::Prometheus.runs(stack.spec) {
+            let claims = self.writer.mirror.store.list(kinds::CLAIM, stack.id);
+            problems.extend(volumes::removed_shards(&claims, stack.spec.prometheus.shards));
+        }
+        run.findings.problems.extend(problems);
+        Ok(())
+    }
+
+    async fn roll(&self, stack: &Stack<'_>, run: &Run) -> Result<()> {
+        for set in run.applied_sets() {
+            rollout::advance(&self.writer, stack.id, &set.key()).await?;
+        }
+        Ok(())
+    }
+
+    async fn prune(&self, stack: &Stack<'_>, run: &Run) -> Result<()> {
+        self.writer.remove(&surplus::of_plan(&run.plan, self.writer.mirror.store.children(stack.id))).await
+    }
+
+    async fn assess(&self, stack: &Stack<'_>, run: &mut Run) -> Result<()> {
+        let (mirror, findings) = (&self.writer.mirror, &mut run.findings);
+        findings.pod_counts = health::assess(mirror, stack.id, &run.plan.objects, &mut findings.problems).await?;
+        findings.problems.extend(mirror.watches.blind_spots(&stack.id.namespace));
+        findings.delivery = self.delivery.as_ref().and_then(Delivery::report);
+        let pods = mirror.store.list(kinds::POD, stack.id);
+        findings.has_prometheus_pods = pods.iter().any(|pod| pod.component() == Component::Prometheus.name());
+        Ok(())
+    }
+
+    async fn check_bucket(&mut self, stack: &Stack<'_>, run: &mut Run) {
+        let problems = &mut run.findings.problems;
+        run.timers.extend(self.bucket.check(&self.writer.mirror, stack, &run.plan.credentials, problems).await);
+    }
+}
+
+impl Run {
+    fn applied_sets(&self) -> impl Iterator<Item = &Object> {
+        let sets = self.plan.objects.iter().filter(|object| object.kind == kinds::STATEFUL_SET);
+        sets.filter(|set| !self.blocked.contains(&set.component()))
+    }
+}
+
+/// Alertmanager's Secrets hold the verdicts on its config, which an error with another object must not delay.
+fn verdicts_first(objects: &[Object]) -> Vec<&Object> {
+    let holds_verdict =
+        |object: &Object| object.kind == kinds::SECRET && object.component() == Component::Alertmanager.name();
+    let mut ordered: Vec<_> = objects.iter().collect();
+    ordered.sort_by_key(|object| !holds_verdict(object));
+    ordered
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::render::Inputs;
+    use crate::render::testing::rendered_with;
+
+    #[test]
+    fn alertmanagers_secrets_are_applied_first_and_the_rest_in_order() {
+        let mut inputs = Inputs::default();
+        inputs.alertmanager.last_good = Some(inputs.alertmanager.wanted.clone());
+        let objects = rendered_with(json!({"alerting": {"enabled": true}}), &inputs);
+        let ordered = verdicts_first(&objects);
+        assert_eq!(
+            [ordered[0].name(), ordered[1].name()],
+            ["main-alertmanager-last-good", "main-alertmanager-mounted"]
+        );
+        assert_eq!(ordered[2..], Vec::from_iter(objects.iter().filter(|object| object.kind != kinds::SECRET)));
+    }
+}

@@ -1,0 +1,9 @@
+//! Finds out how a cluster is doing, and says so.
+
+pub mod bucket;
+pub mod causes;
+mod diagnose;
+pub mod health;
+pub mod publish;
+pub mod refusal;
+pub mod summary;

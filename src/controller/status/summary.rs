@@ -1,0 +1,219 @@
+//! Sums up one pass as the resource's status.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::health::PodCounts;
+use crate::controller::delivery::Report;
+use crate::model::clip;
+use crate::model::component::Component;
+use crate::model::status::{self, ComponentStatus, Condition, Problem, Severity, State, Status, Truth, digest};
+use crate::render::Stack;
+
+#[derive(Default)]
+pub struct Findings {
+    /// By component.
+    pub pod_counts: BTreeMap<String, PodCounts>,
+    pub problems: Vec<Problem>,
+    pub delivery: Option<Report>,
+    pub has_prometheus_pods: bool,
+}
+
+fn is_core(component: &str) -> bool {
+    Component::named(component).is_some_and(|component| component.facts().is_core)
+}
+
+pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Findings, now: Timestamp) -> Status {
+    let Findings { pod_counts, mut problems, delivery, has_prometheus_pods } = findings;
+    let runs_prometheus = Component::Prometheus.runs(stack.spec);
+    let mut status = Status { observed_generation: generation, ..Status::default() };
+    if runs_prometheus {
+        status.version = stack.environment.prometheus_tag(stack.spec);
+        status.query_url = stack.query_url();
+        add_delivery(&mut status, &mut problems, delivery.unwrap_or_else(|| last_report(previous)), previous);
+    }
+    problems.sort_by(|a, b| (&a.component, b.severity, &a.message).cmp(&(&b.component, a.severity, &b.message)));
+    problems.dedup();
+    let names: BTreeSet<_> = pod_counts.keys().chain(problems.iter().map(|problem| &problem.component)).collect();
+    status.components = names.into_iter().map(|name| component(name, pod_counts.get(name), &problems)).collect();
+
+    let is_core_ready = status.components.iter().all(|component| component.ready || !is_core(&component.name));
+    status.state = match (runs_prometheus, has_prometheus_pods) {
+        (true, _) if is_core_ready && status.loaded_generation == generation => State::Installed,
+        (true, _) => State::Updating,
+        (false, true) => State::Uninstalling,
+        (false, false) => State::NotInstalled,
+    };
+    status.conditions.splice(..0, summary(&worst_first(&problems)));
+    status.conditions.extend(component_conditions(&status.components));
+    stamp(&mut status, previous, now);
+    status
+}
+
+/// After a restart, what was last reported stands until delivery has looked for itself.
+fn last_report(previous: &Status) -> Report {
+    let conditions = [status::CONFIG_LOADED, status::MONITORS_VALID].into_iter();
+    Report {
+        loaded_generation: previous.loaded_generation,
+        monitors: previous.monitors.clone(),
+        replicas: previous.replicas.clone(),
+        conditions: conditions.filter_map(|kind| previous.condition(kind)).cloned().collect(),
+        problems: Vec::new(),
+    }
+}
+
+fn add_delivery(status: &mut Status, problems: &mut Vec<Problem>, report: Report, previous: &Status) {
+    status.loaded_generation = previous.loaded_generation.max(report.loaded_generation);
+    status.monitors = report.monitors;
+    status.replicas = report.replicas;
+    status.conditions = report.conditions;
+    problems.extend(report.problems);
+    let is_explained = problems.iter().any(|problem| is_core(&problem.component));
+    if status.loaded_generation != status.observed_generation && !is_explained {
+        let message = "waiting for Prometheus to load its config";
+        problems.push(Problem::waiting(Component::Prometheus.name(), "LoadingConfig", message));
+    }
+}
+
+/// The status of a generation that is not being carried out, because of `cause`. What ran before runs on.
+pub fn halted(
+    generation: i64,
+    previous: &Status,
+    state: State,
+    cause: &Problem,
+    others: &[Problem],
+    now: Timestamp,
+) -> Status {
+    let problems: Vec<_> = [cause].into_iter().chain(others).collect();
+    let conditions = summary(&problems);
+    let mut status = Status { observed_generation: generation, state, conditions, ..previous.clone() };
+    stamp(&mut status, previous, now);
+    let summaries = [status::READY, status::RECONCILING, status::STALLED];
+    status.conditions.extend(previous.conditions.iter().filter(|old| !summaries.contains(&&*old.kind)).cloned());
+    status
+}
+
+fn component(name: &str, counts: Option<&PodCounts>, problems: &[Problem]) -> ComponentStatus {
+    let own: Vec<_> = problems.iter().filter(|problem| problem.component == name).collect();
+    let counts = counts.copied().unwrap_or_default();
+    ComponentStatus {
+        name: name.to_owned(),
+        ready: own.iter().all(|problem| problem.severity == Severity::Notice),
+        desired_replicas: counts.desired,
+        ready_replicas: counts.ready,
+        reason: own.first().map_or("", |problem| problem.reason).to_owned(),
+        message: digest(own.iter().map(|problem| clip(&problem.message, 900))),
+    }
+}
+
+/// `thanos-query` gives ThanosQueryReady. The entries of a list, such as `exporter/disk`, share ExportersReady.
+fn component_conditions(components: &[ComponentStatus]) -> Vec<Condition> {
+    let mut groups: BTreeMap<String, Vec<&ComponentStatus>> = BTreeMap::new();
+    for component in components {
+        let group = component.name.split_once('/').map_or(component.name.clone(), |(list, _)| format!("{list}s"));
+        let words = group.split('-').filter_map(|word| word.split_at_checked(1));
+        let kind: String = words.map(|(first, rest)| first.to_uppercase() + rest).collect();
+        groups.entry(kind + status::READY).or_default().push(component);
+    }
+    let sum_up = |(kind, mut members): (String, Vec<&ComponentStatus>)| {
+        members.retain(|member| !member.reason.is_empty());
+        members.sort_by_key(|member| member.ready);
+        let message = digest(members.iter().map(|member| member.message.clone()));
+        let (ready, reason) = members.first().map_or((true, status::READY), |worst| (worst.ready, &worst.reason));
+        Condition::new(&kind, ready.into(), reason, &message)
+    };
+    groups.into_iter().map(sum_up).collect()
+}
+
+/// Without the notices.
+fn worst_first(problems: &[Problem]) -> Vec<&Problem> {
+    let mut worst: Vec<_> = problems.iter().filter(|problem| problem.severity > Severity::Notice).collect();
+    worst.sort_by_key(|problem| (std::cmp::Reverse(problem.severity), !is_core(&problem.component)));
+    worst
+}
+
+/// Ready, and Reconciling or Stalled, which are present only while true. The first problem gives the reason.
+fn summary(worst: &[&Problem]) -> Vec<Condition> {
+    let Some(first) = worst.first() else {
+        return vec![Condition::new(status::READY, Truth::True, "Succeeded", "every component is ready")];
+    };
+    let kind = if first.severity == Severity::Stalled { status::STALLED } else { status::RECONCILING };
+    let message = digest(worst.iter().map(|problem| clip(&problem.message, 600)));
+    vec![
+        Condition::new(status::READY, Truth::False, first.reason, &message),
+        Condition::new(kind, Truth::True, first.reason, &message),
+    ]
+}
+
+fn stamp(status: &mut Status, previous: &Status, now: Timestamp) {
+    for condition in &mut status.conditions {
+        condition.observed_generation = status.observed_generation;
+        condition.last_transition_time = match previous.condition(&condition.kind) {
+            Some(old) if old.status == condition.status => old.last_transition_time.clone(),
+            _ => format!("{now:.0}"),
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::render::testing::with_stack;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn findings(problems: Vec<Problem>, loaded_generation: i64) -> Findings {
+        let conditions = vec![Condition::new(status::CONFIG_LOADED, Truth::True, "Loaded", "")];
+        Findings {
+            pod_counts: [("prometheus".to_owned(), PodCounts { desired: 1, ready: 1 })].into(),
+            problems,
+            delivery: Some(Report { loaded_generation, conditions, ..Report::default() }),
+            has_prometheus_pods: true,
+        }
+    }
+
+    /// The first status of generation 2.
+    fn status_with(problems: Vec<Problem>, loaded_generation: i64) -> Status {
+        let findings = findings(problems, loaded_generation);
+        with_stack(json!({}), |stack| of_pass(stack, 2, &Status::default(), findings, at(0)))
+    }
+
+    #[test]
+    fn an_add_on_is_reported_without_holding_installed_back() {
+        let status = status_with(vec![Problem::stalled("exporter/disk", "CrashLoop", "it crashed")], 2);
+        assert_eq!(status.state, State::Installed);
+        assert_eq!(status.condition("ExportersReady").unwrap().status, Truth::False);
+        assert_eq!(status.condition("Stalled").unwrap().message, "it crashed");
+        assert_eq!(status_with(vec![Problem::waiting("thanos-query", "Progressing", "")], 2).state, State::Updating);
+    }
+
+    #[test]
+    fn an_older_generations_config_is_not_installed() {
+        let status = status_with(Vec::new(), 1);
+        assert_eq!(status.state, State::Updating);
+        assert_eq!(status.condition("Reconciling").unwrap().reason, "LoadingConfig");
+    }
+
+    #[test]
+    fn a_restart_changes_nothing_before_delivery_has_looked() {
+        let previous = status_with(Vec::new(), 2);
+        let findings = Findings { delivery: None, ..findings(Vec::new(), 0) };
+        assert_eq!(with_stack(json!({}), |stack| of_pass(stack, 2, &previous, findings, at(60))), previous);
+    }
+
+    #[test]
+    fn a_halt_gives_the_reason_and_hides_no_other_failure() {
+        let previous = status_with(Vec::new(), 2);
+        let cause = Problem::waiting("spec", "Suspended", "paused");
+        let others = [Problem::stalled("history", "HistoryFailing", "no revisions")];
+        let status = halted(3, &previous, State::Installed, &cause, &others, at(60));
+        let ready = status.condition("Ready").unwrap();
+        assert_eq!([&ready.reason, &ready.message], ["Suspended", "paused; no revisions"]);
+        assert_eq!(status.condition("PrometheusReady"), previous.condition("PrometheusReady"));
+    }
+}

@@ -1,0 +1,89 @@
+//! One API server as this replica sees it, whether or not it leads. It never writes.
+
+mod children;
+pub mod monitors;
+pub mod on_demand;
+pub mod references;
+pub mod store;
+mod watches;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+
+use self::monitors::Catalog;
+use self::on_demand::OnDemand;
+use self::references::References;
+use self::store::Store;
+use self::watches::Watches;
+use crate::k8s::pod_client::PodClient;
+use crate::k8s::{Query, Reader};
+use crate::model::environment::Environment;
+use crate::model::status::Problem;
+use crate::model::{kinds, labels};
+use crate::monitors::{MonitorKind, ReferenceKind};
+
+pub struct Mirror {
+    /// For what must be read live, or is not watched.
+    pub reader: Reader,
+    pub pods: PodClient,
+    pub environment: Environment,
+    pub store: Arc<Store>,
+    pub catalog: Arc<Catalog>,
+    pub references: Arc<References>,
+    pub on_demand: OnDemand,
+    pub watches: Watches,
+    /// What keeps prometheus-adapter from running, as the leader's task for it last found.
+    pub adapter_trouble: Mutex<Option<Problem>>,
+}
+
+impl Mirror {
+    /// Starts the watches, which run until `tasks` is dropped.
+    pub fn start(reader: Reader, environment: Environment, in_cluster: bool, tasks: &mut JoinSet<()>) -> Arc<Self> {
+        let (store, catalog) = (Arc::new(Store::default()), Arc::new(Catalog::default()));
+        let references = Arc::new(References::new(reader.clone(), Arc::clone(&catalog)));
+        let watches = Watches::new(reader.clone());
+        for query in stored_queries(&environment.namespaces) {
+            watches.start(tasks, query.clone(), store.feed(&query));
+        }
+        for kind in MonitorKind::ALL {
+            watches.start(tasks, Query::all(kind.api_kind()), catalog.feed_monitors(kind));
+        }
+        watches.start(tasks, Query::all(kinds::NAMESPACE).metadata_only(), catalog.feed_namespaces());
+        for kind in [ReferenceKind::Secret, ReferenceKind::ConfigMap] {
+            watches.start(tasks, Query::all(kind.api_kind()).metadata_only(), references.feed(kind));
+        }
+        Arc::new(Self {
+            pods: PodClient::new(reader.clone(), in_cluster),
+            on_demand: OnDemand::new(reader.clone()),
+            adapter_trouble: Mutex::default(),
+            reader,
+            environment,
+            store,
+            catalog,
+            references,
+            watches,
+        })
+    }
+
+    pub fn runs(&self, namespace: &str) -> bool {
+        self.environment.namespaces.iter().any(|ours| ours == namespace)
+    }
+}
+
+fn stored_queries(namespaces: &[String]) -> Vec<Query> {
+    let history = format!("{},{}={}", labels::OURS, labels::ROLE, labels::ROLE_HISTORY);
+    let mut queries = Vec::new();
+    for namespace in namespaces {
+        queries.push(Query::within(kinds::MONITORING_CLUSTER, namespace));
+        queries.push(Query::within(kinds::CONTROLLER_REVISION, namespace).labels(&history));
+        for kind in kinds::RENDERED.iter().chain(&[kinds::POD, kinds::CLAIM, kinds::API_SERVICE]) {
+            let query = Query::within(*kind, namespace).labels(labels::OURS);
+            if !queries.contains(&query) {
+                queries.push(query);
+            }
+        }
+    }
+    queries
+}

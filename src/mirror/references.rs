@@ -1,0 +1,157 @@
+//! The Secrets and ConfigMaps that something refers to. Only those are read and kept; the rest cost a glance at
+//! their metadata.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::monitors::{Catalog, CatalogChange};
+use crate::k8s::watch::WatchEvent;
+use crate::k8s::{Reader, Result};
+use crate::model::Data;
+use crate::model::object::Key;
+use crate::monitors::{self, Lookup, Reference, ReferenceKind};
+
+/// Keeps one reference cached and watched for as long as it is held.
+struct Cached {
+    reference: Reference,
+    state: Mutex<CachedState>,
+}
+
+#[derive(Default)]
+struct CachedState {
+    /// Counts changes, so that a read that was overtaken by one is not kept.
+    epoch: u64,
+    known: bool,
+    data: Option<Arc<Data>>,
+}
+
+pub struct References {
+    reader: Reader,
+    catalog: Arc<Catalog>,
+    cache: Mutex<HashMap<Reference, Weak<Cached>>>,
+}
+
+/// The references that one piece of work has used. They stay cached and watched while this lives.
+#[derive(Default)]
+pub struct ReferenceGuards(Vec<Arc<Cached>>);
+
+impl ReferenceGuards {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, reference: &Reference) -> bool {
+        self.0.iter().any(|cached| cached.reference == *reference)
+    }
+}
+
+/// Answers a compile from what has been read, and notes what else it asks for.
+#[derive(Default)]
+struct Recorder {
+    known: HashMap<Reference, Lookup>,
+    wanted: RefCell<Vec<Reference>>,
+}
+
+impl monitors::Resolver for Recorder {
+    fn get(&self, reference: &Reference) -> Lookup {
+        self.known.get(reference).cloned().unwrap_or_else(|| {
+            self.wanted.borrow_mut().push(reference.clone());
+            Lookup::Missing
+        })
+    }
+}
+
+impl References {
+    pub(super) fn new(reader: Reader, catalog: Arc<Catalog>) -> Self {
+        Self { reader, catalog, cache: Mutex::default() }
+    }
+
+    /// A Secret's data, or None when it doesn't exist. Its changes are announced while `guards` lives.
+    pub async fn secret(&self, namespace: &str, name: &str, guards: &mut ReferenceGuards) -> Result<Option<Arc<Data>>> {
+        self.read(&Reference { kind: ReferenceKind::Secret, namespace: namespace.into(), name: name.into() }, guards)
+            .await
+    }
+
+    pub async fn read(&self, reference: &Reference, guards: &mut ReferenceGuards) -> Result<Option<Arc<Data>>> {
+        let cached = self.cached(reference);
+        if !guards.contains(reference) {
+            guards.0.push(Arc::clone(&cached));
+        }
+        let epoch = match &*cached.state.lock() {
+            state if state.known => return Ok(state.data.clone()),
+            state => state.epoch,
+        };
+        let found =
+            self.reader.get(&Key::new(reference.kind.api_kind(), &reference.namespace, &reference.name)).await?;
+        let data = found.map(|object| Arc::new(object.data()));
+        let mut state = cached.state.lock();
+        if state.epoch == epoch {
+            *state = CachedState { epoch, known: true, data: data.clone() };
+        }
+        Ok(data)
+    }
+
+    /// Runs a pure `compile` until it has had every reference that it asks for.
+    pub async fn resolve<T>(
+        &self,
+        guards: &mut ReferenceGuards,
+        compile: impl Fn(&dyn monitors::Resolver) -> T,
+    ) -> Result<T> {
+        let mut recorder = Recorder::default();
+        loop {
+            let result = compile(&recorder);
+            let wanted = recorder.wanted.take();
+            if wanted.is_empty() {
+                return Ok(result);
+            }
+            for reference in wanted {
+                let data = self.read(&reference, guards).await?;
+                recorder.known.insert(reference, data.map_or(Lookup::Missing, Lookup::Found));
+            }
+        }
+    }
+
+    fn cached(&self, reference: &Reference) -> Arc<Cached> {
+        let mut cache = self.cache.lock();
+        if let Some(cached) = cache.get(reference).and_then(Weak::upgrade) {
+            return cached;
+        }
+        if cache.len() == cache.capacity() {
+            cache.retain(|_, cached| cached.strong_count() > 0);
+        }
+        let cached = Arc::new(Cached { reference: reference.clone(), state: Mutex::default() });
+        cache.insert(reference.clone(), Arc::downgrade(&cached));
+        cached
+    }
+
+    fn invalidate(&self, cached: &Cached) {
+        let mut state = cached.state.lock();
+        *state = CachedState { epoch: state.epoch + 1, ..CachedState::default() };
+        self.catalog.announce(CatalogChange::Reference(cached.reference.clone()));
+    }
+
+    /// The handler for a metadata watch of all Secrets or all ConfigMaps.
+    pub(super) fn feed(self: &Arc<Self>, kind: ReferenceKind) -> impl FnMut(WatchEvent) + Send + use<> {
+        let references = Arc::clone(self);
+        move |event| match event {
+            WatchEvent::Found(item) | WatchEvent::Put(item) | WatchEvent::Remove(item) => {
+                let reference = Reference { kind, namespace: item.namespace, name: item.name };
+                let cached = references.cache.lock().get(&reference).and_then(Weak::upgrade);
+                if let Some(cached) = cached {
+                    references.invalidate(&cached);
+                }
+            }
+            // What was read during the list may have been deleted since, with no event.
+            WatchEvent::Synced(_) => {
+                let all: Vec<_> = references.cache.lock().values().filter_map(Weak::upgrade).collect();
+                for cached in all.iter().filter(|cached| cached.reference.kind == kind) {
+                    references.invalidate(cached);
+                }
+            }
+            WatchEvent::Broken | WatchEvent::Resumed => {}
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What is read of a PersistentVolumeClaim.
+
+use serde_json::Value;
+
+use super::object::{Object, text};
+use crate::syntax::size::quantity_bytes;
+
+pub fn bytes(quantity: &Value) -> Option<u64> {
+    quantity_bytes(quantity.as_str()?).ok()
+}
+
+impl Object {
+    /// As it was written, such as `10Gi`.
+    pub fn requested_size(&self) -> &Value {
+        &self.spec()["resources"]["requests"]["storage"]
+    }
+
+    pub fn requested_bytes(&self) -> u64 {
+        bytes(self.requested_size()).unwrap_or_default()
+    }
+
+    /// None until it has a volume.
+    pub fn capacity_bytes(&self) -> Option<u64> {
+        bytes(&self.status()["capacity"]["storage"])
+    }
+
+    pub fn storage_class(&self) -> &str {
+        text(&self.spec()["storageClassName"])
+    }
+
+    pub fn is_bound(&self) -> bool {
+        self.spec()["volumeName"].is_string()
+    }
+}

@@ -1,0 +1,100 @@
+//! Reads the user's Alertmanager config, and the verdicts on it that are stored on our two Secrets.
+
+use super::draft::Draft;
+use crate::k8s::Result;
+use crate::mirror::Mirror;
+use crate::model::component::Component;
+use crate::model::object::Object;
+use crate::model::status::Problem;
+use crate::model::{Data, kinds};
+use crate::render::Stack;
+use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest};
+
+pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
+    let mut config = ConfigCopy::default();
+    let (namespace, name) = (&stack.id.namespace, &stack.spec.alerting.config_secret);
+    let mut lack = None;
+    if !name.is_empty() {
+        match mirror.references.secret(namespace, name, &mut draft.guards.references).await? {
+            Some(files) if files.contains_key(MAIN_FILE) => config.want(stack, &files),
+            Some(_) => lack = Some(format!("has no key {MAIN_FILE}")),
+            None => lack = Some("does not exist".to_owned()),
+        }
+    }
+    config.last_good = last_good(mirror, stack, &config.wanted).await?;
+    if let Some(lack) = lack {
+        let message = format!("alerting.configSecret: Secret {namespace}/{name} {lack}. {}", meanwhile(&config));
+        draft.problems.push(Problem::stalled(Component::Alertmanager.name(), "ConfigMissing", message));
+        config.wanted = config.fallback();
+    }
+    let copy = mirror.store.get(&stack.id.child(kinds::SECRET, COPY));
+    config.refusal = copy.and_then(|copy| stored_refusal(stack, &config, &copy));
+    draft.inputs.alertmanager = config;
+    Ok(())
+}
+
+/// Outside a trial the copy has the same files, so either Secret can repair the other.
+async fn last_good(mirror: &Mirror, stack: &Stack<'_>, wanted: &Data) -> Result<Option<Data>> {
+    let secret = |suffix| mirror.store.get(&stack.id.child(kinds::SECRET, suffix));
+    let restored = secret(COPY).filter(|copy| !copy.annotation(REFUSED).is_empty());
+    for secret in secret(LAST_GOOD).into_iter().chain(restored) {
+        if secret.annotation(DIGEST) == digest(stack, wanted) {
+            return Ok(Some(wanted.clone()));
+        }
+        if let Some(files) = mirror.reader.get(&secret.key()).await?.and_then(|stored| if_intact(stack, &stored)) {
+            return Ok(Some(files));
+        }
+    }
+    Ok(None)
+}
+
+/// A Secret's files, unless someone has edited them.
+fn if_intact(stack: &Stack, secret: &Object) -> Option<Data> {
+    let files = secret.data();
+    (secret.annotation(DIGEST) == digest(stack, &files)).then_some(files)
+}
+
+fn stored_refusal(stack: &Stack, config: &ConfigCopy, copy: &Object) -> Option<String> {
+    (copy.annotation(REFUSED) == config.attempt(stack)).then(|| copy.annotation(REFUSAL).to_owned())
+}
+
+/// What runs while the wanted config can't.
+pub fn meanwhile(config: &ConfigCopy) -> &'static str {
+    if config.fallback() == ConfigCopy::default().wanted {
+        "Alertmanager runs with no receivers"
+    } else {
+        "Alertmanager runs with the last good config"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::render::testing::with_stack;
+
+    fn wanting(text: &str) -> ConfigCopy {
+        ConfigCopy { wanted: [(MAIN_FILE.into(), text.into())].into(), ..ConfigCopy::default() }
+    }
+
+    #[test]
+    fn a_refusal_holds_only_for_the_same_files_and_the_same_image() {
+        let refused = ConfigCopy { refusal: Some("why".into()), ..wanting("bad") };
+        let copy = with_stack(json!({}), |stack| refused.secrets(stack).pop().unwrap());
+        let refusal = |spec, text| with_stack(spec, |stack| stored_refusal(stack, &wanting(text), &copy));
+        assert_eq!(refusal(json!({}), "bad"), Some("why".into()));
+        assert_eq!(refusal(json!({}), "corrected"), None);
+        assert_eq!(refusal(json!({"alerting": {"version": "0.30.0"}}), "bad"), None);
+    }
+
+    #[test]
+    fn an_edited_secret_is_no_last_good_config() {
+        with_stack(json!({}), |stack| {
+            let mut secret = wanting("good").secrets(stack).pop().unwrap();
+            assert_eq!(if_intact(stack, &secret), Some(wanting("good").wanted));
+            secret.json["data"]["more"] = json!("");
+            assert_eq!(if_intact(stack, &secret), None);
+        });
+    }
+}

@@ -1,0 +1,32 @@
+//! What has been gathered for a plan, before it is rendered.
+
+use std::collections::BTreeSet;
+
+use crate::mirror::on_demand::WatchGuards;
+use crate::mirror::references::ReferenceGuards;
+use crate::model::status::Problem;
+use crate::render::Inputs;
+
+#[derive(Default)]
+pub struct Draft {
+    pub inputs: Inputs,
+    pub problems: Vec<Problem>,
+    /// Components whose inputs are unusable. What runs of them is neither changed nor pruned.
+    pub frozen: BTreeSet<String>,
+    pub guards: Guards,
+}
+
+/// What was read for a plan. It stays watched while this lives, because a change to it calls for a new plan.
+#[derive(Default)]
+pub struct Guards {
+    pub references: ReferenceGuards,
+    pub watches: WatchGuards,
+}
+
+impl Draft {
+    /// Reports a problem, and keeps its component as it runs.
+    pub(super) fn freeze(&mut self, problem: Problem) {
+        self.frozen.insert(problem.component.clone());
+        self.problems.push(problem);
+    }
+}

@@ -1,0 +1,17 @@
+//! A spec and the mirror to objects. It never writes, so a dry run uses it too.
+//!
+//! Each `gather` reads what one component needs, and leaves the decisions to functions without I/O.
+
+pub mod adapter;
+pub mod alertmanager;
+mod autoscalers;
+mod draft;
+mod exporters;
+mod grafana;
+mod make;
+mod storage;
+pub mod surplus;
+pub mod volumes;
+
+pub use self::draft::{Draft, Guards};
+pub use self::make::{Plan, gather};
