@@ -3,3 +3,5 @@ lint:
   use: [STANDARD]
   # These follow Opni's names, which its clients depend on.
   ignore: [cortexops, storage]
+breaking:
+  use: [FILE]
