@@ -26,7 +26,7 @@ pub fn notified(receiver: &Receiver, name: &str) -> Vec<(String, Value)> {
     all.filter(|(labels, _)| labels["alertname"] == name).map(|(labels, path)| (path, labels)).collect()
 }
 
-fn raise(alertmanager: &Endpoint, name: &str) {
+pub fn raise(alertmanager: &Endpoint, name: &str) {
     let (headers, body) =
         ([("Content-Type", "application/json")], json!([{"labels": {"alertname": name}}]).to_string());
     eventually("Alertmanager", || alertmanager.request("POST", "/api/v2/alerts", &headers, &body)?.into_result());

@@ -11,7 +11,7 @@ tests! {
     explain_names_the_first_step_that_fails,
 }
 
-fn has_rule(w: &World, name: &str) -> bool {
+pub fn has_rule(w: &World, name: &str) -> bool {
     w.prometheus().rules().is_ok_and(|rules| rules.iter().any(|rule| rule["name"] == name))
 }
 
@@ -22,7 +22,7 @@ fn listed(s: &Server, ns: &str, name: &str) -> (String, String) {
     (found["state"].text().replace("MONITOR_STATE_", ""), found["message"].text().to_owned())
 }
 
-fn wait_counts(w: &World, active: u32, stale: u32, rejected: u32) {
+pub fn wait_counts(w: &World, active: u32, stale: u32, rejected: u32) {
     let expected = json!({"active": active, "stale": stale, "rejected": rejected});
     w.wait("monitoringcluster", "main", |cluster| {
         cluster["status"]["monitors"] == expected && cluster.condition("ConfigLoaded")["status"] == "True"
@@ -101,12 +101,12 @@ fn bad_objects_are_rejected_alone_and_a_last_good_version_outlives_a_restart() {
 }
 
 /// The image claims a version that knows the template function `toDuration`, and holds one that doesn't.
-fn misleading_version() -> Value {
+pub fn misleading_version() -> Value {
     testbed::tag(&testbed::image("prometheus"), "quay.io/prometheus/prometheus:v3.13.90");
     json!({"prometheus": {"version": "v3.13.90"}})
 }
 
-fn too_new(name: &str) -> Value {
+pub fn too_new(name: &str) -> Value {
     let rule = json!({"alert": name, "expr": "vector(1)", "annotations": {"summary": "{{ toDuration $value }}"}});
     monitor("PrometheusRule", name, json!({"groups": [{"name": "g", "rules": [rule]}]}))
 }

@@ -49,7 +49,9 @@ pub use self::grpc::{GrpcError, GrpcStream, Grpcurl};
 pub use self::http::{Response, http};
 pub use self::kube::{ApiError, Kube, kube};
 pub use self::pods::shell_pod;
-pub use self::process::{Output, Process, free_address, narthex, narthex_command, run_command};
+pub use self::process::{
+    NARTHEX, Output, Process, free_address, isolated_command, narthex, narthex_command, run_command,
+};
 pub use self::receiver::{Received, Receiver};
 pub(crate) use self::runner::tests;
 pub use self::runner::{Marker, Test, run};

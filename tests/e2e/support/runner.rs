@@ -32,6 +32,7 @@ pub enum Marker {
     offline,
     thanos,
     kube_prometheus,
+    /// Needs the last release. A test that starts its server is `exclusive` too, because that installs its own CRDs.
     previous,
     slow,
 }

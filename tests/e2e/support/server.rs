@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::process::{NARTHEX, isolated_command};
 use super::{Audit, GrpcError, GrpcStream, Grpcurl, Json, Output, Process, Request, Response, World};
-use super::{eventually, free_address, http, kube, narthex, report, run_command, testbed};
+use super::{eventually, free_address, http, kube, report, run_command, testbed};
 
 #[derive(Clone)]
 pub struct ServerOptions<'w> {
@@ -41,7 +41,7 @@ impl World {
 }
 
 impl<'w> ServerOptions<'w> {
-    /// Runs another build, as the server and as its CLI.
+    /// Runs another build as the server, with that build's permissions, and as its CLI.
     pub fn binary(mut self, path: &str) -> Self {
         path.clone_into(&mut self.binary);
         self
@@ -84,7 +84,7 @@ impl<'w> ServerOptions<'w> {
         let account = format!("narthex-{}", self.world.ns);
         let mut rbac = vec!["rbac", "--name", &account];
         rbac.extend(self.namespaces.iter().flat_map(|ns| ["--namespace", ns]));
-        self.world.apply(narthex(&rbac).success());
+        self.world.apply(run_command(isolated_command(&self.binary).args(rbac), "").success());
 
         let (grpc_address, http_address) = (free_address(), free_address());
         let server = Server {

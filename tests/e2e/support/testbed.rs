@@ -27,6 +27,10 @@ pub fn thanos_binary() -> Option<String> {
     setting("THANOS_BIN")
 }
 
+pub fn previous_binary() -> String {
+    setting("PREVIOUS_BIN").expect("the test lacks the previous marker")
+}
+
 pub fn kube_prometheus_dir() -> PathBuf {
     setting("KUBE_PROMETHEUS_DIR").expect("the test lacks the kube_prometheus marker").into()
 }
