@@ -20,6 +20,7 @@ mod isolation;
 mod lifecycle;
 mod monitors;
 mod object_storage;
+mod released;
 mod repair;
 mod revisions;
 mod safe_changes;
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
         grafana::TESTS,
         object_storage::TESTS,
         shards::TESTS,
+        released::TESTS,
         upgrade::TESTS,
     ])
 }
