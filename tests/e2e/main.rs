@@ -12,6 +12,7 @@ mod autoscalers;
 mod chart;
 mod check;
 mod configuration;
+mod demo;
 mod environment;
 mod exporters;
 mod faults;
@@ -51,5 +52,6 @@ fn main() -> std::process::ExitCode {
         shards::TESTS,
         released::TESTS,
         upgrade::TESTS,
+        demo::TESTS,
     ])
 }
