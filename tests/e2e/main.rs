@@ -12,6 +12,7 @@ mod autoscalers;
 mod chart;
 mod check;
 mod configuration;
+mod crds;
 mod demo;
 mod environment;
 mod exporters;
@@ -52,6 +53,7 @@ fn main() -> std::process::ExitCode {
         shards::TESTS,
         released::TESTS,
         upgrade::TESTS,
+        crds::TESTS,
         demo::TESTS,
     ])
 }

@@ -8,6 +8,7 @@ tests! {
     a_foreign_object_is_reported_and_never_taken_over,
     status_names_the_real_cause,
     a_request_that_keeps_failing_is_reported,
+    failures_with_history_credentials_and_the_status_itself_are_reported,
     a_missing_default_storage_class_is_named: exclusive,
 }
 
@@ -133,6 +134,42 @@ fn a_request_that_keeps_failing_is_reported() {
     proxy.heal();
     s.wait_condition("Ready", "True", "");
     w.prometheus().wait_for("late");
+}
+
+fn failures_with_history_credentials_and_the_status_itself_are_reported() {
+    let (w, proxy) = (World::new(), FaultProxy::start());
+    let s = w.server().api_server(&proxy.url).start();
+    let fail = |method: &'static str, part: &'static str, code| {
+        proxy.fail(move |line| (line.starts_with(method) && line.contains(part)).then_some(Fault::Status(code)));
+    };
+    fail("POST ", "/controllerrevisions", 500);
+    s.install(quiet(&w, json!({})));
+    s.wait_condition("Ready", "False", "HistoryFailing");
+    let status = s.status();
+    assert_eq!(status["state"], "INSTALL_STATE_INSTALLED");
+    assert_contains(&status["problems"], "history: revisions are not recorded or trimmed");
+    proxy.heal();
+    s.wait_condition("Ready", "True", "");
+    assert_eq!(w.list("controllerrevision", "narthex.dev/role=history").len(), 1);
+
+    // As a crash between the API's two writes leaves one.
+    fail("PATCH ", "/secrets/main-credentials-", 403);
+    let mut labels = w.get("service", "main-prometheus")["metadata"]["labels"].take();
+    labels["narthex.dev/role"] = json!("credentials");
+    let metadata = json!({"name": "main-credentials-0123456789ab", "labels": labels});
+    w.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}));
+    assert_contains(s.wait_condition("Stalled", "True", "CredentialsFailing"), "injected 403");
+    w.patch("monitoringcluster", "main", json!({"spec": {"suspend": true}}));
+    s.wait_condition("Ready", "False", "Suspended");
+    assert_contains(&s.status()["problems"], "credentials are not adopted or collected");
+
+    fail("PATCH ", "/status", 403);
+    w.patch("monitoringcluster", "main", json!({"spec": {"suspend": false}}));
+    eventually("an event about the status", || {
+        kube().events(&w.ns, "main").iter().any(|event| event["message"].text().contains("the status is out of date"))
+    });
+    proxy.heal();
+    s.wait_condition("Ready", "True", "");
 }
 
 fn a_missing_default_storage_class_is_named() {

@@ -2,6 +2,8 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    narthex.dev/schema-revision: "1"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -904,6 +906,8 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    narthex.dev/schema-revision: "1"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev
