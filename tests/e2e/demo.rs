@@ -110,7 +110,9 @@ fn the_printed_commands_work_in_order() {
     // A browser gets what Prometheus itself serves at its root, and nothing of Kubernetes's API.
     let prometheus = Endpoint::service(NAMESPACE, "main-prometheus", 9090);
     let get = |path: &str| http("GET", &format!("{url}{path}"), &[], "").unwrap();
-    let (root, direct) = (get("/"), prometheus.request("GET", "/", &[], "").unwrap());
+    let root = get("/");
+    // The Service learns of the new pod later than the demo does.
+    let direct = eventually("the Service", || prometheus.request("GET", "/", &[], ""));
     assert_eq!((root.status, root.header("location")), (302, direct.header("location")));
     assert_eq!(get("/api/v1/namespaces").status, 404);
 
