@@ -129,7 +129,7 @@ fn read(file: &Path) -> Vec<Object> {
     yaml::documents(&fs::read(file).unwrap()).unwrap().into_iter().map(object).collect()
 }
 
-/// In the order of applying, with the files of Secrets and ConfigMaps as text.
+/// In the plan's order, with the files of Secrets and ConfigMaps as text.
 fn printed(objects: &[Object]) -> String {
     let mut out = String::new();
     for object in objects {

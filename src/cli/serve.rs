@@ -102,8 +102,9 @@ async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
     let lease = Lease::new(kube.clone(), environment.home(), format!("{}_{grpc}", host.trim()));
     let mut watches = JoinSet::new();
     let mirror = Mirror::start(kube.reader(), environment, in_cluster, &mut watches);
-    let ops =
-        Arc::new(Ops::new(&kube, Arc::clone(&mirror), args.cluster, args.gateway.filter(|name| !name.is_empty())));
+    watches.spawn(crds::keep(kube.clone(), Arc::clone(&mirror)));
+    let gateway = args.gateway.filter(|name| !name.is_empty());
+    let ops = Arc::new(Ops::new(&kube, Arc::clone(&mirror), args.cluster, gateway));
     info!(%grpc, %http, namespaces = ?mirror.environment.namespaces, "serving");
     let api = server.run(kube.clone(), Arc::clone(&mirror), ops, stopping.clone());
     tokio::select! {

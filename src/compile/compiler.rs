@@ -48,6 +48,15 @@ enum Wanted {
     Unreadable(String),
 }
 
+/// What a change of the spec calls into question.
+#[derive(Debug, PartialEq)]
+enum Reach {
+    /// The main file and the hand-written jobs.
+    OwnEntries,
+    Everything,
+    EvenRefusals,
+}
+
 impl Compiler {
     /// Picks up from the stored config, with every entry due.
     pub async fn restore(mirror: Arc<Mirror>, id: ClusterId, uid: String, spec: Arc<Spec>) -> Result<Self> {
@@ -99,13 +108,13 @@ impl Compiler {
 
     pub fn set_spec(&mut self, spec: Arc<Spec>) {
         let policy = Policy::new(&self.id.namespace, &spec, &self.mirror.environment);
-        // By the tag, because two builds of one version can differ in what they accept.
-        let is_other_prometheus = spec.prometheus.version != self.spec.prometheus.version;
-        if is_other_prometheus {
-            self.versions.pardon_all();
-        }
-        if is_other_prometheus || policy != self.policy {
-            self.all_due();
+        match reach(&self.spec, &spec, policy != self.policy) {
+            Reach::OwnEntries => {}
+            Reach::Everything => self.all_due(),
+            Reach::EvenRefusals => {
+                self.versions.pardon_all();
+                self.all_due();
+            }
         }
         self.due.extend([EntryId::Main, EntryId::Additional]);
         self.policy = policy;
@@ -264,6 +273,17 @@ impl Compiler {
     }
 }
 
+fn reach(old: &Spec, new: &Spec, has_other_policy: bool) -> Reach {
+    // By the tag, because two builds of one version can differ in what they accept.
+    if old.prometheus.version != new.prometheus.version {
+        Reach::EvenRefusals
+    } else if has_other_policy {
+        Reach::Everything
+    } else {
+        Reach::OwnEntries
+    }
+}
+
 async fn stored_versions(mirror: &Mirror, id: &ClusterId, uid: &str) -> Result<Versions> {
     let mut versions = Versions::default();
     for slot in 0..CONFIG_SECRETS {
@@ -279,4 +299,24 @@ async fn stored_versions(mirror: &Mirror, id: &ClusterId, uid: &str) -> Result<V
         versions.restore(slot, records.unwrap_or_default());
     }
     Ok(versions)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn only_what_a_compile_depends_on_has_every_monitor_compiled_again() {
+        let of = |new: Value| {
+            let (old, new) = (Spec::default(), serde_json::from_value(new).unwrap());
+            let policy = |spec| Policy::new("ns", spec, &Default::default());
+            reach(&old, &new, policy(&old) != policy(&new))
+        };
+        assert_eq!(of(json!({"prometheus": {"shards": 2}, "alerting": {"enabled": true}})), Reach::OwnEntries);
+        assert_eq!(of(json!({"prometheus": {"scrapeInterval": "1m"}})), Reach::Everything);
+        assert_eq!(of(json!({"monitors": {"fileAccessNamespaces": ["shop"]}})), Reach::Everything);
+        assert_eq!(of(json!({"prometheus": {"version": "v3.6.0"}})), Reach::EvenRefusals);
+    }
 }

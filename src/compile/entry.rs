@@ -81,3 +81,19 @@ impl StoredHash {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Users' Secrets hold such numbers, so these never change.
+    #[test]
+    fn the_hash_is_that_of_the_first_release() {
+        let hash = |main_file: Option<&str>| {
+            let jobs = Compiled::literal(&[("a", "{é", ShardBy::Address), ("b", "{é", ShardBy::ProbedTarget)], None, 0);
+            let rules = Compiled::literal(&[], Some("rules"), 3);
+            Output { main_file: main_file.map(String::from), parts: vec![jobs, rules] }.stored_hash()
+        };
+        assert_eq!([hash(Some("main")), hash(None)], [739360572202391439, 11002210100906344970]);
+    }
+}

@@ -1,5 +1,7 @@
 //! Asks one replica which config it has loaded.
 
+use serde_json::Value;
+
 use super::layout::{Destination, MARKER_RULE, Markers, marker_of};
 use crate::k8s::pod_client::{PodClient, PodError};
 use crate::model::object::{Object, items, text};
@@ -51,6 +53,25 @@ async fn look(
 
 async fn loaded_markers(pods: &PodClient, pod: &Object, port: u16) -> Result<Markers, PodError> {
     let rules = pods.api(pod, port, &format!("/api/v1/rules?type=record&rule_name%5B%5D={MARKER_RULE}")).await?;
-    let groups = items(&rules["groups"]).iter();
-    Ok(groups.filter_map(|group| marker_of(text(&group["file"]), text(&group["name"]))).collect())
+    Ok(markers_in(&rules))
+}
+
+fn markers_in(rules: &Value) -> Markers {
+    items(&rules["groups"]).iter().filter_map(|group| marker_of(text(&group["file"]), text(&group["name"]))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_users_group_with_the_markers_rule_is_passed_over() {
+        let rules = json!({"groups": [
+            {"file": "/etc/narthex/rules--marker-00.yaml", "name": "narthex-config-00-ours"},
+            {"file": "/etc/narthex/rules-shop_web.yaml", "name": "narthex-config-01-theirs"},
+        ]});
+        assert_eq!(markers_in(&rules), [(0, "ours".into())].into());
+    }
 }

@@ -8,10 +8,12 @@ mod preview;
 mod selection;
 mod sources;
 mod stored;
+#[cfg(test)]
+pub mod testing;
 mod versions;
 
 pub use self::compiler::Compiler;
 pub use self::entry::EntryId;
 pub use self::preview::{MonitorReport, MonitorState, Preview};
 pub use self::selection::Unselected;
-pub use self::versions::Publication;
+pub use self::versions::{Publication, Versions};

@@ -57,15 +57,14 @@ pub async fn run(writer: Writer) {
                 backoff.reset();
                 outage.end();
                 let is_troubled = trouble.is_some();
-                *task.writer.mirror.adapter_trouble.lock() = trouble;
+                task.writer.mirror.adapter_trouble.set(trouble);
                 task.wait(is_troubled).await;
             }
             Err(error) => {
                 warn!(%error, "reconciling prometheus-adapter failed, retrying");
                 if outage.failed(Instant::now()) {
                     let message = format!("a request for prometheus-adapter keeps failing: {error}");
-                    *task.writer.mirror.adapter_trouble.lock() =
-                        Some(Problem::waiting(NAME, "AdapterFailing", message));
+                    task.writer.mirror.adapter_trouble.set(Some(Problem::waiting(NAME, "AdapterFailing", message)));
                 }
                 sleep(backoff.delay()).await;
             }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use super::write::Writer;
 use crate::k8s::retry::{Backoff, Outage};
 use crate::k8s::{Error, Kube, Query, Result};
+use crate::mirror::Mirror;
 use crate::mirror::on_demand::WatchGuards;
 use crate::model::object::{Key, Object};
 use crate::model::status::Problem;
@@ -40,40 +40,37 @@ pub async fn install(kube: &Kube) -> Result<()> {
 
 /// Restores our CRDs whenever an older release overwrites them, because until then Kubernetes prunes the newer fields
 /// from every resource that is written. Runs until it is dropped.
-pub(super) async fn keep(writer: Writer, trouble: watch::Sender<Option<Problem>>) {
+///
+/// Every replica does this, because during a rolling upgrade the leader is often the older one. That is safe: the
+/// write never downgrades, and fails when another came first.
+pub async fn keep(kube: Kube, mirror: Arc<Mirror>) {
     let wake = Arc::new(Notify::new());
     let mut backoff = Backoff::default();
     let mut outage = Outage::default();
-    let mut _watches = WatchGuards::default();
+    let _watches = watch_for_changes(&mirror).await.waking(&wake);
     loop {
-        let ours = crd::definitions();
-        _watches = watch_for_changes(&writer, &ours).await.waking(&wake);
-        let outcome = upgrade(&writer.kube, &ours).await;
-        drop(ours);
-        match outcome {
-            Ok(()) => {
-                backoff.reset();
-                outage.end();
-                trouble.send_if_modified(|trouble| trouble.take().is_some());
-                wake.notified().await;
-            }
-            Err(error) => {
-                warn!(%error, "restoring the CRDs failed, retrying");
-                if outage.failed(Instant::now()) || error.is_permanent() {
-                    let message = format!("Narthex's CRDs can't be kept up to date, so fields may be lost: {error}");
-                    trouble.send_replace(Some(Problem::stalled("crds", "CrdOutdated", message)));
-                }
-                sleep(backoff.delay()).await;
-            }
+        let outcome = upgrade(&kube, &crd::definitions()).await;
+        let Err(error) = outcome else {
+            backoff.reset();
+            outage.end();
+            mirror.crd_trouble.set(None);
+            wake.notified().await;
+            continue;
+        };
+        warn!(%error, "restoring the CRDs failed, retrying");
+        if outage.failed(Instant::now()) || error.is_permanent() {
+            let message = format!("Narthex's CRDs can't be kept up to date, so fields may be lost: {error}");
+            mirror.crd_trouble.set(Some(Problem::stalled("crds", "CrdOutdated", message)));
         }
+        sleep(backoff.delay()).await;
     }
 }
 
-async fn watch_for_changes(writer: &Writer, definitions: &[Object]) -> WatchGuards {
+async fn watch_for_changes(mirror: &Mirror) -> WatchGuards {
     let mut guards = WatchGuards::default();
-    for definition in definitions {
+    for definition in crd::definitions() {
         let query = Query::all(kinds::CRD).fields(format!("metadata.name={}", definition.name())).metadata_only();
-        writer.mirror.on_demand.read(query, |live| Some(json!([live.uid(), live.generation()])), &mut guards).await;
+        mirror.on_demand.read(query, |live| Some(json!([live.uid(), live.generation()])), &mut guards).await;
     }
     guards
 }

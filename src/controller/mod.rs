@@ -1,4 +1,4 @@
-//! The leader's writes. The holder of the Lease runs one task for each cluster, and two for what clusters share.
+//! The leader's writes. The holder of the Lease runs one task for each cluster, and one for the adapter.
 
 mod adapter;
 pub mod crds;
@@ -13,7 +13,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::watch;
 use tokio::task::{self, JoinSet};
 use tracing::error;
 
@@ -21,33 +20,25 @@ use self::write::Writer;
 use crate::k8s::Kube;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
-use crate::model::status::Problem;
 
 #[derive(PartialEq)]
 enum Duty {
     Cluster(ClusterId),
     Adapter,
-    Crds,
 }
 
 struct Leader {
     writer: Writer,
     tasks: JoinSet<()>,
     duties: HashMap<task::Id, Duty>,
-    crd_trouble: watch::Sender<Option<Problem>>,
 }
 
 /// Reconciles until it is dropped, which stops every write at once. Call it only after the watches have synced:
 /// before that it would publish an empty config, and prune.
 pub async fn run(kube: Kube, mirror: Arc<Mirror>) {
     let mut changes = mirror.store.subscribe();
-    let mut leader = Leader {
-        writer: Writer { kube, mirror: Arc::clone(&mirror) },
-        tasks: JoinSet::new(),
-        duties: HashMap::new(),
-        crd_trouble: watch::Sender::new(None),
-    };
-    leader.start(Duty::Crds);
+    let mut leader =
+        Leader { writer: Writer { kube, mirror: Arc::clone(&mirror) }, tasks: JoinSet::new(), duties: HashMap::new() };
     leader.start(Duty::Adapter);
     leader.start_clusters(mirror.store.clusters());
     loop {
@@ -74,9 +65,8 @@ impl Leader {
         let writer = self.writer.clone();
         let task = match &duty {
             Duty::Cluster(id) if !reconcile::has_work(&writer.mirror, id) => return,
-            Duty::Cluster(id) => self.tasks.spawn(reconcile::run(writer, id.clone(), self.crd_trouble.subscribe())),
+            Duty::Cluster(id) => self.tasks.spawn(reconcile::run(writer, id.clone())),
             Duty::Adapter => self.tasks.spawn(adapter::run(writer)),
-            Duty::Crds => self.tasks.spawn(crds::keep(writer, self.crd_trouble.clone())),
         };
         self.duties.insert(task.id(), duty);
     }

@@ -86,13 +86,13 @@ mod tests {
     fn only_a_complete_list_removes_and_only_real_changes_count() {
         let mut follower = Follower::new(kinds::NODE, |node| Some(json!(node.label("zone"))));
         let mut changes = 0;
-        let mut list = List::new(Listed::At(1));
+        let mut list = List::new("", Listed::At(1));
         let mut send = |events: &[&str]| {
             for event in events {
                 let json = to_raw_value(&json!({"metadata": {"labels": {"zone": event}}})).unwrap();
                 let item = Item { namespace: String::new(), name: "node".into(), version: 1, json: &json };
                 match *event {
-                    "list" => list = List::new(Listed::At(1)),
+                    "list" => list = List::new("", Listed::At(1)),
                     "fail" => changes += u32::from(follower.follow(WatchEvent::Broken)),
                     "done" => changes += u32::from(follower.follow(WatchEvent::Synced(&list))),
                     _ => {

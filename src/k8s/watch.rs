@@ -1,6 +1,7 @@
 //! A list and a watch that never give up. Objects are handed over undecoded, so a malformed one harms only itself.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::io::BufRead;
 use std::time::{Duration, Instant};
 
@@ -34,8 +35,10 @@ pub enum WatchEvent<'a> {
 
 pub struct List {
     pub listed: Listed,
-    /// The names that it found, by namespace.
-    names: HashMap<String, HashSet<String>>,
+    namespace: String,
+    /// Hashes of the names, because a list can cover every Secret in the cluster.
+    found: HashSet<u64>,
+    hasher: RandomState,
 }
 
 /// How far a watch has come.
@@ -47,22 +50,23 @@ pub enum Listed {
 }
 
 impl List {
-    pub fn new(listed: Listed) -> Self {
-        Self { listed, names: HashMap::new() }
+    /// `namespace` is that of its query.
+    pub fn new(namespace: &str, listed: Listed) -> Self {
+        Self { listed, namespace: namespace.to_owned(), found: HashSet::new(), hasher: RandomState::new() }
     }
 
     pub fn add(&mut self, item: &Item) {
-        self.names.entry(item.namespace.clone()).or_default().insert(item.name.clone());
+        self.found.insert(self.hasher.hash_one((&*item.namespace, &*item.name)));
     }
 
     /// The namespace is empty for a cluster-scoped kind.
     pub fn contains(&self, namespace: &str, name: &str) -> bool {
-        self.names.get(namespace).is_some_and(|names| names.contains(name))
+        self.found.contains(&self.hasher.hash_one((namespace, name)))
     }
 
-    /// For a list whose names are distinct without their namespaces.
+    /// For a list within one namespace, or of a cluster-scoped kind.
     pub fn contains_name(&self, name: &str) -> bool {
-        self.names.values().any(|names| names.contains(name))
+        self.contains(&self.namespace, name)
     }
 }
 
@@ -167,7 +171,7 @@ async fn run(reader: &Reader, query: &Query, handler: Handler<'_>) {
 
 /// Returns the version to watch from, or None when there is nothing to watch.
 async fn list(reader: &Reader, query: &Query, handler: Handler<'_>) -> Result<Option<String>> {
-    let mut list = List::new(Listed::KindAbsent);
+    let mut list = List::new(&query.namespace, Listed::KindAbsent);
     let mut found = |json: &RawValue| {
         let item = Item::new(head(json).metadata, json);
         list.add(&item);

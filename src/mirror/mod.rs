@@ -9,7 +9,7 @@ mod watches;
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use self::monitors::Catalog;
@@ -35,7 +35,28 @@ pub struct Mirror {
     pub on_demand: OnDemand,
     pub watches: Watches,
     /// What keeps prometheus-adapter from running, as the leader's task for it last found.
-    pub adapter_trouble: Mutex<Option<Problem>>,
+    pub adapter_trouble: Trouble,
+    /// What keeps our CRDs from being restored.
+    pub crd_trouble: Trouble,
+}
+
+/// A problem that one task finds, and that the status of many clusters shows.
+#[derive(Default)]
+pub struct Trouble(watch::Sender<Option<Problem>>);
+
+impl Trouble {
+    pub fn get(&self) -> Option<Problem> {
+        self.0.borrow().clone()
+    }
+
+    /// Subscribers hear only of a change.
+    pub fn set(&self, problem: Option<Problem>) {
+        self.0.send_if_modified(|known| std::mem::replace(known, problem) != *known);
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<Option<Problem>> {
+        self.0.subscribe()
+    }
 }
 
 impl Mirror {
@@ -57,7 +78,8 @@ impl Mirror {
         Arc::new(Self {
             pods: PodClient::new(reader.clone(), in_cluster),
             on_demand: OnDemand::new(reader.clone()),
-            adapter_trouble: Mutex::default(),
+            adapter_trouble: Trouble::default(),
+            crd_trouble: Trouble::default(),
             reader,
             environment,
             store,

@@ -1,4 +1,4 @@
-//! Watches of other people's objects that run only while a plan needs them, and keep only what it reads.
+//! Watches that run only while some task needs them, and keep only what it reads.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;

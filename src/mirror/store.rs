@@ -229,7 +229,7 @@ mod tests {
     fn a_list_removes_only_what_it_could_have_seen() {
         let store = Arc::new(Store::default());
         let mut feed = store.feed(&Query::within(kinds::SERVICE, "ns"));
-        let mut sync = |listed| feed(WatchEvent::Synced(&List::new(listed)));
+        let mut sync = |listed| feed(WatchEvent::Synced(&List::new("ns", listed)));
         let write = |suffix: &str, version: &str| {
             let mut service = child(kinds::SERVICE, "grafana", suffix, json!({}));
             service.json["metadata"]["resourceVersion"] = json!(version);

@@ -99,6 +99,14 @@ pub struct Compiled {
 }
 
 impl Compiled {
+    /// Each job is its name, its open text and how it is sharded.
+    #[cfg(test)]
+    pub fn literal(jobs: &[(&str, &str, ShardBy)], rule_file: Option<&str>, rule_count: usize) -> Self {
+        let jobs =
+            jobs.iter().map(|&(name, text, shard_by)| Job { name: name.into(), open_text: text.into(), shard_by });
+        Self { jobs: jobs.collect(), rule_file: rule_file.map(Into::into), rule_count }
+    }
+
     pub fn jobs(&self) -> &[Job] {
         &self.jobs
     }

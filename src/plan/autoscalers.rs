@@ -51,7 +51,7 @@ async fn survey<'a>(mirror: &Mirror, stack: &Stack<'a>, guards: &mut WatchGuards
         has_keda: false,
         registration: Registration::Unknown,
         requests: adapter::requests(&mirror.store),
-        adapter_trouble: mirror.adapter_trouble.lock().clone(),
+        adapter_trouble: mirror.adapter_trouble.get(),
     };
     for kind in [kinds::HPA, kinds::SCALED_OBJECT] {
         let listed = mirror.on_demand.read(Query::within(kind, namespace), summary, guards).await?;

@@ -14,7 +14,7 @@ use crate::render::{self, Stack};
 
 #[derive(Default)]
 pub struct Plan {
-    /// In the order of applying.
+    /// In the order of applying, except that the reconciler takes Alertmanager's Secrets first.
     pub objects: Vec<Object>,
     pub problems: Vec<Problem>,
     /// Components whose inputs are unusable. What runs of them is neither changed nor pruned.

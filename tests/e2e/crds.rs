@@ -5,7 +5,7 @@ use crate::support::*;
 
 tests! {
     a_newer_crd_is_never_downgraded: exclusive,
-    the_leader_restores_what_an_older_release_overwrites: exclusive,
+    any_replica_restores_what_an_older_release_overwrites: exclusive,
 }
 
 const NAME: &str = "monitoringclusters.narthex.dev";
@@ -69,7 +69,7 @@ fn a_newer_crd_is_never_downgraded() {
     assert!(has_field("future"));
 }
 
-fn the_leader_restores_what_an_older_release_overwrites() {
+fn any_replica_restores_what_an_older_release_overwrites() {
     let (w, proxy, crd) = (World::new(), FaultProxy::start(), Crd::ours());
     crd.downgrade();
     let s = w.server().api_server(&proxy.url).start();
@@ -83,7 +83,11 @@ fn the_leader_restores_what_an_older_release_overwrites() {
     proxy.fail(move |line| is_crd_write(line).then_some(Fault::Status(403)));
     crd.downgrade();
     assert_contains(s.wait_condition("Stalled", "True", "CrdOutdated"), "injected 403");
-    proxy.heal();
-    s.wait_condition("Ready", "True", "");
+
+    // During a rolling upgrade, the replica that can restore it is often not the leader.
+    let _follower = w.serve();
     assert!(has_field("grafana"));
+    s.wait_condition("Ready", "True", "");
+    crd.downgrade();
+    eventually("the follower to restore the CRD", || has_field("grafana"));
 }

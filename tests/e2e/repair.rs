@@ -9,6 +9,7 @@ tests! {
     status_names_the_real_cause,
     a_request_that_keeps_failing_is_reported,
     failures_with_history_credentials_and_the_status_itself_are_reported,
+    a_request_for_the_adapter_that_keeps_failing_is_reported: exclusive,
     a_missing_default_storage_class_is_named: exclusive,
 }
 
@@ -134,6 +135,13 @@ fn a_request_that_keeps_failing_is_reported() {
     proxy.heal();
     s.wait_condition("Ready", "True", "");
     w.prometheus().wait_for("late");
+
+    // A new leader delivers nothing until it has read the stored config.
+    proxy.fail(|line| (line.starts_with("GET ") && line.contains("-config-00")).then_some(Fault::Status(500)));
+    s.restart();
+    assert_contains(s.wait_condition("Ready", "False", "DeliveryFailing"), "injected 500");
+    proxy.heal();
+    s.wait_condition("Ready", "True", "");
 }
 
 fn failures_with_history_credentials_and_the_status_itself_are_reported() {
@@ -168,8 +176,30 @@ fn failures_with_history_credentials_and_the_status_itself_are_reported() {
     eventually("an event about the status", || {
         kube().events(&w.ns, "main").iter().any(|event| event["message"].text().contains("the status is out of date"))
     });
+    // Kubernetes may refuse one status and take a shorter one.
+    let mut attempts = 0;
+    proxy.fail(move |line| {
+        let is_status = line.starts_with("PATCH ") && line.contains("/status");
+        attempts += u32::from(is_status);
+        (is_status && attempts != 2).then_some(Fault::Status(403))
+    });
+    assert_contains(s.wait_condition("Stalled", "True", "Forbidden"), "the status is out of date");
     proxy.heal();
     s.wait_condition("Ready", "True", "");
+}
+
+/// It is exclusive because another test's adapter would hold the APIService.
+fn a_request_for_the_adapter_that_keeps_failing_is_reported() {
+    let (w, proxy) = (World::new(), FaultProxy::start());
+    let s = w.server().api_server(&proxy.url).start();
+    proxy.fail(|line| line.contains("/narthex-prometheus-adapter").then_some(Fault::Status(500)));
+    let autoscaler = json!({"name": "web", "target": {"name": "main-web"}, "query": "sum(up)", "threshold": "1"});
+    s.configure(quiet(&w, json!({"autoscalers": [autoscaler]})));
+    eventually("the adapter's failure in the status", || {
+        let problems = s.status()["problems"].to_string();
+        let is_named = problems.contains("a request for prometheus-adapter keeps failing: injected 500");
+        is_named.then_some(()).ok_or(problems)
+    });
 }
 
 fn a_missing_default_storage_class_is_named() {

@@ -73,8 +73,4 @@ impl Versions {
         group.iter().for_each(|id| self.pardon(id));
         group
     }
-
-    pub fn has_trials(&self) -> bool {
-        !self.trials.is_empty()
-    }
 }

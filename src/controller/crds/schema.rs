@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use crate::model::labels;
 use crate::model::object::{Object, items};
 
+const RULES: &str = "x-kubernetes-validations";
+
 /// What to apply, or None when the live CRD is ours or a newer one. The result has every field of both.
 pub fn upgraded(live: &Object, ours: &Object) -> Option<Object> {
     let (live_versions, our_versions) = (&live.spec()["versions"], &ours.spec()["versions"]);
@@ -62,9 +64,14 @@ fn extended(versions: &Value, other: &Value) -> Value {
 
 fn extend(schema: &mut Value, other: &Value) {
     for (name, theirs) in other["properties"].as_object().into_iter().flatten() {
-        match &mut schema["properties"][name] {
-            absent @ Value::Null => *absent = theirs.clone(),
-            field => extend(field, theirs),
+        if let Some(field) = schema["properties"].get_mut(name) {
+            extend(field, theirs);
+            continue;
+        }
+        schema["properties"][name] = theirs.clone();
+        // The rule that keeps a secret out of a field sits on its parent.
+        if other[RULES].is_array() {
+            schema[RULES] = union(&schema[RULES], &other[RULES]);
         }
     }
     for inner in ["items", "additionalProperties"] {
@@ -72,10 +79,14 @@ fn extend(schema: &mut Value, other: &Value) {
             extend(element, &other[inner]);
         }
     }
-    if let Some(Value::Array(values)) = schema.get_mut("enum") {
-        let missing: Vec<_> = items(&other["enum"]).iter().filter(|value| !values.contains(value)).cloned().collect();
-        values.extend(missing);
+    if let Some(values) = schema.get_mut("enum") {
+        *values = union(values, &other["enum"]);
     }
+}
+
+fn union(list: &Value, other: &Value) -> Value {
+    let missing = items(other).iter().filter(|item| !items(list).contains(item));
+    items(list).iter().chain(missing).cloned().collect()
 }
 
 #[cfg(test)]
@@ -107,8 +118,8 @@ mod tests {
         let version = json!({"name": "v1", "storage": false, "schema": {"openAPIV3Schema": {"type": "object"}}});
         another_version.json["spec"]["versions"].as_array_mut().unwrap().push(version);
         let another_mode = with(released(), "/properties/mode", "enum", json!(["AllInOne", "HighlyAvailable", "New"]));
-        let another_rule = with(released(), "", "x-kubernetes-validations", json!([{"rule": "true"}]))
-            .with_annotation(labels::SCHEMA_REVISION, "1000");
+        let another_rule =
+            with(released(), "", RULES, json!([{"rule": "true"}])).with_annotation(labels::SCHEMA_REVISION, "1000");
         assert_eq!(upgraded(&released(), &released()), None);
         for newer in [with_field(released(), "new"), another_version, another_mode, another_rule] {
             assert_eq!(upgraded(&newer, &released()), None);
@@ -127,6 +138,14 @@ mod tests {
     fn a_crd_with_other_fields_gains_ours_and_loses_none() {
         let both = upgraded(&with_field(released(), "theirs"), &with_field(released(), "ours"));
         assert_eq!(both, Some(with_field(with_field(released(), "theirs"), "ours")));
+    }
+
+    #[test]
+    fn a_field_that_is_added_to_such_a_crd_brings_its_rule() {
+        let rules = json!([{"rule": "!has(self.token)"}]);
+        let ours = with(with(released(), "/properties", "token", json!({"type": "string"})), "", RULES, rules.clone());
+        let both = upgraded(&with_field(released(), "theirs"), &ours).unwrap();
+        assert_eq!(both.json.pointer(SPEC).unwrap()[RULES], rules);
     }
 
     #[test]

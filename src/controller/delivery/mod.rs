@@ -1,9 +1,9 @@
 //! Gets monitors and rules into Prometheus. Each cluster has one such task beside its reconciler, so that neither
 //! waits for the other.
 
+mod judge;
 mod markers;
 mod publisher;
-mod recovery;
 mod replicas;
 mod report;
 mod task;
@@ -21,6 +21,7 @@ use super::write::Writer;
 use crate::model::cluster::ClusterId;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
+use crate::model::status::Problem;
 
 /// Delivers until it is dropped.
 pub struct Delivery {
@@ -28,6 +29,7 @@ pub struct Delivery {
     uid: String,
     settings: watch::Sender<Settings>,
     report: watch::Receiver<Option<Report>>,
+    start_trouble: watch::Receiver<Option<Problem>>,
     task: JoinHandle<()>,
 }
 
@@ -37,9 +39,11 @@ impl Delivery {
         let (id, uid) = (ClusterId::of(resource), resource.uid().to_owned());
         let settings = watch::Sender::new(Settings { generation: resource.generation(), spec: Arc::new(spec.clone()) });
         let (sender, report) = watch::channel(None);
-        let channels = Channels { settings: settings.subscribe(), report: sender, reported };
+        let (trouble_sender, start_trouble) = watch::channel(None);
+        let channels =
+            Channels { settings: settings.subscribe(), report: sender, start_trouble: trouble_sender, reported };
         let task = tokio::spawn(task::run(writer.clone(), id.clone(), uid.clone(), channels).in_current_span());
-        Self { id, uid, settings, report, task }
+        Self { id, uid, settings, report, start_trouble, task }
     }
 
     /// False also after a panic, so that the reconciler starts another.
@@ -51,6 +55,11 @@ impl Delivery {
         if self.settings.borrow().generation != generation {
             self.settings.send_replace(Settings { generation, spec: Arc::new(spec.clone()) });
         }
+    }
+
+    /// What keeps it from reading the stored config, without which it has no report.
+    pub fn start_trouble(&self) -> Option<Problem> {
+        self.start_trouble.borrow().clone()
     }
 
     /// None until the config is written and every ready replica has been asked.

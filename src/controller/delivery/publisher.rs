@@ -8,13 +8,12 @@ use k8s_openapi::jiff::Timestamp;
 use tokio::time::{Instant, timeout};
 use tracing::warn;
 
-use super::markers::Progress;
-use super::recovery::Recovery;
+use super::judge::Judge;
 use super::replicas::Replicas;
 use super::report::{Faulty, Report, Situation};
 use crate::compile::layout::{self, Destination};
 use crate::compile::loaded::{Observation, probe};
-use crate::compile::{Compiler, EntryId, Publication};
+use crate::compile::{Compiler, Publication};
 use crate::controller::write::Writer;
 use crate::controller::write::apply::Applier;
 use crate::k8s::Result;
@@ -39,11 +38,7 @@ pub struct Publisher {
     id: ClusterId,
     compiler: Compiler,
     applier: Applier,
-    recovery: Recovery,
-    /// The spec's generation, and the publication that first carries it.
-    generation: i64,
-    generation_published_in: Publication,
-    loaded_generation: i64,
+    judge: Judge,
     /// What keeps a Secret from being written.
     obstacle: Option<Problem>,
     may_have_surplus: bool,
@@ -59,10 +54,7 @@ impl Publisher {
             id: compiler.stack().id.clone(),
             writer,
             compiler,
-            recovery: Recovery::default(),
-            generation: 0,
-            generation_published_in: 0,
-            loaded_generation: 0,
+            judge: Judge::default(),
             obstacle: None,
             may_have_surplus: true,
             in_flight: None,
@@ -76,8 +68,7 @@ impl Publisher {
     pub fn configure(&mut self, settings: &Settings, replicas: &mut Replicas) {
         self.compiler.set_spec(Arc::clone(&settings.spec));
         let versions = self.compiler.versions_mut();
-        self.generation = settings.generation;
-        self.generation_published_in = versions.next_publication();
+        self.judge.expect(settings.generation, versions);
         let destinations = Destination::all(&settings.spec);
         if !replicas.destinations().eq(&destinations) {
             let slots: Vec<_> = versions.slots().collect();
@@ -201,56 +192,34 @@ impl Publisher {
         for (destination, markers) in replicas.published() {
             wanted.extend(markers.into_keys().map(|slot| destination.secret_key(&self.id, slot)));
         }
-        // The pods of a destination that was removed need their config for as long as its StatefulSet exists.
-        let is_departing = |set: &Key| {
-            store.get(set).is_some() && replicas.destinations().all(|current| current.stateful_set(&self.id) != *set)
-        };
+        let sets: Vec<_> = replicas.destinations().map(|destination| destination.stateful_set(&self.id)).collect();
         let mut surplus = store.secrets(&self.id, labels::ROLE_CONFIG);
-        surplus.retain(|secret| !wanted.contains(&secret.key()) && !is_departing(&layout::mounted_by(&secret.key())));
+        surplus.retain(|secret| is_surplus(&secret.key(), &wanted, &sets, |set| store.get(set).is_some()));
         self.writer.remove(&surplus).await?;
         self.applier.retain(|key| wanted.contains(key));
         self.may_have_surplus = false;
         Ok(())
     }
 
-    /// Draws the conclusions from what the replicas have loaded or refused.
-    pub fn judge(&mut self, replicas: &Replicas, now: Instant) {
-        if let Some(pod) = replicas.refusing(self.recovery.crashes_count_from(), now) {
-            return self.step_back(pod);
+    /// Takes in what the replicas have loaded or refused.
+    pub fn conclude(&mut self, replicas: &Replicas, now: Instant) {
+        let has_work = self.has_work();
+        let versions = self.compiler.versions_mut();
+        if let Some(pod) = replicas.refusing(self.judge.crashes_count_from(), now) {
+            if let Some(suspects) = self.judge.refused(versions, Timestamp::now()) {
+                let held_back = suspects.len();
+                warn!(pod, held_back, "a replica refused its config, restoring the last one it loaded");
+                self.compiler.make_due(suspects);
+            }
+            return;
         }
         let progress = replicas.progress(now);
-        self.confirm(progress.last_of(self.compiler.versions().published()), now);
-        if progress == Progress::Current && !self.has_work() {
-            self.recovery.finish();
-            self.try_next_suspects();
-        }
-    }
-
-    fn step_back(&mut self, pod: &str) {
-        let versions = self.compiler.versions_mut();
-        if self.recovery.should_restore(Timestamp::now(), || versions.has_suspects()) {
-            let suspects = versions.refuse();
-            warn!(pod, held_back = suspects.len(), "a replica refused its config, restoring the last one it loaded");
-            self.compiler.make_due(suspects);
-        }
-    }
-
-    fn confirm(&mut self, loaded: Publication, now: Instant) {
-        let versions = self.compiler.versions_mut();
-        versions.confirm(loaded);
-        if loaded >= self.generation_published_in && !versions.is_refused(&EntryId::Main) {
-            self.loaded_generation = self.generation;
-        }
+        let loaded = progress.last_of(versions.published());
         if let Some((_, written)) = self.in_flight.take_if(|(publication, _)| loaded >= *publication) {
             METRICS.delivery_seconds.observe((now - written).as_secs_f64());
         }
-    }
-
-    fn try_next_suspects(&mut self) {
-        while self.compiler.versions().has_trials() && !self.compiler.has_due() {
-            let suspects = self.compiler.versions_mut().next_trial();
-            self.compiler.make_due(suspects);
-        }
+        let to_try = self.judge.loaded(versions, progress, has_work);
+        self.compiler.make_due(to_try);
     }
 
     pub fn report(&self, replicas: &Replicas, now: Instant) -> Report {
@@ -258,15 +227,40 @@ impl Publisher {
         let faults = self.compiler.faults().iter();
         let faults = faults.map(|(id, why)| Faulty { id, why, has_last_good: versions.get(id).is_some() });
         Report::of(Situation {
-            loaded_generation: self.loaded_generation,
+            loaded_generation: self.judge.loaded_generation(),
             obstacle: self.obstacle.as_ref(),
             progress: replicas.progress(now),
-            refusing: replicas.refusing(self.recovery.crashes_count_from(), now),
+            refusing: replicas.refusing(self.judge.crashes_count_from(), now),
             unreachable: replicas.unreachable(now),
             replicas: replicas.statuses(now),
             monitors_in_config: versions.monitor_count(),
             faults: faults.collect(),
             remote_write_faults: self.compiler.remote_write_faults(),
         })
+    }
+}
+
+/// The pods of a destination that was removed need their config for as long as its StatefulSet exists.
+fn is_surplus(secret: &Key, wanted: &HashSet<Key>, destinations: &[Key], exists: impl Fn(&Key) -> bool) -> bool {
+    let set = layout::mounted_by(secret);
+    !wanted.contains(secret) && (destinations.contains(&set) || !exists(&set))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::kinds;
+    use crate::model::testing::cluster;
+
+    #[test]
+    fn a_removed_shard_keeps_its_config_until_its_stateful_set_is_gone() {
+        let secret = |suffix| cluster().child(kinds::SECRET, suffix);
+        let wanted = [secret("prometheus-config-00")].into();
+        let destinations = [cluster().child(kinds::STATEFUL_SET, "prometheus")];
+        let surplus =
+            |suffix| [true, false].map(|exists| is_surplus(&secret(suffix), &wanted, &destinations, |_| exists));
+        assert_eq!(surplus("prometheus-config-00"), [false, false]);
+        assert_eq!(surplus("prometheus-config-01"), [true, true]);
+        assert_eq!(surplus("prometheus-shard-1-config-00"), [false, true]);
     }
 }

@@ -35,6 +35,7 @@ const IDLE: Duration = Duration::from_secs(3600);
 pub struct Channels {
     pub settings: watch::Receiver<Settings>,
     pub report: watch::Sender<Option<Report>>,
+    pub start_trouble: watch::Sender<Option<Problem>>,
     pub reported: Arc<Notify>,
 }
 
@@ -57,7 +58,7 @@ struct Task {
 pub async fn run(writer: Writer, id: ClusterId, uid: String, mut channels: Channels) {
     let (objects, catalog) = (writer.mirror.store.subscribe(), writer.mirror.catalog.subscribe());
     let settings = channels.settings.borrow_and_update().clone();
-    let compiler = restore(&writer, &id, &uid, &settings).await;
+    let compiler = restore(&writer, &id, &uid, &settings, &channels).await;
     let mut task = Task {
         publisher: Publisher::new(writer.clone(), compiler),
         writer,
@@ -85,16 +86,37 @@ pub async fn run(writer: Writer, id: ClusterId, uid: String, mut channels: Chann
     }
 }
 
-async fn restore(writer: &Writer, id: &ClusterId, uid: &str, settings: &Settings) -> Compiler {
+async fn restore(writer: &Writer, id: &ClusterId, uid: &str, settings: &Settings, channels: &Channels) -> Compiler {
     let mut backoff = Backoff::default();
+    let mut outage = Outage::default();
+    let tell = |trouble: Option<Problem>| {
+        if channels.start_trouble.send_replace(trouble.clone()) != trouble {
+            channels.reported.notify_one();
+        }
+    };
     loop {
         let (mirror, spec) = (Arc::clone(&writer.mirror), Arc::clone(&settings.spec));
         match Compiler::restore(mirror, id.clone(), uid.to_owned(), spec).await {
-            Ok(compiler) => return compiler,
-            Err(error) => warn!(%error, "reading the stored config failed, retrying"),
+            Ok(compiler) => {
+                tell(None);
+                return compiler;
+            }
+            Err(error) => {
+                warn!(%error, "reading the stored config failed, retrying");
+                tell(obstacle(&error, outage.failed(Instant::now())));
+            }
         }
         sleep(backoff.delay()).await;
     }
+}
+
+/// What the status should say of an error, if anything.
+fn obstacle(error: &Error, has_lasted: bool) -> Option<Problem> {
+    if error.is_permanent() {
+        return Some(Problem::stalled(Component::Prometheus.name(), "Refused", error.to_string()));
+    }
+    let message = format!("a request keeps failing, so changes don't reach Prometheus: {error}");
+    has_lasted.then(|| Problem::waiting("delivery", "DeliveryFailing", message))
 }
 
 impl Task {
@@ -108,7 +130,7 @@ impl Task {
         if !self.publisher.has_work() {
             self.publisher.tidy(&self.replicas).await?;
         }
-        self.publisher.judge(&self.replicas, Instant::now());
+        self.publisher.conclude(&self.replicas, Instant::now());
         self.poll().await
     }
 
@@ -139,12 +161,8 @@ impl Task {
     /// Returns when to try again.
     fn failed(&mut self, error: &Error) -> Instant {
         warn!(%error, "delivering the config failed, retrying");
-        let has_lasted = self.outage.failed(Instant::now());
-        if error.is_permanent() {
-            self.publisher.block(Problem::stalled(Component::Prometheus.name(), "Refused", error.to_string()));
-        } else if has_lasted {
-            let message = format!("a request keeps failing, so changes don't reach Prometheus: {error}");
-            self.publisher.block(Problem::waiting("delivery", "DeliveryFailing", message));
+        if let Some(obstacle) = obstacle(error, self.outage.failed(Instant::now())) {
+            self.publisher.block(obstacle);
         }
         self.next_publication = Instant::now() + self.backoff.delay();
         self.next_publication

@@ -27,10 +27,11 @@ struct Sorted {
     has_unripe: bool,
 }
 
-/// Returns when to come back even if nothing changes.
-pub async fn collect(writer: &Writer, resource: &Object) -> Result<Option<Duration>> {
+/// `unrecorded` are earlier generations of the resource, which will be revisions. Returns when to come back even if
+/// nothing changes.
+pub async fn collect(writer: &Writer, resource: &Object, unrecorded: Vec<Arc<Live>>) -> Result<Option<Duration>> {
     let (id, store) = (ClusterId::of(resource), &writer.mirror.store);
-    let holders = [kinds::CONTROLLER_REVISION, kinds::POD].map(|kind| store.list(kind, &id)).concat();
+    let holders = [unrecorded, store.list(kinds::CONTROLLER_REVISION, &id), store.list(kinds::POD, &id)].concat();
     let secrets = store.secrets(&id, labels::ROLE_CREDENTIALS);
     let sorted = sort(secrets, resource, &store::objects(&holders), Timestamp::now());
     let has_work = !sorted.to_remove.is_empty() || !sorted.to_adopt.is_empty();
@@ -91,14 +92,19 @@ mod tests {
         let mut resource = Object::of(kinds::MONITORING_CLUSTER, naming("main-current"));
         resource.json["metadata"] = json!({"uid": "uid"});
         let revision = Object::of(kinds::CONTROLLER_REVISION, json!({"data": naming("main-earlier")}));
+        let unrecorded = Object::of(kinds::MONITORING_CLUSTER, naming("main-unrecorded"));
         let pod = Object::of(kinds::POD, json!({"spec": {"volumes": [{"secret": {"secretName": "main-mounted"}}]}}));
         let secrets =
-            [("current", ""), ("earlier", "uid"), ("mounted", "uid"), ("unused", "uid")].map(|(name, owner)| {
-                let mut secret = cluster().object(owner, kinds::SECRET, "credentials", name, json!({}));
-                secret.json["metadata"]["creationTimestamp"] = json!(Timestamp::UNIX_EPOCH.to_string());
-                Arc::new(Live::new(secret))
-            });
-        let at = |age: Duration| sort(secrets.to_vec(), &resource, &[&revision, &pod], Timestamp::UNIX_EPOCH + age);
+            [("current", ""), ("earlier", "uid"), ("mounted", "uid"), ("unrecorded", "uid"), ("unused", "uid")].map(
+                |(name, owner)| {
+                    let mut secret = cluster().object(owner, kinds::SECRET, "credentials", name, json!({}));
+                    secret.json["metadata"]["creationTimestamp"] = json!(Timestamp::UNIX_EPOCH.to_string());
+                    Arc::new(Live::new(secret))
+                },
+            );
+        let at = |age: Duration| {
+            sort(secrets.to_vec(), &resource, &[&revision, &unrecorded, &pod], Timestamp::UNIX_EPOCH + age)
+        };
         let names = |secrets: &[Arc<Live>]| Vec::from_iter(secrets.iter().map(|secret| secret.name().to_owned()));
 
         let (young, old) = (at(GRACE), at(GRACE * 2));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 use tokio::time::Instant;
 use tracing::warn;
 
@@ -15,7 +15,7 @@ use super::{credentials, prune};
 use crate::controller::status::publish;
 use crate::controller::status::summary::{self, Findings};
 use crate::controller::write::Writer;
-use crate::k8s::{Error, Result};
+use crate::k8s::Error;
 use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
 use crate::model::environment::Environment;
@@ -36,7 +36,6 @@ pub struct Reconciler {
     steps: Steps,
     revisions: Revisions,
     failures: Failures,
-    crd_trouble: watch::Receiver<Option<Problem>>,
 }
 
 /// How far the spec was carried out.
@@ -48,33 +47,21 @@ enum Outcome {
     Interrupted,
 }
 
-/// What one pass has found, besides its outcome.
+/// What follows a pass.
 #[derive(Default)]
-struct Pass {
-    /// Of work that goes on whatever the outcome.
-    side_problems: Vec<Problem>,
+pub struct Ending {
     /// When to come back even if nothing changes.
-    again: Option<Duration>,
-    /// An error that is too young for the status.
-    to_retry: Option<Error>,
+    pub again: Option<Duration>,
+    /// An error that the status doesn't show, for which the next pass should back off.
+    pub to_retry: Option<Error>,
+    pub has_failed: bool,
 }
 
 impl Reconciler {
     /// `wake` is notified whenever there is news for another pass.
-    pub fn new(
-        writer: Writer,
-        id: ClusterId,
-        wake: Arc<Notify>,
-        crd_trouble: watch::Receiver<Option<Problem>>,
-    ) -> Self {
-        Self {
-            steps: Steps::new(writer.clone(), wake),
-            revisions: Revisions::default(),
-            failures: Failures::default(),
-            writer,
-            id,
-            crd_trouble,
-        }
+    pub fn new(writer: Writer, id: ClusterId, wake: Arc<Notify>) -> Self {
+        let steps = Steps::new(writer.clone(), wake);
+        Self { writer, id, steps, revisions: Revisions::default(), failures: Failures::default() }
     }
 
     pub fn uses(&self, reference: &Reference) -> bool {
@@ -85,22 +72,22 @@ impl Reconciler {
         self.revisions.saw(resource);
     }
 
-    /// Returns when to come back even if nothing changes.
-    pub async fn pass(&mut self) -> Result<Option<Duration>> {
+    pub async fn pass(&mut self) -> Ending {
         let resource = self.writer.mirror.store.get(&self.id.key());
         let Some(resource) = resource.filter(|resource| !resource.is_terminating()) else {
             self.steps.stop_delivery();
-            prune::sweep(&self.writer, &self.id).await?;
-            return Ok(Some(credentials::RECHECK));
+            let to_retry = prune::sweep(&self.writer, &self.id).await.err();
+            return Ending { again: Some(credentials::RECHECK), has_failed: to_retry.is_some(), to_retry };
         };
-        let mut pass = Pass::default();
-        let outcome = self.converge(&resource, &mut pass).await;
-        self.do_chores(&resource, &mut pass).await;
-        self.report(&resource, outcome, &mut pass).await;
-        pass.to_retry.map_or(Ok(pass.again), Err)
+        let mut ending = Ending::default();
+        let outcome = self.converge(&resource, &mut ending).await;
+        let mut side_problems = self.do_chores(&resource, &mut ending).await;
+        side_problems.extend(self.writer.mirror.crd_trouble.get());
+        self.report(&resource, outcome, side_problems, &mut ending).await;
+        ending
     }
 
-    async fn converge(&mut self, resource: &Object, pass: &mut Pass) -> Outcome {
+    async fn converge(&mut self, resource: &Object, ending: &mut Ending) -> Outcome {
         self.steps.stop_delivery_unless_it_serves(resource);
         let environment = &self.writer.mirror.environment;
         let spec = match spec_to_carry_out(resource, environment) {
@@ -114,43 +101,41 @@ impl Reconciler {
         match self.steps.run(resource, &stack).await {
             Ok(converged) => {
                 self.failures.end(Work::Converging);
-                pass.come_back(converged.again);
-                pass.come_back(recheck(&converged.findings.problems));
+                ending.come_back(converged.again);
+                ending.come_back(recheck(&converged.findings.problems));
                 Outcome::Converged(Box::new(spec), converged.findings)
             }
-            Err(error) => self.failed(Work::Converging, error, pass).map_or(Outcome::Interrupted, Outcome::Halted),
+            Err(error) => self.failed(Work::Converging, error, ending).map_or(Outcome::Interrupted, Outcome::Halted),
         }
     }
 
     /// These need no valid spec, and one that fails stops nothing else.
-    async fn do_chores(&mut self, resource: &Arc<Live>, pass: &mut Pass) {
+    async fn do_chores(&mut self, resource: &Arc<Live>, ending: &mut Ending) -> Vec<Problem> {
         let history = self.revisions.keep(&self.writer, resource).await.map(|()| None);
-        let credentials = credentials::collect(&self.writer, resource).await;
+        let credentials = credentials::collect(&self.writer, resource, self.revisions.unrecorded()).await;
+        let mut problems = Vec::new();
         for (work, result) in [(Work::History, history), (Work::Credentials, credentials)] {
             match result {
                 Ok(again) => {
                     self.failures.end(work);
-                    pass.come_back(again);
+                    ending.come_back(again);
                 }
-                Err(error) => {
-                    let problem = self.failed(work, error, pass);
-                    pass.side_problems.extend(problem);
-                }
+                Err(error) => problems.extend(self.failed(work, error, ending)),
             }
         }
-        pass.side_problems.extend(self.crd_trouble.borrow().clone());
+        problems
     }
 
-    async fn report(&mut self, resource: &Object, outcome: Outcome, pass: &mut Pass) {
+    async fn report(&mut self, resource: &Object, outcome: Outcome, side_problems: Vec<Problem>, ending: &mut Ending) {
         let (generation, previous, now) = (resource.generation(), Status::of(resource), Timestamp::now());
         let halted = |cause: &Problem, others: &[Problem]| {
             summary::halted(generation, &previous, state_while_halted(cause, generation, &previous), cause, others, now)
         };
         let status = match outcome {
             Outcome::Interrupted => return,
-            Outcome::Halted(cause) => halted(&cause, &pass.side_problems),
+            Outcome::Halted(cause) => halted(&cause, &side_problems),
             Outcome::Converged(spec, mut findings) => {
-                findings.problems.extend_from_slice(&pass.side_problems);
+                findings.problems.extend(side_problems);
                 let environment = &self.writer.mirror.environment;
                 let stack = Stack { id: &self.id, uid: resource.uid(), spec: &spec, environment };
                 summary::of_pass(&stack, generation, &previous, findings, now)
@@ -159,7 +144,8 @@ impl Reconciler {
         let Err(error) = publish::status(&self.writer, resource, &previous, &status).await else {
             return self.failures.end(Work::Status);
         };
-        if let Some(cause) = self.failed(Work::Status, error, pass) {
+        ending.to_retry = Some(error.clone());
+        if let Some(cause) = self.failed(Work::Status, error, ending) {
             // What was refused may be this status, and not every one.
             if publish::status(&self.writer, resource, &previous, &halted(&cause, &[])).await.is_err() {
                 publish::warning(&self.writer, resource, cause.reason, &cause.message).await;
@@ -168,28 +154,29 @@ impl Reconciler {
     }
 
     /// Returns what the status should say of an error, if anything.
-    fn failed(&mut self, work: Work, error: Error, pass: &mut Pass) -> Option<Problem> {
+    fn failed(&mut self, work: Work, error: Error, ending: &mut Ending) -> Option<Problem> {
+        ending.has_failed = true;
         match self.failures.judge(work, &error, Instant::now()) {
             Failure::Passing => {
-                pass.to_retry.get_or_insert(error);
+                ending.to_retry.get_or_insert(error);
                 None
             }
             Failure::Reported(problem) => {
                 warn!(%error, ?work, "reconcile keeps failing");
-                pass.come_back(Some(WHILE_STALLED));
+                ending.come_back(Some(WHILE_STALLED));
                 Some(problem)
             }
         }
     }
 }
 
-impl Pass {
+impl Ending {
     fn come_back(&mut self, within: Option<Duration>) {
         self.again = self.again.into_iter().chain(within).min();
     }
 }
 
-fn spec_to_carry_out(resource: &Object, environment: &Environment) -> std::result::Result<Spec, Problem> {
+fn spec_to_carry_out(resource: &Object, environment: &Environment) -> Result<Spec, Problem> {
     if resource.is_suspended() {
         return Err(Problem::waiting("spec", "Suspended", "reconciling is paused by spec.suspend"));
     }

@@ -22,6 +22,11 @@ impl Revisions {
         self.unrecorded.entry(resource.generation()).or_insert(resource);
     }
 
+    /// The generations whose revisions have yet to be written.
+    pub fn unrecorded(&self) -> Vec<Arc<Live>> {
+        self.unrecorded.values().cloned().collect()
+    }
+
     pub async fn keep(&mut self, writer: &Writer, resource: &Arc<Live>) -> Result<()> {
         let store = &writer.mirror.store;
         self.unrecorded.retain(|_, seen| seen.uid() == resource.uid() && !seen.is_terminating());

@@ -190,6 +190,7 @@ impl Steps {
         let (mirror, findings) = (&self.writer.mirror, &mut run.findings);
         findings.pod_counts = health::assess(mirror, stack.id, &run.plan.objects, &mut findings.problems).await?;
         findings.problems.extend(mirror.watches.blind_spots(&stack.id.namespace));
+        findings.problems.extend(self.delivery.as_ref().and_then(Delivery::start_trouble));
         findings.delivery = self.delivery.as_ref().and_then(Delivery::report);
         let pods = mirror.store.list(kinds::POD, stack.id);
         findings.has_prometheus_pods = pods.iter().any(|pod| pod.component() == Component::Prometheus.name());

@@ -8,7 +8,7 @@ use tokio::sync::{Notify, broadcast, watch};
 use tokio::time::{Instant, sleep_until};
 use tracing::{Instrument, info_span, warn};
 
-use super::pass::Reconciler;
+use super::pass::{Ending, Reconciler};
 use crate::controller::write::Writer;
 use crate::k8s::Query;
 use crate::k8s::retry::Backoff;
@@ -33,6 +33,7 @@ struct Triggers {
     catalog: broadcast::Receiver<CatalogChange>,
     failing_watches: watch::Receiver<Vec<Query>>,
     crd_trouble: watch::Receiver<Option<Problem>>,
+    adapter_trouble: watch::Receiver<Option<Problem>>,
 }
 
 pub fn has_work(mirror: &Mirror, id: &ClusterId) -> bool {
@@ -41,12 +42,12 @@ pub fn has_work(mirror: &Mirror, id: &ClusterId) -> bool {
 }
 
 /// Runs until nothing of the cluster is left.
-pub async fn run(writer: Writer, id: ClusterId, crd_trouble: watch::Receiver<Option<Problem>>) {
+pub async fn run(writer: Writer, id: ClusterId) {
     let span = info_span!("cluster", name = %id);
-    run_in_span(writer, id, crd_trouble).instrument(span).await;
+    run_in_span(writer, id).instrument(span).await;
 }
 
-async fn run_in_span(writer: Writer, id: ClusterId, crd_trouble: watch::Receiver<Option<Problem>>) {
+async fn run_in_span(writer: Writer, id: ClusterId) {
     let mirror = Arc::clone(&writer.mirror);
     let mut triggers = Triggers {
         id: id.clone(),
@@ -54,26 +55,24 @@ async fn run_in_span(writer: Writer, id: ClusterId, crd_trouble: watch::Receiver
         objects: mirror.store.subscribe(),
         catalog: mirror.catalog.subscribe(),
         failing_watches: mirror.watches.subscribe(),
-        crd_trouble: crd_trouble.clone(),
+        crd_trouble: mirror.crd_trouble.subscribe(),
+        adapter_trouble: mirror.adapter_trouble.subscribe(),
     };
-    let mut reconciler = Reconciler::new(writer, id.clone(), Arc::clone(&triggers.wake), crd_trouble);
+    let mut reconciler = Reconciler::new(writer, id.clone(), Arc::clone(&triggers.wake));
     let mut backoff = Backoff::default();
     while has_work(&mirror, &id) {
         let started = Instant::now();
-        let outcome = reconciler.pass().await;
+        let Ending { again, to_retry, has_failed } = reconciler.pass().await;
         METRICS.reconcile_seconds.observe(started.elapsed().as_secs_f64());
-        let result = if outcome.is_ok() { "ok" } else { "error" };
+        let result = if has_failed { "error" } else { "ok" };
         METRICS.reconciles.get_or_create(&vec![("result", result.into())]).inc();
-        match outcome {
-            Ok(again) => {
-                backoff.reset();
-                triggers.wait(&mut reconciler, SPACING, again.unwrap_or(NEVER)).await;
-            }
-            Err(error) => {
-                warn!(%error, "reconcile failed, retrying");
-                let delay = backoff.delay();
-                triggers.wait(&mut reconciler, delay, delay).await;
-            }
+        if let Some(error) = to_retry {
+            warn!(%error, "reconcile failed, retrying");
+            let delay = backoff.delay();
+            triggers.wait(&mut reconciler, delay, delay).await;
+        } else {
+            backoff.reset();
+            triggers.wait(&mut reconciler, SPACING, again.unwrap_or(NEVER)).await;
         }
     }
 }
@@ -89,6 +88,7 @@ impl Triggers {
                 () = self.wake.notified() => true,
                 Ok(()) = self.failing_watches.changed() => true,
                 Ok(()) = self.crd_trouble.changed() => true,
+                Ok(()) = self.adapter_trouble.changed() => true,
                 change = self.objects.recv() => match change {
                     Ok(live) if live.cluster.as_ref() != Some(&self.id) => false,
                     Ok(live) if live.kind == kinds::MONITORING_CLUSTER => {
