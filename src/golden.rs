@@ -26,7 +26,7 @@ use crate::{k8s, monitors, validate};
 
 const EXPECTED: &str = "tests/golden/expected";
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn output_equals_the_golden_files() {
     let mut actual = BTreeMap::new();
     for input in inputs() {

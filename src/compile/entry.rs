@@ -1,12 +1,14 @@
 //! One thing in the config: its name, and what it compiled to.
 
 use std::hash::Hasher;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use crate::mirror::monitors::MonitorId;
-use crate::monitors::{Compiled, ShardBy};
+use super::packing;
+use crate::mirror::monitors::{MonitorId, Source};
+use crate::monitors::{Compiled, MonitorKind, ShardBy};
 
 /// Its serde names are a stored format.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -18,7 +20,31 @@ pub enum EntryId {
     Monitor(MonitorId),
 }
 
+/// Whoever can change an entry. One owner's entries must not harm another's.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    Main,
+    Additional,
+    Namespace(Arc<str>),
+}
+
 impl EntryId {
+    pub fn owner(&self) -> Owner {
+        match self {
+            Self::Main => Owner::Main,
+            Self::Additional => Owner::Additional,
+            Self::Monitor(id) => Owner::Namespace(Arc::clone(&id.namespace)),
+        }
+    }
+
+    pub fn has_jobs(&self) -> bool {
+        self.monitor().is_none_or(|id| id.kind != MonitorKind::PrometheusRule)
+    }
+
+    pub fn has_rules(&self) -> bool {
+        *self == Self::Main || !self.has_jobs()
+    }
+
     pub fn monitor(&self) -> Option<&MonitorId> {
         match self {
             Self::Monitor(id) => Some(id),
@@ -27,7 +53,39 @@ impl EntryId {
     }
 }
 
-#[derive(Default)]
+/// One source, as it compiled with the credentials of its time.
+#[derive(Clone)]
+pub struct Version {
+    pub source: Arc<Source>,
+    pub output: Arc<Output>,
+    /// The `Output::stored_hash`.
+    pub hash: u64,
+    /// The most room that it takes in a Secret.
+    pub weight: usize,
+    /// Whether an alert's template could go on for ever.
+    pub may_loop: bool,
+}
+
+impl Version {
+    pub fn new(source: Arc<Source>, output: Output) -> Self {
+        Self {
+            hash: output.stored_hash(),
+            weight: output.size() + packing::weight(&source),
+            may_loop: output.parts.iter().filter_map(Compiled::rule_file).any(may_loop),
+            source,
+            output: Arc::new(output),
+        }
+    }
+}
+
+/// Go's templates repeat only by these actions. A wrong yes costs no more than a look at Prometheus's metrics.
+fn may_loop(rule_file: &str) -> bool {
+    let mut actions = rule_file.split("{{").skip(1).filter_map(|rest| rest.split("}}").next());
+    actions.any(|action| ["range", "template", "block"].iter().any(|keyword| action.contains(keyword)))
+}
+
+/// Its serde names are a stored format.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Output {
     pub main_file: Option<String>,
     pub parts: Vec<Compiled>,
@@ -85,6 +143,12 @@ impl StoredHash {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_action_can_loop() {
+        assert!(may_loop(r#"summary: "{{-\nrange query \"up\" }}x{{ end }}""#));
+        assert!(!may_loop(r#"summary: "{{ $value }} is out of range""#));
+    }
 
     /// Users' Secrets hold such numbers, so these never change.
     #[test]

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::entry::EntryId;
-use super::stored::record_key;
+use super::stored::{Records, record_key};
 use super::versions::Versions;
 use crate::mirror::monitors::MonitorId;
 use crate::model::cluster::ClusterId;
@@ -11,13 +13,13 @@ use crate::model::component::{Component, Port};
 use crate::model::object::{Key, Object, encode_data};
 use crate::model::spec::Spec;
 use crate::model::{Data, kinds, labels, short_hash};
-use crate::monitors::{MonitorKind, Shard};
+use crate::monitors::Shard;
 use crate::render::prometheus_config::{JOB_FILE_PREFIX, MAIN_FILE, RULE_FILE_PREFIX, secret_suffix};
 use crate::render::{Stack, shard_suffix};
 
-/// Each Secret has a rule group named after its content, so a replica's rules tell which Secrets it has loaded.
+/// Each Secret has a rule that is labelled with its content, so a replica's rules tell which Secrets it has read.
 pub const MARKER_RULE: &str = "narthex_config_marker";
-const MARKER_GROUP: &str = "narthex-config-";
+const MARKER_LABEL: &str = "narthex_content";
 const SECRET_LIMIT: usize = 1 << 20;
 
 /// The content hash of each slot.
@@ -57,11 +59,12 @@ impl Destination {
         self.shard.is_none()
     }
 
-    pub fn loads(&self, kind: MonitorKind) -> bool {
-        match kind {
-            MonitorKind::PrometheusRule => self.evaluates_rules,
-            _ => !self.is_ruler(),
-        }
+    pub fn evaluates_rules(&self) -> bool {
+        self.evaluates_rules
+    }
+
+    pub fn loads(&self, id: &EntryId) -> bool {
+        (id.has_jobs() && !self.is_ruler()) || (id.has_rules() && self.evaluates_rules)
     }
 
     pub fn port(&self) -> u16 {
@@ -77,7 +80,7 @@ impl Destination {
         cluster.child(kinds::SECRET, &secret_suffix(&self.workload, slot))
     }
 
-    fn component(&self) -> Component {
+    pub fn component(&self) -> Component {
         if self.is_ruler() { Component::ThanosRuler } else { Component::Prometheus }
     }
 
@@ -98,7 +101,7 @@ pub fn secret(stack: &Stack, destination: &Destination, slot: usize, versions: &
     files.insert(format!("{RULE_FILE_PREFIX}-marker-{slot:02}.yaml"), marker_file(slot, &marker).into_bytes());
     if destination.keeps_records() {
         let room = SECRET_LIMIT.saturating_sub(files.values().map(Vec::len).sum());
-        files.insert(record_key(slot), records(slot, versions, room));
+        files.insert(record_key(slot), Records::of(versions.snapshot(slot)).encode_within(room));
     }
     let mut body = serde_json::json!({"type": "Opaque"});
     body["data"] = encode_data(&files);
@@ -111,8 +114,8 @@ pub fn secret(stack: &Stack, destination: &Destination, slot: usize, versions: &
 fn config_files(destination: &Destination, slot: usize, versions: &Versions) -> Data {
     let mut files = Data::new();
     let mut jobs = String::new();
-    for (id, entry) in versions.slot(slot) {
-        let Some(output) = &entry.output else { continue };
+    for (id, version) in versions.slot(slot) {
+        let output = &version.output;
         if let Some(shard) = destination.shard {
             if let Some(main_file) = &output.main_file {
                 files.insert(MAIN_FILE.to_owned(), main_file.clone().into_bytes());
@@ -124,15 +127,11 @@ fn config_files(destination: &Destination, slot: usize, versions: &Versions) -> 
         if destination.evaluates_rules
             && let Some(rules) = output.parts.iter().find_map(|part| part.rule_file())
         {
-            let name = match id {
-                EntryId::Monitor(id) => rule_file_name(id),
-                EntryId::Main | EntryId::Additional => format!("{RULE_FILE_PREFIX}-narthex.yaml"),
-            };
-            files.insert(name, rules.into());
+            files.insert(rule_file_of(id), rules.into());
         }
     }
     if !jobs.is_empty() {
-        files.insert(format!("{JOB_FILE_PREFIX}{slot:02}.yaml"), format!("scrape_configs:\n{jobs}").into_bytes());
+        files.insert(job_file_name(slot), format!("scrape_configs:\n{jobs}").into_bytes());
     }
     files
 }
@@ -141,26 +140,26 @@ fn marker(files: &Data, slot: usize, versions: &Versions) -> String {
     let mut digests: Vec<_> =
         files.iter().map(|(name, content)| format!("{name} {}", short_hash(content, 32))).collect();
     if slot == 0 {
-        digests.push(versions.restores().to_string());
+        digests.push(versions.nudges().to_string());
     }
+    // So that a change in how markers are written counts as new content.
+    digests.push(marker_file(slot, ""));
     short_hash(digests.join("\n"), 16)
 }
 
+/// The expression has no result, so the marker stores no series. The group keeps its name, because Prometheus keeps
+/// some metrics of a group for ever.
 fn marker_file(slot: usize, marker: &str) -> String {
-    // The expression has no result, so the marker stores no series.
-    let rule = format!("{{record: {MARKER_RULE}, expr: vector(0) > 0}}");
-    format!("groups:\n- {{name: {MARKER_GROUP}{slot:02}-{marker}, interval: 1h, rules: [{rule}]}}\n")
+    let rule = format!("{{record: {MARKER_RULE}, expr: vector(0) > 0, labels: {{{MARKER_LABEL}: \"{marker}\"}}}}");
+    format!("groups:\n- {{name: narthex-config-{slot:02}, interval: 1h, rules: [{rule}]}}\n")
 }
 
-/// Where room is short, the versions that were last loaded are left out.
-fn records(slot: usize, versions: &Versions, room: usize) -> Vec<u8> {
-    let mut records = versions.records(slot);
-    let encoded = records.encode();
-    if encoded.len() <= room {
-        return encoded;
-    }
-    records.entries.iter_mut().for_each(|record| record.loaded = None);
-    records.encode()
+pub(super) fn job_file_name(slot: usize) -> String {
+    format!("{JOB_FILE_PREFIX}{slot:02}.yaml")
+}
+
+pub fn rule_file_of(id: &EntryId) -> String {
+    id.monitor().map_or_else(|| format!("{RULE_FILE_PREFIX}-narthex.yaml"), rule_file_name)
 }
 
 /// The StatefulSet that a config Secret is for.
@@ -178,24 +177,26 @@ pub fn rule_file_name(id: &MonitorId) -> String {
     }
 }
 
-/// Reads a marker back from a loaded rule group. A user's group can't pass for one: its file is named otherwise.
-pub(super) fn marker_of(file: &str, group: &str) -> Option<(usize, String)> {
-    let (slot, hash) = group.strip_prefix(MARKER_GROUP)?.split_once('-')?;
-    let in_marker_file = file.ends_with(&format!("/{RULE_FILE_PREFIX}-marker-{slot}.yaml"));
-    in_marker_file.then_some((slot.parse().ok()?, hash.to_owned()))
+/// Reads a marker back from a loaded rule. A user's rule can't pass for one: its file is named otherwise.
+pub(super) fn marker_of(file: &str, labels: &Value) -> Option<(usize, String)> {
+    let (_, name) = file.rsplit_once('/')?;
+    let slot = name.strip_prefix(RULE_FILE_PREFIX)?.strip_prefix("-marker-")?.strip_suffix(".yaml")?;
+    Some((slot.parse().ok()?, labels[MARKER_LABEL].as_str()?.to_owned()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compile::testing::{job, rule};
+    use crate::monitors::MonitorKind;
+    use crate::syntax::yaml;
 
     #[test]
-    fn only_our_own_file_holds_a_marker() {
-        let group = "narthex-config-07-abc";
-        assert!(marker_file(7, "abc").contains(group));
-        assert_eq!(marker_of("/etc/narthex/rules--marker-07.yaml", group), Some((7, "abc".into())));
-        let lookalike = rule_file_name(&MonitorId::new(MonitorKind::PrometheusRule, "ns", "rules--marker-07"));
-        assert_eq!(marker_of(&format!("/etc/narthex/{lookalike}"), group), None);
+    fn a_marker_is_read_back_and_its_group_keeps_its_name() {
+        let group = |marker| yaml::documents(marker_file(7, marker).as_bytes()).unwrap()[0]["groups"][0].take();
+        let labels = &group("123")["rules"][0]["labels"];
+        assert_eq!(marker_of("/etc/narthex/rules--marker-07.yaml", labels), Some((7, "123".into())));
+        assert_eq!(group("123")["name"], group("abc")["name"]);
     }
 
     #[test]
@@ -209,13 +210,13 @@ mod tests {
 
     #[test]
     fn rules_go_to_ruler_alone_once_there_are_shards() {
-        let loaders = |shards: u32, kind| {
+        let loaders = |shards: u32, id| {
             let spec = serde_json::from_value(serde_json::json!({"prometheus": {"shards": shards}})).unwrap();
-            let destinations = Destination::all(&spec).into_iter().filter(|destination| destination.loads(kind));
+            let destinations = Destination::all(&spec).into_iter().filter(|destination| destination.loads(&id));
             destinations.map(|destination| destination.workload).collect::<Vec<_>>()
         };
-        assert_eq!(loaders(1, MonitorKind::PrometheusRule), ["prometheus"]);
-        assert_eq!(loaders(2, MonitorKind::PrometheusRule), ["thanos-ruler"]);
-        assert_eq!(loaders(2, MonitorKind::Probe), ["prometheus", "prometheus-shard-1"]);
+        assert_eq!(loaders(1, rule("a", 0)), ["prometheus"]);
+        assert_eq!(loaders(2, rule("a", 0)), ["thanos-ruler"]);
+        assert_eq!(loaders(2, job("a", 0)), ["prometheus", "prometheus-shard-1"]);
     }
 }

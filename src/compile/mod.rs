@@ -1,19 +1,23 @@
 //! Monitors and the mirror to config Secrets. It never writes, so any replica can answer for the leader.
 
 mod compiler;
+mod due;
 mod entry;
 pub mod layout;
 pub mod loaded;
+mod packing;
 mod preview;
+mod restore;
 mod selection;
 mod sources;
 mod stored;
 #[cfg(test)]
 pub mod testing;
-mod versions;
+pub mod versions;
 
 pub use self::compiler::Compiler;
-pub use self::entry::EntryId;
+#[cfg(test)]
+pub use self::entry::Version;
+pub use self::entry::{EntryId, Owner};
 pub use self::preview::{MonitorReport, MonitorState, Preview};
 pub use self::selection::Unselected;
-pub use self::versions::{Publication, Versions};

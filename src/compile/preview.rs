@@ -1,11 +1,13 @@
 //! What the leader would make of a spec now, starting from the stored config.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::compiler::Compiler;
 use super::entry::EntryId;
 use super::layout::{self, Destination, Markers};
 use super::selection::Unselected;
+use super::versions::Versions;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
 use crate::mirror::monitors::MonitorId;
@@ -13,7 +15,14 @@ use crate::model::object::Object;
 use crate::monitors::Compiled;
 use crate::render::Stack;
 
-pub struct Preview(Compiler);
+pub struct Preview {
+    compiler: Compiler,
+    versions: Versions,
+    /// The hash of each entry in the stored config.
+    stored: HashMap<EntryId, u64>,
+    /// Why the leader can't write the config now, if it can't.
+    obstacle: Option<String>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MonitorState {
@@ -48,19 +57,32 @@ impl Expectation {
 impl Preview {
     pub async fn of(mirror: &Arc<Mirror>, stack: &Stack<'_>) -> Result<Self> {
         let spec = Arc::new(stack.spec.clone());
-        let mut compiler = Compiler::restore(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), spec).await?;
-        compiler.catch_up().await?;
-        Ok(Self(compiler))
+        let mut compiler = Compiler::new(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), spec);
+        let mut versions = compiler.restore().await?;
+        let stored = versions.slots().flat_map(|slot| versions.slot(slot));
+        let stored = stored.map(|(id, version)| (id.clone(), version.hash)).collect();
+        while !versions.due.is_empty() {
+            for id in versions.due.in_order() {
+                compiler.settle(&id, &mut versions).await?;
+            }
+            versions.written();
+        }
+        Ok(Self { compiler, versions, stored, obstacle: None })
+    }
+
+    /// With an obstacle, a version that is not stored yet doesn't count as active.
+    pub fn behind(self, obstacle: Option<String>) -> Self {
+        Self { obstacle, ..self }
     }
 
     pub fn stack(&self) -> Stack<'_> {
-        self.0.stack()
+        self.compiler.stack()
     }
 
     /// The config Secrets of every destination. Each is made when it is asked for, because all together are large.
     pub fn secrets(&self) -> impl Iterator<Item = Object> {
         Destination::all(self.stack().spec).into_iter().flat_map(move |destination| {
-            let versions = self.0.versions();
+            let versions = &self.versions;
             let secret = move |slot| layout::secret(&self.stack(), &destination, slot, versions);
             versions.slots().filter_map(secret).map(|secret| secret.object)
         })
@@ -68,16 +90,21 @@ impl Preview {
 
     /// None when the object doesn't exist.
     pub fn report(&self, id: MonitorId) -> Option<MonitorReport> {
-        let selection = self.0.selects(&id, &self.0.mirror().catalog.get(&id)?);
+        let selection = self.compiler.selects(&id, &self.compiler.mirror().catalog.get(&id)?);
         let entry = EntryId::Monitor(id.clone());
-        let output = self.0.versions().get(&entry).and_then(|entry| entry.output.as_ref());
-        let (state, message) = match (selection, self.0.faults().get(&entry), output) {
+        let (mut version, mut fault) = (self.versions.get(&entry), self.versions.faults().get(&entry));
+        let stored = self.stored.get(&entry);
+        if self.obstacle.is_some() && version.is_some_and(|version| stored != Some(&version.hash)) {
+            version = version.filter(|_| stored.is_some());
+            fault = fault.or(self.obstacle.as_ref());
+        }
+        let (state, message) = match (selection, fault, version) {
             (Err(why), ..) => (MonitorState::NotSelected(why), why.explain()),
             (_, Some(fault), Some(_)) => (MonitorState::Stale, fault.as_str()),
             (_, Some(fault), None) => (MonitorState::Rejected, fault.as_str()),
             (_, None, _) => (MonitorState::Active, ""),
         };
-        let parts = output.map_or(&[][..], |output| &output.parts);
+        let parts = version.map_or(&[][..], |version| &version.output.parts);
         Some(MonitorReport {
             id,
             state,
@@ -88,8 +115,8 @@ impl Preview {
     }
 
     pub fn expectation(&self, monitor: &MonitorId, destination: &Destination) -> Expectation {
-        let versions = self.0.versions();
-        let slot = versions.get(&EntryId::Monitor(monitor.clone())).map_or(0, |entry| entry.slot);
+        let versions = &self.versions;
+        let slot = versions.slot_of(&EntryId::Monitor(monitor.clone())).unwrap_or_default();
         let secret = layout::secret(&self.stack(), destination, slot, versions);
         Expectation { slot, marker: secret.map(|secret| secret.marker) }
     }

@@ -1,34 +1,35 @@
-//! Numbered monitors, for unit tests.
+//! Numbered entries and their versions, for unit tests.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde_json::json;
+use serde_json::Value;
 
-use super::entry::{EntryId, Output};
-use super::versions::Versions;
+use super::entry::{EntryId, Version};
+use super::sources;
 use crate::mirror::monitors::{MonitorId, Source};
-use crate::model::component::OLDEST_PROMETHEUS;
-use crate::monitors::{self, Context, MonitorKind, Unchecked};
+use crate::monitors::{MonitorKind, Policy, Unchecked};
 
 pub fn id(number: usize) -> EntryId {
-    EntryId::Monitor(MonitorId::new(MonitorKind::ServiceMonitor, "team-namespace", &format!("monitor-{number}")))
+    job("team-namespace", number)
 }
 
-pub fn admit(versions: &mut Versions, number: usize, path: &str) -> Result<(), String> {
-    let relabeling = json!({"action": "drop", "sourceLabels": ["__name__"], "regex": "go_.*"});
-    let endpoint = json!({"port": "metrics", "path": path, "metricRelabelings": [relabeling]});
-    let spec =
-        json!({"selector": {"matchLabels": {"app": format!("app-{number}")}}, "endpoints": [endpoint]}).to_string();
-    let context = Context {
-        version: OLDEST_PROMETHEUS,
-        scrape_interval: Duration::from_secs(30),
-        file_access: false,
-        waives_costs: false,
-        references: &Unchecked,
-    };
-    let compiled =
-        monitors::compile(MonitorKind::ServiceMonitor, "team-namespace", &format!("monitor-{number}"), &spec, &context);
-    let source = Arc::new(Source { uid: "uid".into(), generation: 1, spec: spec.into() });
-    versions.admit(&id(number), source, Output { main_file: None, parts: vec![compiled.unwrap()] }, true)
+pub fn job(namespace: &str, number: usize) -> EntryId {
+    EntryId::Monitor(MonitorId::new(MonitorKind::ServiceMonitor, namespace, &format!("monitor-{number}")))
+}
+
+pub fn rule(namespace: &str, number: usize) -> EntryId {
+    EntryId::Monitor(MonitorId::new(MonitorKind::PrometheusRule, namespace, &format!("rule-{number}")))
+}
+
+pub fn compiled(id: &EntryId, spec: &Value) -> Version {
+    let source = Arc::new(Source { uid: "uid".into(), generation: 1, spec: spec.to_string().into() });
+    let context = Policy::new("ns", &Default::default(), &Default::default()).context("ns", &Unchecked);
+    let output = sources::compile(id, &source, &id.monitor().unwrap().namespace, &context).unwrap();
+    Version::new(source, output)
+}
+
+/// A version without any text, whose source is that of this generation.
+pub fn version(generation: i64, hash: u64, weight: usize) -> Version {
+    let source = Arc::new(Source { uid: "uid".into(), generation, spec: "".into() });
+    Version { source, output: Arc::default(), hash, weight, may_loop: false }
 }

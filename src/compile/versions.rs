@@ -1,122 +1,107 @@
-//! Which version of each object is in the config, in which Secret, and whether Prometheus has loaded it.
+//! Which version of each entry is in the config, in which Secret, and why no newer one is. It does no I/O.
+//!
+//! A version leaves the config only for a newer one, because its object or its credentials are gone, or because it is
+//! taken back. Whatever keeps a newer version out leaves the old one as it is.
 
+mod changes;
 mod refusals;
+mod room;
+mod snapshot;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::entry::{EntryId, Output};
-use super::stored::{self, Record, Records, Refusal};
+pub use self::changes::{Change, Confirmed};
+pub use self::refusals::{Harm, Refusal};
+pub use self::snapshot::{Notes, Snapshot};
+pub use super::due::{Due, Ticket};
+use super::entry::{EntryId, Owner, Version};
 use crate::mirror::monitors::Source;
-use crate::render::prometheus_config::CONFIG_SECRETS;
 
-/// Secrets are filled to this size first. It is what one edit costs to write.
-const COMFORTABLE: usize = 300_000;
-/// Kubernetes refuses a Secret above 1 MiB. The rest is for the marker and for sources kept during a change.
-const FULL: usize = 950_000;
-
-/// Numbers the writes of the config since this process began to deliver it, from 1.
+/// One write of the config, named by its time in milliseconds since the epoch. Later ones are greater.
 pub type Publication = u64;
 
-pub struct Entry {
-    pub slot: usize,
-    pub source: Arc<Source>,
-    /// None for a restored entry until it has been compiled again.
-    pub output: Option<Output>,
-    hash: u64,
-    weight: usize,
+/// What an entry's owner wants in the config.
+pub enum Wanted {
+    /// It is deleted, or not selected.
+    Nothing,
+    /// There is no source to compile, for this reason.
+    Unreadable(String),
+    Version(Version),
+    Invalid {
+        source: Arc<Source>,
+        why: String,
+    },
 }
 
 /// What one Secret holds. Writing it looks at no other, so that its cost doesn't grow with the cluster.
 #[derive(Default)]
 struct Slot {
-    entries: BTreeMap<EntryId, Entry>,
+    entries: BTreeMap<EntryId, Version>,
     weight: usize,
-}
-
-/// A change that Prometheus has not been seen to load.
-struct Pending {
-    publication: Publication,
-    /// What it last loaded, with that output's hash.
-    loaded: Option<(Arc<Source>, u64)>,
+    notes: Notes,
 }
 
 #[derive(Default)]
 pub struct Versions {
+    pub due: Due,
     slots: BTreeMap<usize, Slot>,
     /// The slot of each entry.
     places: BTreeMap<EntryId, usize>,
-    pending: HashMap<EntryId, Pending>,
-    /// The last publication that is known to be loaded.
-    confirmed: Publication,
-    refused: BTreeMap<EntryId, Refusal>,
-    /// Groups of suspects to try again, one group at a time.
-    trials: Vec<Vec<EntryId>>,
-    /// Objects that found no room.
-    crowded: BTreeSet<EntryId>,
-    has_freed_room: bool,
-    /// Counts restores. It is part of the config, because Prometheus doesn't reload files that equal the last good
-    /// ones, even when a failed reload has half replaced them.
-    restores: u64,
-    /// The number of the last publication. Changes since then belong to the next.
-    published: Publication,
-    /// Slots whose Secrets are out of date.
+    /// The entries whose version `may_loop`.
+    looping: BTreeSet<EntryId>,
+    room: room::Room,
+
+    /// The way back: each entry's changes that are unconfirmed or recent, oldest first.
+    changes: BTreeMap<EntryId, Vec<Change>>,
+    /// When entries last went back to an earlier version.
+    undone: BTreeMap<EntryId, Publication>,
+    confirmed: Confirmed,
+    /// The publication that changes belong to now.
+    publication: Publication,
+
+    refusals: BTreeMap<EntryId, Vec<Refusal>>,
+    /// Entries with a change that waits for a trial of its own.
+    held: BTreeSet<EntryId>,
+    /// Owners whose changes are held.
+    guarded: BTreeSet<Owner>,
+    /// Counts forced reloads, and is part of the config.
+    nudges: u64,
+
+    /// Why an entry's current version is not in the config.
+    faults: BTreeMap<EntryId, String>,
+    /// For each fault that has changed since they were last taken, what it was.
+    earlier_faults: BTreeMap<EntryId, Option<String>>,
+
+    /// Slots whose Secrets are out of date, if only in their records.
     dirty: BTreeSet<usize>,
+    /// Those of them that have something new for the replicas to load.
+    changed: BTreeSet<usize>,
 }
 
 impl Versions {
-    pub(super) fn restore(&mut self, slot: usize, records: Records) {
-        for Record { id, source, hash, pending, loaded } in records.entries {
-            self.vacate(&id);
-            if pending {
-                self.pending.insert(id.clone(), Pending { publication: 1, loaded });
-            }
-            self.occupy(id, Entry { slot, source, output: None, hash, weight: 0 });
-        }
-        let suspects: Vec<_> =
-            records.refused.iter().filter(|(_, refusal)| !refusal.certain).map(|(id, _)| id.clone()).collect();
-        if !suspects.is_empty() {
-            self.trials.push(suspects);
-        }
-        self.refused.extend(records.refused);
-        self.restores = self.restores.max(records.restores);
-        self.dirty.insert(slot);
+    pub fn get(&self, id: &EntryId) -> Option<&Version> {
+        self.slots.get(&self.slot_of(id)?)?.entries.get(id)
     }
 
-    pub(super) fn records(&self, slot: usize) -> Records {
-        let record = |(id, entry): (&EntryId, &Entry)| {
-            let pending = self.pending.get(id);
-            let loaded = pending.and_then(|pending| pending.loaded.clone());
-            Record {
-                id: id.clone(),
-                source: Arc::clone(&entry.source),
-                hash: entry.hash,
-                pending: pending.is_some(),
-                loaded,
-            }
-        };
-        let mut records = Records { entries: self.slot(slot).map(record).collect(), ..Records::default() };
-        if slot == 0 {
-            records.refused = self.refused.iter().map(|(id, refusal)| (id.clone(), *refusal)).collect();
-            records.restores = self.restores;
-        }
-        records
+    pub fn slot_of(&self, id: &EntryId) -> Option<usize> {
+        self.places.get(id).copied()
     }
 
-    pub fn get(&self, id: &EntryId) -> Option<&Entry> {
-        self.slots.get(self.places.get(id)?)?.entries.get(id)
-    }
-
+    /// Every entry that anything is known of. Some come twice.
     pub fn ids(&self) -> impl Iterator<Item = &EntryId> {
-        self.places.keys().chain(self.refused.keys())
+        self.places.keys().chain(self.refusals.keys()).chain(&self.held).chain(self.faults.keys())
     }
 
     pub fn monitor_count(&self) -> usize {
-        self.places.len()
-            - [EntryId::Main, EntryId::Additional].iter().filter(|id| self.places.contains_key(id)).count()
+        self.places.len() - self.places.keys().take_while(|id| id.monitor().is_none()).count()
     }
 
-    pub fn slot(&self, slot: usize) -> impl Iterator<Item = (&EntryId, &Entry)> {
+    pub fn looping(&self) -> &BTreeSet<EntryId> {
+        &self.looping
+    }
+
+    pub fn slot(&self, slot: usize) -> impl Iterator<Item = (&EntryId, &Version)> {
         self.slots.get(&slot).into_iter().flat_map(|slot| &slot.entries)
     }
 
@@ -124,161 +109,189 @@ impl Versions {
         self.slots.keys().copied()
     }
 
-    /// The versions to try in order: the current one, the one in the config, and the one last loaded.
-    pub(super) fn candidates(&self, id: &EntryId, current: &Arc<Source>) -> Vec<Arc<Source>> {
-        let published = self.get(id).map(|entry| &entry.source);
-        let loaded = self.pending.get(id).and_then(|pending| pending.loaded.as_ref()).map(|(source, _)| source);
-        let mut candidates: Vec<_> = [Some(current), published, loaded].into_iter().flatten().cloned().collect();
-        // An object that was deleted and made again inherits nothing.
-        candidates.retain(|source| source.uid == current.uid);
-        candidates.dedup();
-        candidates
+    pub fn faults(&self) -> &BTreeMap<EntryId, String> {
+        &self.faults
+    }
+
+    /// The entries with a fault that they didn't have when this was last called. One that is only held has none yet.
+    pub fn take_newly_faulty(&mut self) -> Vec<EntryId> {
+        let earlier = std::mem::take(&mut self.earlier_faults);
+        let is_new = |id: &EntryId, old: Option<&String>| self.faults.get(id).is_some_and(|fault| Some(fault) != old);
+        let new = earlier.into_iter().filter(|(id, old)| is_new(id, old.as_ref()));
+        new.map(|(id, _)| id).filter(|id| self.faults.get(id).is_some_and(|fault| fault != refusals::HELD)).collect()
+    }
+
+    /// Takes in what an entry compiles to now. Where that can't go into the config, it returns the source of the last
+    /// good version, for `offer_last_good`.
+    pub fn offer(&mut self, id: &EntryId, wanted: Wanted) -> Option<Arc<Source>> {
+        self.due.remove(id);
+        self.room.crowded.remove(id);
+        self.release(id);
+        let (source, why) = match wanted {
+            Wanted::Nothing => return self.forget(id, None),
+            Wanted::Unreadable(why) => return self.forget(id, Some(why)),
+            Wanted::Invalid { source, why } => (source, why),
+            Wanted::Version(version) => match self.admit(id, &version) {
+                Ok(()) => {
+                    self.pardon_replaced(id);
+                    self.set_fault(id, None);
+                    return None;
+                }
+                // The last good version would compile to the same.
+                Err(why) if self.get(id).is_some_and(|running| running.source == version.source) => {
+                    self.set_fault(id, Some(why));
+                    return None;
+                }
+                Err(why) => (version.source, why),
+            },
+        };
+        self.set_fault(id, Some(why));
+        let running = Arc::clone(&self.get(id)?.source);
+        if running.uid != source.uid {
+            // An object that was deleted and made again inherits nothing.
+            self.withdraw(id);
+            return None;
+        }
+        Some(running)
+    }
+
+    /// A last good version is compiled afresh, so that it follows rotations. None means that it no longer compiles,
+    /// as when its credentials are gone.
+    pub fn offer_last_good(&mut self, id: &EntryId, version: Option<Version>) {
+        match version {
+            // The entry has a fault already, and what runs stays if this fails.
+            Some(version) => drop(self.admit(id, &version)),
+            None => self.withdraw(id),
+        }
     }
 
     /// Puts a version into the config, or says why not.
-    pub(super) fn admit(
-        &mut self,
-        id: &EntryId,
-        source: Arc<Source>,
-        output: Output,
-        is_current: bool,
-    ) -> Result<(), String> {
-        let hash = output.stored_hash();
-        match self.refused.get(id) {
-            Some(refusal) if refusal.hash == hash => return Err(refusals::explain(*refusal).into()),
-            Some(_) if is_current => self.pardon(id),
-            _ => {}
+    fn admit(&mut self, id: &EntryId, version: &Version) -> Result<(), String> {
+        let running = self.get(id).cloned();
+        if running.as_ref().is_some_and(|running| running.hash == version.hash && running.source == version.source) {
+            return Ok(());
         }
-        let weight = output.size() + stored::weight(&source);
-        let Some(slot) = self.find_room(id, weight) else {
-            self.crowded.insert(id.clone());
-            return Err(format!("the config is full: its {CONFIG_SECRETS} Secrets hold no more. Select fewer objects"));
-        };
-        if is_current {
-            self.crowded.remove(id);
+        let is_new = running.as_ref().is_none_or(|running| running.hash != version.hash);
+        if is_new {
+            self.check_standing(id, version.hash)?;
         }
-        self.replace(id, Entry { slot, source, output: Some(output), hash, weight });
+        let slot = self.find_room(id, version.weight).inspect_err(|_| self.room.crowded.extend([id.clone()]))?;
+        if is_new || self.slot_of(id) != Some(slot) {
+            self.note_change(id, running.filter(|running| running.source.uid == version.source.uid));
+        }
+        self.place(id, slot, version.clone());
         Ok(())
     }
 
-    fn replace(&mut self, id: &EntryId, entry: Entry) {
-        match self.vacate(id) {
-            None => {
-                self.mark_pending(id, None);
-                self.dirty.insert(entry.slot);
-            }
-            Some(before) => {
-                if (before.hash, before.slot, &before.source) != (entry.hash, entry.slot, &entry.source) {
-                    self.dirty.extend([before.slot, entry.slot]);
-                }
-                self.has_freed_room |= before.weight > entry.weight;
-                if before.hash != entry.hash {
-                    self.mark_pending(id, Some((before.source, before.hash)));
-                }
-            }
-        }
-        self.occupy(id.clone(), entry);
-    }
-
-    /// A version that was itself still pending is not what Prometheus last loaded, so the one before it stays.
-    fn mark_pending(&mut self, id: &EntryId, replaced: Option<(Arc<Source>, u64)>) {
-        let publication = self.next_publication();
-        let pending = self.pending.entry(id.clone()).or_insert(Pending { publication, loaded: replaced });
-        pending.publication = publication;
-    }
-
-    /// Takes an object out of the config.
-    pub(super) fn withdraw(&mut self, id: &EntryId) {
-        self.pending.remove(id);
-        if let Some(entry) = self.vacate(id) {
-            self.dirty.insert(entry.slot);
-            self.has_freed_room = true;
-        }
-    }
-
-    /// Forgets an object that is deleted or no longer selected.
-    pub(super) fn remove(&mut self, id: &EntryId) {
+    fn forget(&mut self, id: &EntryId, fault: Option<String>) -> Option<Arc<Source>> {
         self.withdraw(id);
         self.pardon(id);
-        self.crowded.remove(id);
+        self.set_fault(id, fault);
+        None
     }
 
-    /// The objects that are worth another try because room was freed.
-    pub(super) fn take_crowded(&mut self) -> BTreeSet<EntryId> {
-        if std::mem::take(&mut self.has_freed_room) { std::mem::take(&mut self.crowded) } else { BTreeSet::new() }
+    /// Takes an entry out of the config, with its way back. There is no config without a main file.
+    fn withdraw(&mut self, id: &EntryId) {
+        if *id == EntryId::Main {
+            return;
+        }
+        self.changes.remove(id);
+        if let Some((slot, _)) = self.vacate(id) {
+            self.changed.insert(slot);
+            self.dirty.insert(slot);
+            self.room.is_freed = true;
+        }
     }
 
-    pub fn restores(&self) -> u64 {
-        self.restores
+    fn place(&mut self, id: &EntryId, slot: usize, version: Version) {
+        match self.vacate(id) {
+            Some((from, before)) if from == slot => {
+                self.room.is_freed |= before.weight > version.weight;
+                self.changed.extend((before.hash != version.hash).then_some(slot));
+            }
+            Some((from, _)) => {
+                self.room.moved(from, slot);
+                self.changed.extend([from, slot]);
+                self.dirty.insert(from);
+            }
+            None => self.changed.extend([slot]),
+        }
+        self.dirty.insert(slot);
+        self.occupy(id, slot, version);
     }
 
-    pub fn published(&self) -> Publication {
-        self.published
+    fn occupy(&mut self, id: &EntryId, slot: usize, version: Version) {
+        self.places.insert(id.clone(), slot);
+        self.looping.extend(version.may_loop.then(|| id.clone()));
+        self.room.take(id, version.weight);
+        let slot = self.slots.entry(slot).or_default();
+        slot.weight += version.weight;
+        slot.entries.insert(id.clone(), version);
     }
 
-    pub fn next_publication(&self) -> Publication {
-        self.published + 1
+    fn vacate(&mut self, id: &EntryId) -> Option<(usize, Version)> {
+        let number = self.places.remove(id)?;
+        let slot = self.slots.get_mut(&number)?;
+        let version = slot.entries.remove(id)?;
+        slot.weight -= version.weight;
+        self.room.give_back(id, version.weight);
+        self.looping.remove(id);
+        Some((number, version))
     }
 
-    pub fn dirty(&self) -> &BTreeSet<usize> {
-        &self.dirty
+    fn set_fault(&mut self, id: &EntryId, fault: Option<String>) {
+        if self.faults.get(id) == fault.as_ref() {
+            return;
+        }
+        let earlier = match fault {
+            Some(fault) => self.faults.insert(id.clone(), fault),
+            None => self.faults.remove(id),
+        };
+        self.earlier_faults.entry(id.clone()).or_insert(earlier);
+    }
+
+    /// Changes from now on belong to this publication.
+    pub fn begin(&mut self, publication: Publication) {
+        self.publication = publication;
+    }
+
+    pub fn has_dirty(&self) -> bool {
+        !self.dirty.is_empty()
+    }
+
+    pub fn changed(&self) -> &BTreeSet<usize> {
+        &self.changed
     }
 
     pub fn make_dirty(&mut self, slots: impl IntoIterator<Item = usize>) {
         self.dirty.extend(slots);
     }
 
-    /// Takes in that every dirty slot was written, apart from the `blocked` ones. Only a whole write is a publication.
-    pub fn written(&mut self, blocked: BTreeSet<usize>) {
-        if blocked.is_empty() {
-            self.published += 1;
-        }
-        self.dirty = blocked;
+    /// Makes the replicas reload. Prometheus doesn't reload files that equal the last good ones, even when a failed
+    /// reload has half replaced them.
+    pub fn nudge(&mut self) {
+        self.nudges += 1;
+        self.changed.insert(0);
+        self.dirty.insert(0);
     }
 
-    /// Notes that a restored slot is loaded as it was stored.
-    pub fn confirm_slot(&mut self, slot: usize) {
-        let members = self.slots.get(&slot).into_iter().flat_map(|slot| slot.entries.keys());
-        for id in members {
-            self.pending.remove(id);
-        }
+    pub fn nudges(&self) -> u64 {
+        self.nudges
     }
 
-    pub fn confirm(&mut self, loaded: Publication) {
-        // While no replica is ready, every entry is pending.
-        if loaded > self.confirmed {
-            self.confirmed = loaded;
-            self.pending.retain(|_, pending| pending.publication > loaded);
-            self.pending.shrink_to_fit();
-        }
+    /// The slots to write, in order. An entry that moves is written to its new slot before it leaves the old one.
+    /// The first slot comes last: a new pod waits for it, and so never starts on part of a config.
+    pub fn take_dirty(&mut self) -> Vec<usize> {
+        let mut order: Vec<_> = std::mem::take(&mut self.dirty).into_iter().rev().collect();
+        order.sort_by_key(|slot| !self.room.entered.contains(slot));
+        order
     }
 
-    /// An object stays in its Secret while it fits, so that an edit rewrites only that one.
-    fn find_room(&self, id: &EntryId, weight: usize) -> Option<usize> {
-        if *id == EntryId::Main {
-            return Some(0);
-        }
-        let own = self.get(id);
-        let used = |slot: usize| {
-            let without = own.filter(|own| own.slot == slot).map_or(0, |own| own.weight);
-            self.slots.get(&slot).map_or(0, |slot| slot.weight) - without
-        };
-        let fits = |limit: usize| move |slot: &usize| used(*slot) + weight <= limit;
-        let stay = own.map(|own| own.slot).filter(fits(FULL));
-        let emptiest = || (1..CONFIG_SECRETS).min_by_key(|slot| used(*slot)).filter(fits(FULL));
-        stay.or_else(|| (1..CONFIG_SECRETS).find(fits(COMFORTABLE))).or_else(emptiest)
-    }
-
-    fn occupy(&mut self, id: EntryId, entry: Entry) {
-        self.places.insert(id.clone(), entry.slot);
-        let slot = self.slots.entry(entry.slot).or_default();
-        slot.weight += entry.weight;
-        slot.entries.insert(id, entry);
-    }
-
-    fn vacate(&mut self, id: &EntryId) -> Option<Entry> {
-        let slot = self.slots.get_mut(&self.places.remove(id)?)?;
-        slot.entries.remove(id).inspect(|entry| slot.weight -= entry.weight)
+    /// Takes in that the dirty slots were written.
+    pub fn written(&mut self) {
+        self.changed.clear();
+        let uncrowded = self.room.settle();
+        self.due.extend(uncrowded);
     }
 }
 

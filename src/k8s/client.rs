@@ -1,6 +1,7 @@
 //! Requests that change something.
 
 use std::ops::Deref;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Method, Request, header};
@@ -97,6 +98,12 @@ impl Kube {
     /// A JSON merge patch.
     pub async fn merge(&self, key: &Key, patch: &Value) -> Result<Object> {
         self.write(key.kind, Method::PATCH, path(key), "application/merge-patch+json", patch).await
+    }
+
+    /// Deletes exactly this pod, and gives it less time to shut down than its spec does.
+    pub async fn delete_pod_within(&self, pod: &Object, grace: Duration) -> Result<()> {
+        let options = json!({"gracePeriodSeconds": grace.as_secs(), "preconditions": {"uid": pod.uid()}});
+        self.raw(Method::DELETE, &path(&pod.key()), Some(&options)).await.map(drop)
     }
 
     /// Replaces the whole status, unless the name has passed to another object.

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 /// Longer than a restart of the API server.
-const WORTH_REPORTING: Duration = Duration::from_secs(20);
+pub const WORTH_REPORTING: Duration = Duration::from_secs(20);
 
 /// The growing delays between the attempts of a task that never gives up.
 pub struct Backoff(ExponentialBackoff);

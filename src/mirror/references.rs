@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::monitors::{Catalog, CatalogChange};
 use crate::k8s::watch::WatchEvent;
@@ -13,6 +14,10 @@ use crate::k8s::{Reader, Result};
 use crate::model::Data;
 use crate::model::object::Key;
 use crate::monitors::{self, Lookup, Reference, ReferenceKind};
+
+/// Larger references share `ROOM_FOR_LARGE` bytes. One that finds no room is read again each time.
+const SMALL: usize = 16 << 10;
+const ROOM_FOR_LARGE: usize = 32 << 20;
 
 /// Keeps one reference cached and watched for as long as it is held.
 struct Cached {
@@ -26,12 +31,14 @@ struct CachedState {
     epoch: u64,
     known: bool,
     data: Option<Arc<Data>>,
+    _room: Option<OwnedSemaphorePermit>,
 }
 
 pub struct References {
     reader: Reader,
     catalog: Arc<Catalog>,
     cache: Mutex<HashMap<Reference, Weak<Cached>>>,
+    room: Arc<Semaphore>,
 }
 
 /// The references that one piece of work has used. They stay cached and watched while this lives.
@@ -66,7 +73,7 @@ impl monitors::Resolver for Recorder {
 
 impl References {
     pub(super) fn new(reader: Reader, catalog: Arc<Catalog>) -> Self {
-        Self { reader, catalog, cache: Mutex::default() }
+        Self { reader, catalog, cache: Mutex::default(), room: Arc::new(Semaphore::new(ROOM_FOR_LARGE)) }
     }
 
     /// A Secret's data, or None when it doesn't exist. Its changes are announced while `guards` lives.
@@ -88,8 +95,10 @@ impl References {
             self.reader.get(&Key::new(reference.kind.api_kind(), &reference.namespace, &reference.name)).await?;
         let data = found.map(|object| Arc::new(object.data()));
         let mut state = cached.state.lock();
-        if state.epoch == epoch {
-            *state = CachedState { epoch, known: true, data: data.clone() };
+        if state.epoch == epoch
+            && let Ok(room) = Arc::clone(&self.room).try_acquire_many_owned(room_for(data.as_deref()))
+        {
+            *state = CachedState { epoch, known: true, data: data.clone(), _room: Some(room) };
         }
         Ok(data)
     }
@@ -153,5 +162,21 @@ impl References {
             }
             WatchEvent::Broken | WatchEvent::Resumed => {}
         }
+    }
+}
+
+fn room_for(data: Option<&Data>) -> u32 {
+    let size: usize = data.into_iter().flatten().map(|(key, value)| key.len() + value.len()).sum();
+    if size > SMALL { u32::try_from(size).unwrap_or(u32::MAX) } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_references_cant_crowd_out_a_token() {
+        let room = |size| room_for(Some(&[(String::new(), vec![0; size])].into()));
+        assert_eq!([room_for(None), room(SMALL), room(1 << 20)], [0, 0, 1 << 20]);
     }
 }

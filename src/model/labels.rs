@@ -28,7 +28,7 @@ pub const CHANGED_BY: &str = "narthex.dev/changed-by";
 pub const CHANGED_GENERATION: &str = "narthex.dev/changed-generation";
 /// A change of any pod annotation makes the kubelet refresh the pod's volumes at once.
 pub const REFRESH: &str = "narthex.dev/refresh";
-/// On a config Secret: the hash that names its marker rule group.
+/// On a config Secret: the hash that its marker rule is labelled with.
 pub const MARKER: &str = "narthex.dev/marker";
 /// On an autoscaler's request to prometheus-adapter: the Prometheus that it wants asked.
 pub const SOURCE: &str = "narthex.dev/source";

@@ -33,13 +33,13 @@ impl Object {
         items(&self.status()["containerStatuses"])
     }
 
-    pub fn restarts(&self) -> u64 {
-        self.container_statuses().iter().filter_map(|container| container["restartCount"].as_u64()).sum()
+    /// One container's part of the spec.
+    pub fn container(&self, name: &str) -> Option<&Value> {
+        items(&self.spec()["containers"]).iter().find(|container| container["name"] == name)
     }
 
-    /// How each container ended that is down after a failure.
-    pub fn crashes(&self) -> impl Iterator<Item = &Value> {
-        self.container_statuses().iter().filter_map(crash_of)
+    pub fn container_status(&self, name: &str) -> Option<&Value> {
+        self.container_statuses().iter().find(|container| container["name"] == name)
     }
 }
 

@@ -11,6 +11,8 @@ pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
 pub const STALLED: &str = "Stalled";
 pub const CONFIG_LOADED: &str = "ConfigLoaded";
+/// The reason of `CONFIG_LOADED` while changes can't be written.
+pub const BLOCKED: &str = "Blocked";
 pub const MONITORS_VALID: &str = "MonitorsValid";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -36,9 +36,9 @@ pub fn ready() -> Value {
 }
 
 /// The status of a pod whose container, started at second 100, has exited with code 1.
-pub fn crashed(log: &str) -> Value {
+pub fn crashed(container: &str, log: &str) -> Value {
     let ended = json!({"exitCode": 1, "message": log, "startedAt": "1970-01-01T00:01:40Z"});
-    json!({"containerStatuses": [{"name": "main", "ready": false, "lastState": {"terminated": ended}}]})
+    json!({"containerStatuses": [{"name": container, "ready": false, "lastState": {"terminated": ended}}]})
 }
 
 /// A Prometheus claim of the class `local`. It is bound when it has a capacity.

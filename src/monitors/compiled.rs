@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fields::Config;
@@ -11,6 +12,7 @@ use crate::syntax::yaml;
 pub const MAX_BYTES: usize = 512 << 10;
 /// At least what [`Job::write`] adds to a job's own text.
 const MOST_ADDED_BYTES: usize = 320;
+const ITEM: &str = "- ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
@@ -18,16 +20,16 @@ pub struct Shard {
     pub count: u32,
 }
 
-/// The label whose hash decides a target's shard.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The label whose hash decides a target's shard. Its serde names are a stored format.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ShardBy {
     Address,
     /// All of a Probe's targets have the prober's address.
     ProbedTarget,
 }
 
-/// One scrape job. Its text holds credentials.
-#[derive(PartialEq, Eq)]
+/// One scrape job. Its text holds credentials. Its serde names are a stored format.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub struct Job {
     name: Box<str>,
     /// Flow YAML that stops inside its last field, `relabel_configs`, where the sharding steps go.
@@ -59,9 +61,9 @@ impl Job {
         self.shard_by
     }
 
-    /// Appends the job as one item of a `scrape_configs` list.
+    /// Appends the job as one item of a `scrape_configs` list, on one line.
     pub fn write(&self, shard: Shard, out: &mut String) {
-        out.push_str("- ");
+        out.push_str(ITEM);
         out.push_str(&self.open_text);
         if shard.count > 1 {
             let Shard { index, count } = shard;
@@ -91,14 +93,39 @@ impl fmt::Debug for Job {
     }
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+/// Its serde names are a stored format.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiled {
     jobs: Box<[Job]>,
     rule_file: Option<Box<str>>,
     rule_count: usize,
 }
 
+/// What it takes to read a [`Compiled`] back from the files that it was written to. This is a stored format: each
+/// job's name, the length of its open text and how it is sharded, and then the number of rules in the rule file.
+#[derive(Serialize, Deserialize)]
+pub struct Outline(Vec<(Box<str>, usize, ShardBy)>, Option<usize>);
+
 impl Compiled {
+    pub fn outline(&self) -> Outline {
+        let jobs = self.jobs.iter().map(|job| (job.name.clone(), job.open_text.len(), job.shard_by));
+        Outline(jobs.collect(), self.rule_file.as_ref().map(|_| self.rule_count))
+    }
+
+    /// Takes one of the `lines` for each job. The caller must check the result, since the files may have been edited.
+    pub fn read_back<'a>(outline: Outline, lines: impl Iterator<Item = &'a str>, rule_file: Option<&str>) -> Self {
+        let Outline(jobs, rule_count) = outline;
+        let job = |((name, length, shard_by), line): ((Box<str>, usize, ShardBy), &str)| {
+            let open_text = line.strip_prefix(ITEM).and_then(|item| item.get(..length));
+            Job { name, open_text: open_text.unwrap_or_default().into(), shard_by }
+        };
+        Self {
+            jobs: jobs.into_iter().zip(lines).map(job).collect(),
+            rule_file: rule_count.and(rule_file).map(Into::into),
+            rule_count: rule_count.unwrap_or_default(),
+        }
+    }
+
     /// Each job is its name, its open text and how it is sharded.
     #[cfg(test)]
     pub fn literal(jobs: &[(&str, &str, ShardBy)], rule_file: Option<&str>, rule_count: usize) -> Self {

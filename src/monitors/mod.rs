@@ -25,7 +25,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use additional::compile_additional;
-pub use compiled::{Compiled, Shard, ShardBy, jobs_from};
+pub use compiled::{Compiled, Outline, Shard, ShardBy, jobs_from};
 pub use kind::{GROUP, MonitorKind, crds};
 pub use pem::{check_authorities, check_identity};
 pub use policy::Policy;

@@ -27,6 +27,11 @@ impl Policy {
         }
     }
 
+    /// While an older Prometheus still runs, the config must suit that one too.
+    pub fn no_newer_than(self, running: Option<Version>) -> Self {
+        Self { version: running.map_or(self.version, |running| running.min(self.version)), ..self }
+    }
+
     /// What an object in `namespace` is compiled for.
     pub fn context<'a>(&self, namespace: &str, references: &'a dyn Resolver) -> Context<'a> {
         let is_allowed = self.monitors.file_access_namespaces.iter().any(|allowed| allowed == namespace);

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::secrets::Resolved;
 use super::{Ops, Result, Stored};
 use crate::compile::Preview;
-use crate::mirror::store::fingerprint;
 use crate::model::cluster::ClusterId;
 use crate::model::object::{Key, Object};
 use crate::model::spec::Spec;
@@ -96,12 +95,14 @@ impl Ops {
         let mut wanted = BTreeMap::new();
         if stack.spec.prometheus.enabled {
             let preview = Preview::of(&self.mirror, stack).await?;
-            wanted.extend(preview.secrets().map(|secret| (secret.key(), fingerprint(&secret))));
+            wanted.extend(preview.secrets().map(|secret| (secret.key(), secret.annotation(labels::MARKER).to_owned())));
         }
         for live in self.mirror.store.secrets(stack.id, labels::ROLE_CONFIG) {
             match wanted.remove(&live.key()) {
                 None => effects.deleted.push(live.key().to_string()),
-                Some(fingerprint) if fingerprint != live.fingerprint => effects.changed.push(live.key().to_string()),
+                Some(marker) if marker != live.annotation(labels::MARKER) => {
+                    effects.changed.push(live.key().to_string())
+                }
                 Some(_) => {}
             }
         }

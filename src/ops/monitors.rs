@@ -4,6 +4,7 @@
 use super::{Error, Ops, Result};
 use crate::compile::{MonitorReport, Preview};
 use crate::model::cluster::ClusterId;
+use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
 use crate::render::Stack;
 use crate::validate;
 
@@ -24,6 +25,8 @@ impl Ops {
             )));
         }
         let stack = Stack { id, uid: resource.uid(), spec: &spec, environment: &self.mirror.environment };
-        Ok(Preview::of(&self.mirror, &stack).await?)
+        let status = Status::of(&resource);
+        let obstacle = status.condition(CONFIG_LOADED).filter(|condition| condition.reason == BLOCKED);
+        Ok(Preview::of(&self.mirror, &stack).await?.behind(obstacle.map(|condition| condition.message.clone())))
     }
 }

@@ -1,76 +1,149 @@
-//! Finds, by halving, the versions that made Prometheus refuse a config.
+//! Versions that are kept out of the config: held while they are suspected, and refused once they are found out.
 
-use super::Versions;
-use crate::compile::entry::EntryId;
-use crate::compile::stored::Refusal;
+use std::collections::BTreeSet;
 
-pub(super) fn explain(refusal: Refusal) -> &'static str {
-    if refusal.certain {
-        "Prometheus refused the config with this version in it. Its log says why"
-    } else {
-        "held back: Prometheus refused a config in which this had changed, and the cause is being narrowed down"
+use serde::{Deserialize, Serialize};
+
+use super::{Publication, Versions};
+use crate::compile::entry::{EntryId, Owner};
+
+pub(super) const HELD: &str = "held back: Prometheus failed on a config with changes from this namespace, so these \
+                               are tried apart from the others";
+/// For one entry. Its current version, and its last good one after a rotation, can both be refused.
+const MOST_REFUSALS: usize = 4;
+
+/// What a version did to Prometheus. Its serde names are a stored format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Harm {
+    #[default]
+    Refused,
+    Hung,
+    Looped,
+    Crashed,
+    OutOfMemory,
+}
+
+/// A version that is kept out of the config. Its serde names are a stored format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Refusal {
+    pub hash: u64,
+    /// False for an entry that is only held.
+    pub certain: bool,
+    pub harm: Harm,
+    /// The images and memory limits that it was found with. Empty when they are not known.
+    pub runtime: String,
+}
+
+impl Harm {
+    fn explain(self) -> &'static str {
+        match self {
+            Self::Refused => "Prometheus refused the config with this version in it. Its log says why",
+            Self::Hung => "Prometheus hung while it loaded the config with this version in it. Make it smaller",
+            Self::Looped => {
+                "Prometheus hung while it evaluated this version: an alert's template doesn't end. Remove the loop \
+                 from its labels and annotations"
+            }
+            Self::Crashed => "Prometheus crashed with this version in it, and runs without it. Its log says why",
+            Self::OutOfMemory => {
+                "Prometheus ran out of memory with this version in it, and runs without it. Make it smaller, or \
+                 raise Prometheus's memory limit"
+            }
+        }
     }
 }
 
 impl Versions {
-    pub fn is_refused(&self, id: &EntryId) -> bool {
-        self.refused.contains_key(id)
+    pub fn held(&self) -> &BTreeSet<EntryId> {
+        &self.held
     }
 
-    /// Held back only for having changed together with something that was refused.
-    pub fn is_suspected(&self, id: &EntryId) -> bool {
-        self.refused.get(id).is_some_and(|refusal| !refusal.certain)
+    /// From now on, the changes of just these owners are held instead of admitted.
+    pub fn guard(&mut self, owners: BTreeSet<Owner>) {
+        self.guarded = owners;
     }
 
-    /// Lets every refused version be tried again, as after a change of Prometheus's version.
-    pub fn pardon_all(&mut self) {
-        self.trials.clear();
-        if !self.refused.is_empty() {
-            self.refused.clear();
+    /// Undoes an entry's changes from this publication on, and holds it. Returns the hash of the version that left.
+    pub fn take_back(&mut self, id: &EntryId, from: Publication) -> Option<u64> {
+        let hash = self.get(id)?.hash;
+        self.undo(id, from);
+        self.hold(id);
+        self.set_fault(id, Some(HELD.into()));
+        Some(hash)
+    }
+
+    /// Keeps a version out of the config until the entry gets another, or the runtime changes.
+    pub fn refuse(&mut self, id: &EntryId, hash: u64, harm: Harm, runtime: &str) {
+        let refusals = self.refusals.entry(id.clone()).or_default();
+        refusals.retain(|refusal| refusal.hash != hash);
+        refusals.insert(0, Refusal { hash, certain: true, harm, runtime: runtime.to_owned() });
+        refusals.truncate(MOST_REFUSALS);
+        if self.get(id).is_some_and(|running| running.hash == hash) {
+            self.undo(id, Publication::MAX);
+            self.set_fault(id, Some(harm.explain().into()));
+        }
+        self.dirty.insert(0);
+        self.due.extend([id.clone()]);
+    }
+
+    /// Has every version tried again that was refused with other images or memory limits than these.
+    pub fn pardon_for(&mut self, runtime: &str) {
+        let mut pardoned = Vec::new();
+        for (id, refusals) in &mut self.refusals {
+            for refusal in refusals {
+                if refusal.runtime.is_empty() {
+                    refusal.runtime = runtime.to_owned();
+                } else if refusal.runtime != runtime {
+                    pardoned.push(id.clone());
+                }
+            }
+        }
+        pardoned.iter().for_each(|id| self.pardon(id));
+        self.due.extend(pardoned);
+    }
+
+    pub fn refuses(&self, id: &EntryId) -> bool {
+        self.refusals.contains_key(id)
+    }
+
+    pub(super) fn refusal_of(&self, id: &EntryId, hash: u64) -> Option<&Refusal> {
+        self.refusals.get(id)?.iter().find(|refusal| refusal.hash == hash)
+    }
+
+    /// Says why a new version may not go in now.
+    pub(super) fn check_standing(&mut self, id: &EntryId, hash: u64) -> Result<(), String> {
+        if let Some(refusal) = self.refusal_of(id, hash) {
+            return Err(refusal.harm.explain().into());
+        }
+        if self.guarded.contains(&id.owner()) {
+            self.hold(id);
+            return Err(HELD.into());
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, id: &EntryId) {
+        self.held.insert(id.clone());
+        self.dirty.insert(0);
+    }
+
+    pub(super) fn release(&mut self, id: &EntryId) {
+        if self.held.remove(id) {
             self.dirty.insert(0);
         }
     }
 
     pub(super) fn pardon(&mut self, id: &EntryId) {
-        if self.refused.remove(id).is_some() {
+        if self.refusals.remove(id).is_some() {
             self.dirty.insert(0);
         }
     }
 
-    /// The published versions that differ from what Prometheus last loaded, with their hashes.
-    fn suspects(&self) -> impl Iterator<Item = (EntryId, u64)> {
-        self.pending.iter().filter_map(|(id, pending)| {
-            let hash = self.get(id)?.hash;
-            // There is no config without a main file, so a first one can't be held back.
-            let can_go_back = pending.loaded.is_some() || *id != EntryId::Main;
-            let differs = pending.loaded.as_ref().is_none_or(|(_, loaded)| *loaded != hash);
-            (can_go_back && differs && pending.publication <= self.published).then(|| (id.clone(), hash))
-        })
-    }
-
-    pub fn has_suspects(&self) -> bool {
-        self.suspects().next().is_some()
-    }
-
-    /// Prometheus refused the config: holds back everything that changed since it last loaded one, and returns it.
-    pub fn refuse(&mut self) -> Vec<EntryId> {
-        let mut suspects: Vec<_> = self.suspects().collect();
-        suspects.sort();
-        let certain = suspects.len() == 1;
-        self.refused.extend(suspects.iter().map(|(id, hash)| (id.clone(), Refusal { hash: *hash, certain })));
-        let suspects: Vec<_> = suspects.into_iter().map(|(id, _)| id).collect();
-        if suspects.len() > 1 {
-            self.trials.extend(suspects.chunks(suspects.len().div_ceil(2)).rev().map(<[EntryId]>::to_vec));
+    /// For when an entry's current version is in the config. A refused version on its way back must stay refused.
+    pub(super) fn pardon_replaced(&mut self, id: &EntryId) {
+        let mut way_back = self.changes.get(id).into_iter().flatten().filter_map(|change| change.replaced.as_ref());
+        if !way_back.any(|version| self.refusal_of(id, version.hash).is_some()) {
+            self.pardon(id);
         }
-        self.restores += 1;
-        self.dirty.insert(0);
-        suspects
-    }
-
-    /// Releases the next group of suspects. Halving the refused groups finds the culprits and frees the rest.
-    pub fn next_trial(&mut self) -> Vec<EntryId> {
-        let group = self.trials.pop().unwrap_or_default();
-        group.iter().for_each(|id| self.pardon(id));
-        group
     }
 }

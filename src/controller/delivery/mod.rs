@@ -1,11 +1,16 @@
 //! Gets monitors and rules into Prometheus. Each cluster has one such task beside its reconciler, so that neither
 //! waits for the other.
 
-mod judge;
-mod markers;
-mod publisher;
-mod replicas;
+mod clock;
+mod errands;
+mod inspection;
+mod machine;
+mod pods;
+mod rejections;
 mod report;
+mod secrets;
+#[cfg(test)]
+mod simulation;
 mod task;
 
 use std::sync::Arc;
@@ -14,9 +19,8 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
 
-use self::publisher::Settings;
 pub use self::report::Report;
-use self::task::Channels;
+use self::task::{Channels, Settings};
 use super::write::Writer;
 use crate::model::cluster::ClusterId;
 use crate::model::object::Object;
@@ -35,9 +39,9 @@ pub struct Delivery {
 
 impl Delivery {
     /// `reported` is notified of each new report.
-    pub fn start(writer: &Writer, resource: &Object, spec: &Spec, reported: Arc<Notify>) -> Self {
+    pub fn start(writer: &Writer, resource: &Object, generation: i64, spec: &Spec, reported: Arc<Notify>) -> Self {
         let (id, uid) = (ClusterId::of(resource), resource.uid().to_owned());
-        let settings = watch::Sender::new(Settings { generation: resource.generation(), spec: Arc::new(spec.clone()) });
+        let settings = watch::Sender::new(Settings { generation, spec: Arc::new(spec.clone()) });
         let (sender, report) = watch::channel(None);
         let (trouble_sender, start_trouble) = watch::channel(None);
         let channels =

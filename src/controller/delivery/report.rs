@@ -1,57 +1,55 @@
 //! What delivery tells the cluster's status and Narthex's metrics.
 
-use super::markers::Progress;
+use super::machine::{Standing, Trouble};
 use crate::compile::EntryId;
+use crate::compile::versions::Versions;
 use crate::fault::Faults;
 use crate::metrics::METRICS;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
-use crate::model::status::{CONFIG_LOADED, Condition, MONITORS_VALID, MonitorCounts, Problem, Replica, Truth, digest};
+use crate::model::status::{
+    BLOCKED, CONFIG_LOADED, Condition, MONITORS_VALID, MonitorCounts, Problem, Replica, Truth, digest,
+};
+
+/// Its name among the components of the status.
+pub const DELIVERY: &str = "delivery";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     pub loaded_generation: i64,
+    /// The same, without the replicas that can't be asked.
+    pub delivered_generation: i64,
     pub monitors: MonitorCounts,
     pub replicas: Vec<Replica>,
     pub conditions: Vec<Condition>,
     pub problems: Vec<Problem>,
 }
 
-/// What a report is made from.
-pub(super) struct Situation<'a> {
-    pub loaded_generation: i64,
-    /// What keeps a Secret from being written.
-    pub obstacle: Option<&'a Problem>,
-    pub progress: Progress,
-    /// The name of such a pod.
-    pub refusing: Option<&'a str>,
-    pub unreachable: Option<&'a str>,
-    pub replicas: Vec<Replica>,
-    pub monitors_in_config: usize,
-    pub faults: Vec<Faulty<'a>>,
-    pub remote_write_faults: &'a Faults,
-}
-
 /// An entry whose current version is not in the config.
-pub(super) struct Faulty<'a> {
-    pub id: &'a EntryId,
-    pub why: &'a str,
-    pub has_last_good: bool,
+struct Faulty<'a> {
+    id: &'a EntryId,
+    why: &'a str,
+    has_last_good: bool,
 }
 
 impl Report {
-    pub(super) fn of(situation: Situation) -> Self {
-        let mut problems = Vec::from_iter(situation.obstacle.cloned());
-        problems.extend(situation.faults.iter().filter_map(Faulty::problem));
-        if !situation.remote_write_faults.is_empty() {
-            problems.push(Problem::stalled("remote-write", "Rejected", situation.remote_write_faults.to_string()));
+    pub(super) fn of(standing: Standing, versions: &Versions, remote_write_faults: &Faults) -> Self {
+        let faults = versions.faults().iter();
+        let faults: Vec<_> =
+            faults.map(|(id, why)| Faulty { id, why, has_last_good: versions.get(id).is_some() }).collect();
+        let mut problems = Vec::from_iter(standing.obstacle.clone());
+        problems.extend(standing.trouble.as_ref().and_then(|(trouble, pod)| problem(*trouble, pod)));
+        problems.extend(faults.iter().filter_map(Faulty::problem));
+        if !remote_write_faults.is_empty() {
+            problems.push(Problem::stalled("remote-write", "Rejected", remote_write_faults.to_string()));
         }
         Self {
-            loaded_generation: situation.loaded_generation,
-            conditions: vec![loading(&situation), validity(&situation.faults)],
-            monitors: counts(&situation),
-            replicas: situation.replicas,
+            loaded_generation: standing.loaded_generation,
+            delivered_generation: standing.delivered_generation,
+            conditions: vec![loading(&standing), validity(&faults)],
+            monitors: counts(versions.monitor_count(), &faults),
+            replicas: standing.replicas,
             problems,
         }
     }
@@ -83,29 +81,54 @@ impl Faulty<'_> {
     }
 }
 
-fn loading(situation: &Situation) -> Condition {
-    let condition = |truth, reason, message: &str| Condition::new(CONFIG_LOADED, truth, reason, message);
-    if let Some(pod) = situation.refusing {
-        condition(Truth::False, "Refused", &format!("pod {pod} refused the config. Its log says why"))
-    } else if situation.progress != Progress::Current || situation.obstacle.is_some() {
-        condition(Truth::False, "Loading", "not every replica has loaded the current config")
-    } else if let Some(pod) = situation.unreachable {
-        let message = format!("pod {pod} answers neither at its address nor through the API server");
-        condition(Truth::Unknown, "Unreachable", &message)
-    } else {
-        condition(Truth::True, "Loaded", "every ready replica has loaded the current config")
+fn describe(trouble: Trouble, pod: &str) -> String {
+    match trouble {
+        Trouble::Unreachable => {
+            format!("pod {pod} answers neither at its address nor through the API server, so its config is unconfirmed")
+        }
+        Trouble::Lagging => format!("pod {pod} is slow to load the current config"),
+        Trouble::Refusing => format!("pod {pod} refused the config. Its log says why"),
+        Trouble::Hung => format!("pod {pod} hangs, so it loads no config. Narthex replaces it"),
+        Trouble::RefusingForGood => {
+            format!("pod {pod} refuses the config, and taking changes back doesn't help. Its log says why")
+        }
     }
 }
 
-fn counts(situation: &Situation) -> MonitorCounts {
-    let faulty = || situation.faults.iter().filter(|faulty| faulty.id.monitor().is_some());
+/// A refusal that is being mended is its owner's trouble, and not the cluster's.
+fn problem(trouble: Trouble, pod: &str) -> Option<Problem> {
+    let message = describe(trouble, pod);
+    match trouble {
+        Trouble::Unreachable => Some(Problem::notice(DELIVERY, "ConfigUnconfirmed", message)),
+        Trouble::Lagging => Some(Problem::waiting(DELIVERY, "LoadingConfig", message)),
+        Trouble::Refusing => None,
+        Trouble::Hung => Some(Problem::waiting(DELIVERY, "Hung", message)),
+        Trouble::RefusingForGood => Some(Problem::stalled(DELIVERY, "ConfigRefused", message)),
+    }
+}
+
+fn loading(standing: &Standing) -> Condition {
+    let condition = |truth, reason, message: &str| Condition::new(CONFIG_LOADED, truth, reason, message);
+    let trouble = standing.trouble.as_ref().map(|(trouble, pod)| (*trouble, describe(*trouble, pod)));
+    match (trouble, &standing.obstacle) {
+        (Some((Trouble::Refusing | Trouble::RefusingForGood, message)), _) => {
+            condition(Truth::False, "Refused", &message)
+        }
+        (Some((Trouble::Hung, message)), _) => condition(Truth::False, "Hung", &message),
+        (_, Some(obstacle)) => condition(Truth::False, BLOCKED, &obstacle.message),
+        _ if !standing.is_delivered => {
+            condition(Truth::False, "Loading", "not every replica has loaded the current config")
+        }
+        (Some((Trouble::Unreachable, message)), _) => condition(Truth::Unknown, "Unreachable", &message),
+        _ => condition(Truth::True, "Loaded", "every ready replica has loaded the current config"),
+    }
+}
+
+fn counts(in_config: usize, faults: &[Faulty]) -> MonitorCounts {
+    let faulty = || faults.iter().filter(|faulty| faulty.id.monitor().is_some());
     let stale = faulty().filter(|faulty| faulty.has_last_good).count();
     let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
-    MonitorCounts {
-        active: count(situation.monitors_in_config - stale),
-        stale: count(stale),
-        rejected: count(faulty().count() - stale),
-    }
+    MonitorCounts { active: count(in_config - stale), stale: count(stale), rejected: count(faulty().count() - stale) }
 }
 
 fn validity(faults: &[Faulty]) -> Condition {
@@ -132,48 +155,47 @@ pub fn export(id: &ClusterId, counts: Option<&MonitorCounts>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mirror::monitors::MonitorId;
-    use crate::monitors::MonitorKind;
+    use crate::compile::testing::{id, version};
+    use crate::compile::versions::Wanted;
 
-    fn well(no_faults: &Faults) -> Situation<'_> {
-        Situation {
-            loaded_generation: 1,
-            obstacle: None,
-            progress: Progress::Current,
-            refusing: None,
-            unreachable: None,
-            replicas: vec![Replica { pod: "pod".into(), config_loaded: Truth::True }],
-            monitors_in_config: 5,
-            faults: Vec::new(),
-            remote_write_faults: no_faults,
-        }
+    fn well() -> Standing {
+        let replicas = vec![Replica { pod: "pod".into(), config_loaded: Truth::True }];
+        Standing { is_delivered: true, replicas, ..Standing::default() }
     }
 
     #[test]
     fn loaded_is_true_only_when_the_wanted_config_was_seen_everywhere() {
-        let (none, obstacle) = (Faults::default(), Problem::stalled("prometheus", "NameTaken", ""));
-        let reason = |situation| loading(&situation).reason;
-        assert_eq!(reason(well(&none)), "Loaded");
-        assert_eq!(reason(Situation { progress: Progress::Through(1), ..well(&none) }), "Loading");
-        assert_eq!(reason(Situation { obstacle: Some(&obstacle), ..well(&none) }), "Loading");
-        assert_eq!(reason(Situation { unreachable: Some("pod"), ..well(&none) }), "Unreachable");
-        assert_eq!(reason(Situation { refusing: Some("pod"), ..well(&none) }), "Refused");
+        let reason = |standing| loading(&standing).reason;
+        let with = |trouble| Standing { trouble: Some((trouble, "pod".into())), ..well() };
+        assert_eq!(reason(well()), "Loaded");
+        assert_eq!(reason(Standing { is_delivered: false, ..with(Trouble::Unreachable) }), "Loading");
+        assert_eq!(reason(Standing { obstacle: Some(Problem::stalled("", "", "")), ..well() }), "Blocked");
+        assert_eq!(reason(with(Trouble::Unreachable)), "Unreachable");
+        assert_eq!(reason(with(Trouble::Refusing)), "Refused");
+        assert_eq!(reason(with(Trouble::Hung)), "Hung");
     }
 
     #[test]
     fn a_bad_monitor_is_counted_and_only_the_clusters_own_faults_are_problems() {
-        let monitor = |name| EntryId::Monitor(MonitorId::new(MonitorKind::Probe, "ns", name));
-        let entries = [(EntryId::Additional, true), (monitor("stale"), true), (monitor("new"), false)];
-        let faults = entries.iter().map(|(id, has_last_good)| Faulty { id, why: "why", has_last_good: *has_last_good });
-        let report = Report::of(Situation { faults: faults.collect(), ..well(&Faults::default()) });
-        assert_eq!(report.monitors, MonitorCounts { active: 4, stale: 1, rejected: 1 });
-        assert_eq!(report.conditions[1].message, "Probe/ns/stale: why; Probe/ns/new: why");
+        let mut versions = Versions::default();
+        for entry in [EntryId::Additional, id(0), id(1)] {
+            versions.offer(&entry, Wanted::Version(version(1, 1, 1)));
+        }
+        for entry in [EntryId::Additional, id(1), id(2)] {
+            versions.offer(&entry, Wanted::Invalid { source: version(2, 2, 1).source, why: "why".into() });
+        }
+        let report = Report::of(well(), &versions, &Faults::default());
+        assert_eq!(report.monitors, MonitorCounts { active: 1, stale: 1, rejected: 1 });
+        assert_eq!(
+            report.conditions[1].message,
+            "ServiceMonitor/team-namespace/monitor-1: why; ServiceMonitor/team-namespace/monitor-2: why"
+        );
         assert!(matches!(&report.problems[..], [only] if only.component == "additional-scrape-configs"));
     }
 
     #[test]
     fn a_replica_that_is_a_moment_behind_is_no_news() {
-        let told = Report::of(well(&Faults::default()));
+        let told = Report::of(well(), &Versions::default(), &Faults::default());
         let mut report = told.clone();
         report.replicas[0].config_loaded = Truth::False;
         assert!(!report.is_news_after(&told, true) && report.is_news_after(&told, false));

@@ -1,35 +1,40 @@
-//! The loop of one cluster's delivery: when to publish, probe and report.
+//! Drives one cluster's machine: tells it what has happened, and carries out its actions. It decides nothing.
 
+use std::future::ready;
+use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
 
-use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{Notify, broadcast, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
-use tracing::warn;
+use tracing::{Instrument, warn};
 
-use super::publisher::{Publisher, Settings};
-use super::replicas::{Probe, Replicas, RunId};
+use super::clock::Clock;
+use super::machine::{Action, Inspection, Machine, Run, Time, Written};
 use super::report::{self, Report};
+use super::secrets::{Secrets, Stored};
+use super::{errands, pods, rejections};
 use crate::compile::Compiler;
-use crate::compile::loaded::{Observation, probe};
-use crate::controller::write::Writer;
-use crate::controller::write::events::{self, Event, EventType};
+use crate::compile::layout::Destination;
+use crate::compile::loaded::Observation;
+use crate::compile::versions::Versions;
+use crate::controller::write::{Writer, events};
+use crate::k8s::Error;
 use crate::k8s::retry::{Backoff, Outage};
-use crate::k8s::{Error, Result};
+use crate::metrics::METRICS;
 use crate::mirror::monitors::CatalogChange;
 use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::kinds;
-use crate::model::object::Key;
-use crate::model::status::Problem;
+use crate::model::spec::Spec;
+use crate::model::status::{Problem, Severity};
 
-/// Edits within this time of a publication share the next one. The first edit after a quiet spell waits for nothing.
-const BATCH: Duration = Duration::from_millis(400);
-const WHILE_BLOCKED: Duration = Duration::from_secs(2);
-const IDLE: Duration = Duration::from_secs(3600);
+#[derive(Clone)]
+pub struct Settings {
+    pub generation: i64,
+    pub spec: Arc<Spec>,
+}
 
 /// Between delivery and its reconciler.
 pub struct Channels {
@@ -39,189 +44,218 @@ pub struct Channels {
     pub reported: Arc<Notify>,
 }
 
+/// How something ended that ran in the background.
+enum Outcome {
+    Observed(Run, Observation),
+    Inspected(Run, Option<Inspection>),
+    RefreshFailed(Run),
+    Done,
+}
+
 struct Task {
     writer: Writer,
     id: ClusterId,
     channels: Channels,
     objects: broadcast::Receiver<Arc<Live>>,
     catalog: broadcast::Receiver<CatalogChange>,
-    publisher: Publisher,
-    replicas: Replicas,
-    probes: JoinSet<(RunId, Option<Observation>)>,
-    events: JoinSet<()>,
-    next_publication: Instant,
-    backoff: Backoff,
-    outage: Outage,
+    clock: Clock,
+    machine: Machine,
+    compiler: Compiler,
+    secrets: Secrets,
+    background: JoinSet<Outcome>,
 }
 
 /// Runs until it is aborted.
 pub async fn run(writer: Writer, id: ClusterId, uid: String, mut channels: Channels) {
     let (objects, catalog) = (writer.mirror.store.subscribe(), writer.mirror.catalog.subscribe());
-    let settings = channels.settings.borrow_and_update().clone();
-    let compiler = restore(&writer, &id, &uid, &settings, &channels).await;
+    let spec = Arc::clone(&channels.settings.borrow_and_update().spec);
+    let compiler = Compiler::new(Arc::clone(&writer.mirror), id.clone(), uid, spec);
+    let versions = restore(&compiler, &channels).await;
+    let mut clock = Clock::default();
     let mut task = Task {
-        publisher: Publisher::new(writer.clone(), compiler),
+        machine: Machine::new(versions, clock.now()),
+        secrets: Secrets::new(writer.clone(), id.clone()),
+        background: JoinSet::new(),
         writer,
         id,
         channels,
         objects,
         catalog,
-        replicas: Replicas::default(),
-        probes: JoinSet::new(),
-        events: JoinSet::new(),
-        next_publication: Instant::now(),
-        backoff: Backoff::default(),
-        outage: Outage::default(),
+        clock,
+        compiler,
     };
-    task.publisher.configure(&settings, &mut task.replicas);
-    task.publisher.confirm_restored(&task.replicas).await;
+    task.configure();
     loop {
-        let due = match task.step().await {
-            Ok(()) => task.succeeded(),
-            Err(error) => task.failed(&error),
-        };
-        task.warn_of_rejections();
-        task.tell();
-        task.wait(due).await;
+        let now = task.clock.now();
+        match task.machine.next(now) {
+            Some(action) => task.carry_out(action).await,
+            None => task.rest(task.machine.wake(now)).await,
+        }
+        while task.take_in(ready(())).await {}
     }
 }
 
-async fn restore(writer: &Writer, id: &ClusterId, uid: &str, settings: &Settings, channels: &Channels) -> Compiler {
-    let mut backoff = Backoff::default();
-    let mut outage = Outage::default();
+async fn restore(compiler: &Compiler, channels: &Channels) -> Versions {
+    let (mut backoff, mut outage) = (Backoff::default(), Outage::default());
     let tell = |trouble: Option<Problem>| {
         if channels.start_trouble.send_replace(trouble.clone()) != trouble {
             channels.reported.notify_one();
         }
     };
     loop {
-        let (mirror, spec) = (Arc::clone(&writer.mirror), Arc::clone(&settings.spec));
-        match Compiler::restore(mirror, id.clone(), uid.to_owned(), spec).await {
-            Ok(compiler) => {
+        match compiler.restore().await {
+            Ok(versions) => {
                 tell(None);
-                return compiler;
+                return versions;
             }
             Err(error) => {
-                warn!(%error, "reading the stored config failed, retrying");
-                tell(obstacle(&error, outage.failed(Instant::now())));
+                let has_lasted = outage.failed(Instant::now());
+                tell(Some(failure(&error)).filter(|problem| has_lasted || problem.severity == Severity::Stalled));
             }
         }
         sleep(backoff.delay()).await;
     }
 }
 
-/// What the status should say of an error, if anything.
-fn obstacle(error: &Error, has_lasted: bool) -> Option<Problem> {
+/// Logs an error, and words it for the status.
+fn failure(error: &Error) -> Problem {
+    warn!(%error, "delivering the config failed, retrying");
     if error.is_permanent() {
-        return Some(Problem::stalled(Component::Prometheus.name(), "Refused", error.to_string()));
+        return Problem::stalled(Component::Prometheus.name(), "Refused", error.to_string());
     }
     let message = format!("a request keeps failing, so changes don't reach Prometheus: {error}");
-    has_lasted.then(|| Problem::waiting("delivery", "DeliveryFailing", message))
+    Problem::waiting(report::DELIVERY, "DeliveryFailing", message)
 }
 
 impl Task {
-    async fn step(&mut self) -> Result<()> {
-        let (store, id, started) = (&self.writer.mirror.store, &self.id, Instant::now());
-        self.replicas.sync_pods(|destination| store.pods_of(id, &destination.stateful_set(id)), started);
-        if self.publisher.has_work() && self.next_publication <= started {
-            self.publisher.publish(&mut self.replicas).await?;
-            self.next_publication = started + if self.publisher.is_blocked() { WHILE_BLOCKED } else { BATCH };
-        }
-        if !self.publisher.has_work() {
-            self.publisher.tidy(&self.replicas).await?;
-        }
-        self.publisher.conclude(&self.replicas, Instant::now());
-        self.poll().await
-    }
-
-    /// Probes and refreshes the replicas that are behind.
-    async fn poll(&mut self) -> Result<()> {
-        for Probe { run, pod, destination, expected } in self.replicas.begin_probes(Instant::now()) {
-            let mirror = Arc::clone(&self.writer.mirror);
-            self.probes.spawn(async move { (run, probe(&mirror.pods, &pod, &destination, expected.as_ref()).await) });
-        }
-        for (run, pod) in self.replicas.due_refreshes(Instant::now()) {
-            self.writer.refresh_volumes(&pod).await?;
-            self.replicas.refreshed(&run, Instant::now());
-        }
-        Ok(())
-    }
-
-    /// Returns when the next step is due, if nothing happens before.
-    fn succeeded(&mut self) -> Instant {
-        self.backoff.reset();
-        // A step between two publications succeeds without having tried.
-        if !self.publisher.has_work() {
-            self.outage.end();
-        }
-        let publication = self.publisher.has_work().then_some(self.next_publication);
-        self.replicas.next_probe().into_iter().chain(publication).min().unwrap_or_else(|| Instant::now() + IDLE)
-    }
-
-    /// Returns when to try again.
-    fn failed(&mut self, error: &Error) -> Instant {
-        warn!(%error, "delivering the config failed, retrying");
-        if let Some(obstacle) = obstacle(error, self.outage.failed(Instant::now())) {
-            self.publisher.block(obstacle);
-        }
-        self.next_publication = Instant::now() + self.backoff.delay();
-        self.next_publication
-    }
-
-    /// Takes in changes until the next step is due.
-    async fn wait(&mut self, mut due: Instant) {
-        loop {
-            let calls_for_step = tokio::select! {
-                biased;
-                () = sleep_until(due) => return,
-                Ok(()) = self.channels.settings.changed() => {
-                    self.publisher.configure(&self.channels.settings.borrow_and_update(), &mut self.replicas);
-                    self.next_publication = Instant::now();
-                    true
-                }
-                Some(Ok((run, observation))) = self.probes.join_next() => {
-                    self.replicas.observed(&run, observation, Instant::now());
-                    true
-                }
-                change = self.catalog.recv() => {
-                    match change {
-                        Ok(change) => self.publisher.compiler().note(change),
-                        Err(RecvError::Lagged(_) | RecvError::Closed) => self.publisher.compiler().all_due(),
-                    }
-                    if self.publisher.has_work() {
-                        due = due.min(self.next_publication);
-                    }
-                    false
-                }
-                change = self.objects.recv() => self.saw(change.ok()),
-                Some(_) = self.events.join_next() => false,
-            };
-            if calls_for_step {
-                due = due.min(Instant::now());
+    async fn carry_out(&mut self, action: Action) {
+        let (writer, mirror) = (self.writer.clone(), Arc::clone(&self.writer.mirror));
+        match action {
+            Action::Compile(id) => {
+                let error = self.compiler.settle(&id, &mut self.machine.versions).await.err();
+                self.machine.compiled(&id, error.as_ref().map(failure), self.clock.now());
             }
+            Action::Write { destination, slot } => {
+                let written = self.write(&destination, slot).await;
+                self.machine.wrote(written, self.clock.now());
+            }
+            Action::Refresh(run) => self.send_to(run, |run, pod| async move {
+                let Err(error) = writer.refresh_volumes(&pod).await else { return Outcome::Done };
+                warn!(%error, pod = pod.name(), "prompting the kubelet failed, retrying");
+                Outcome::RefreshFailed(run)
+            }),
+            Action::Probe { run, destination, expected } => self.send_to(run, |run, pod| async move {
+                Outcome::Observed(run, errands::probe(&mirror.pods, &pod, &destination, expected.as_ref()).await)
+            }),
+            Action::Inspect { run, destination } => self.send_to(run, |run, pod| async move {
+                Outcome::Inspected(run, errands::inspect(&mirror.pods, &pod, &destination).await)
+            }),
+            Action::Restart { run, why } => self.send_to(run, |_, pod| async move {
+                errands::restart(&writer, &pod, why).await;
+                Outcome::Done
+            }),
+        }
+    }
+
+    async fn write(&mut self, destination: &Destination, slot: usize) -> Written {
+        match self.secrets.write(&self.compiler.stack(), destination, slot, &self.machine.versions).await {
+            Ok(Ok(Stored { marker, was_altered })) => Written::Stored { marker, was_altered },
+            Ok(Err(problem)) => Written::Blocked(problem),
+            Err(error) if error.is_permanent() => Written::Blocked(failure(&error)),
+            Err(error) => Written::Failed(failure(&error)),
+        }
+    }
+
+    /// Starts an errand. A pod that has gone gets none, and the machine forgets it.
+    fn send_to<F>(&mut self, run: Run, errand: impl FnOnce(Run, Arc<Live>) -> F)
+    where
+        F: Future<Output = Outcome> + Send + 'static,
+    {
+        match self.writer.mirror.store.list(kinds::POD, &self.id).into_iter().find(|pod| pod.uid() == run.uid) {
+            Some(pod) => drop(self.background.spawn(errand(run, pod).in_current_span())),
+            None => self.read_pods(),
+        }
+    }
+
+    /// For when the machine has nothing to do: reports, and waits for news or for its next deadline.
+    async fn rest(&mut self, wake: Time) {
+        if let Err(error) = self.secrets.tidy(&self.machine).await {
+            warn!(%error, "removing unused config Secrets failed, retrying");
+        }
+        if let Some(time) = self.machine.take_delivery_time() {
+            METRICS.delivery_seconds.observe(time.as_secs_f64());
+        }
+        self.warn_of_rejections();
+        self.tell();
+        self.take_in(sleep_until(self.clock.instant_of(wake))).await;
+    }
+
+    /// Takes in one piece of news that concerns delivery. Returns false when `until` comes first.
+    async fn take_in(&mut self, until: impl Future<Output = ()>) -> bool {
+        let mut until = pin!(until);
+        loop {
+            tokio::select! {
+                biased;
+                Ok(()) = self.channels.settings.changed() => self.configure(),
+                change = self.objects.recv() => {
+                    if !self.saw(change.ok()) {
+                        continue;
+                    }
+                }
+                Some(outcome) = self.background.join_next() => self.ended(outcome.unwrap_or(Outcome::Done)),
+                change = self.catalog.recv() => match change {
+                    Ok(change) => self.machine.versions.due.extend(self.compiler.affected_by(change)),
+                    Err(_) => self.compiler.make_all_due(&mut self.machine.versions),
+                },
+                () = &mut until => return false,
+            }
+            return true;
+        }
+    }
+
+    fn ended(&mut self, outcome: Outcome) {
+        let now = self.clock.now();
+        match outcome {
+            Outcome::Observed(run, observation) => self.machine.observed(&run, observation, now),
+            Outcome::Inspected(run, inspection) => self.machine.inspected(&run, inspection, now),
+            Outcome::RefreshFailed(run) => self.machine.refresh_failed(&run, now),
+            Outcome::Done => {}
         }
     }
 
     /// Returns whether the change concerns delivery. None means that anything may have changed.
     fn saw(&mut self, changed: Option<Arc<Live>>) -> bool {
-        match &changed {
-            Some(live) if live.cluster.as_ref() != Some(&self.id) => false,
-            Some(live) if live.kind == kinds::POD => true,
-            Some(live) if ![kinds::SECRET, kinds::STATEFUL_SET].contains(&live.kind) => false,
-            _ => {
-                self.publisher.saw(changed.map(|live| live.key()).as_ref(), &self.replicas);
-                true
-            }
+        let is_ours = changed.as_ref().is_none_or(|live| live.cluster.as_ref() == Some(&self.id));
+        let may_be = |kind| is_ours && changed.as_ref().is_none_or(|live| live.kind == kind);
+        let (pod, set, secret) = (may_be(kinds::POD), may_be(kinds::STATEFUL_SET), may_be(kinds::SECRET));
+        if pod || set {
+            self.read_pods();
         }
+        if secret || set {
+            self.secrets.saw(changed.map(|live| live.key()).as_ref(), &mut self.machine);
+        }
+        pod || set || secret
     }
 
-    fn tell(&self) {
-        let has_looked = self.publisher.has_published() && self.replicas.is_surveyed();
-        if !has_looked && !self.publisher.is_blocked() && self.channels.report.borrow().is_none() {
+    fn read_pods(&mut self) {
+        let (store, id) = (&self.writer.mirror.store, &self.id);
+        let pods_of = |destination: &Destination| {
+            let set = destination.stateful_set(id);
+            let size = store.get(&set).and_then(|set| set.replicas()).unwrap_or_default();
+            let pods = store.pods_of(id, &set);
+            (size as usize, pods.iter().map(|pod| pods::read(pod, destination.component())).collect())
+        };
+        self.machine.set_pods(pods_of, self.clock.now());
+        self.compiler.review_policy(&mut self.machine.versions);
+    }
+
+    fn tell(&mut self) {
+        let (machine, now) = (&self.machine, self.clock.now());
+        if !machine.has_looked(now) && self.channels.report.borrow().is_none() {
             return;
         }
-        let report = self.publisher.report(&self.replicas, Instant::now());
-        let is_news = |told: &Report| report.is_news_after(told, self.publisher.has_just_written());
+        let report = Report::of(machine.standing(now), &machine.versions, self.compiler.remote_write_faults());
+        let is_news = |told: &Report| report.is_news_after(told, machine.has_just_written(now));
         if self.channels.report.borrow().as_ref().is_none_or(is_news) {
             report::export(&self.id, Some(&report.monitors));
             self.channels.report.send_replace(Some(report));
@@ -229,34 +263,27 @@ impl Task {
         }
     }
 
-    /// Gives each newly rejected object one Warning event, without holding delivery up.
     fn warn_of_rejections(&mut self) {
-        let compiler = self.publisher.compiler();
-        let mut rejections = Vec::new();
-        for entry in compiler.take_newly_faulty() {
-            if let (Some(id), Some(fault)) = (entry.monitor(), compiler.faults().get(&entry))
-                && !compiler.versions().is_suspected(&entry)
-                && let Some(monitor) = self.writer.mirror.catalog.get(id)
-            {
-                warn!(object = %id, fault, "rejected");
-                rejections.push(Event {
-                    about: Key::new(id.kind.api_kind(), &id.namespace, &id.name),
-                    uid: monitor.source.uid.to_string(),
-                    event_type: EventType::Warning,
-                    reason: "Rejected".into(),
-                    message: format!("rejected by MonitoringCluster {}: {fault}", self.id),
-                    occasion: monitor.source.generation.to_string(),
-                });
-            }
-        }
-        if rejections.is_empty() {
+        let events = rejections::take_events(&self.id, &mut self.machine.versions, &self.writer.mirror.catalog);
+        if events.is_empty() {
             return;
         }
         let kube = self.writer.kube.clone();
-        self.events.spawn(async move {
-            for event in rejections {
+        self.background.spawn(async move {
+            for event in events {
                 events::publish(&kube, event).await;
             }
+            Outcome::Done
         });
+    }
+
+    fn configure(&mut self) {
+        let Settings { generation, spec } = self.channels.settings.borrow_and_update().clone();
+        let destinations = Destination::all(&spec);
+        self.compiler.set_spec(spec, &mut self.machine.versions);
+        let stored_markers = |destination: &Destination| self.secrets.markers(destination);
+        self.machine.configure(generation, destinations, stored_markers, self.clock.now());
+        self.secrets.expect_surplus();
+        self.read_pods();
     }
 }

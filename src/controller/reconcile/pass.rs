@@ -13,7 +13,7 @@ use super::revisions::Revisions;
 use super::steps::Steps;
 use super::{credentials, prune};
 use crate::controller::status::publish;
-use crate::controller::status::summary::{self, Findings};
+use crate::controller::status::summary::{self, Findings, Halt};
 use crate::controller::write::Writer;
 use crate::k8s::Error;
 use crate::mirror::store::Live;
@@ -93,6 +93,9 @@ impl Reconciler {
         let spec = match spec_to_carry_out(resource, environment) {
             Ok(spec) => spec,
             Err(problem) => {
+                if !resource.is_suspended() {
+                    self.steps.keep_delivering(resource);
+                }
                 self.failures.end(Work::Converging);
                 return Outcome::Halted(problem);
             }
@@ -128,12 +131,13 @@ impl Reconciler {
 
     async fn report(&mut self, resource: &Object, outcome: Outcome, side_problems: Vec<Problem>, ending: &mut Ending) {
         let (generation, previous, now) = (resource.generation(), Status::of(resource), Timestamp::now());
-        let halted = |cause: &Problem, others: &[Problem]| {
-            summary::halted(generation, &previous, state_while_halted(cause, generation, &previous), cause, others, now)
+        let halted = |cause, others, delivery| {
+            let halt = Halt { state: state_while_halted(&cause, generation, &previous), cause, others, delivery };
+            summary::halted(generation, &previous, halt, now)
         };
         let status = match outcome {
             Outcome::Interrupted => return,
-            Outcome::Halted(cause) => halted(&cause, &side_problems),
+            Outcome::Halted(cause) => halted(cause, side_problems, self.steps.delivery_report()),
             Outcome::Converged(spec, mut findings) => {
                 findings.problems.extend(side_problems);
                 let environment = &self.writer.mirror.environment;
@@ -147,7 +151,8 @@ impl Reconciler {
         ending.to_retry = Some(error.clone());
         if let Some(cause) = self.failed(Work::Status, error, ending) {
             // What was refused may be this status, and not every one.
-            if publish::status(&self.writer, resource, &previous, &halted(&cause, &[])).await.is_err() {
+            let bare = halted(cause.clone(), Vec::new(), None);
+            if publish::status(&self.writer, resource, &previous, &bare).await.is_err() {
                 publish::warning(&self.writer, resource, cause.reason, &cause.message).await;
             }
         }

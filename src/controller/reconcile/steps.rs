@@ -7,8 +7,8 @@ use std::time::Duration;
 use tokio::sync::Notify;
 
 use super::alertmanager::ConfigTrial;
-use super::{rollout, volumes};
-use crate::controller::delivery::Delivery;
+use super::{revisions, rollout, volumes};
+use crate::controller::delivery::{Delivery, Report};
 use crate::controller::status::bucket::BucketWatch;
 use crate::controller::status::health;
 use crate::controller::status::summary::Findings;
@@ -24,8 +24,8 @@ use crate::render::Stack;
 
 #[derive(Clone, Copy)]
 enum Step {
-    Plan,
     Deliver,
+    Plan,
     Claim,
     Apply,
     Resize,
@@ -37,8 +37,8 @@ enum Step {
 
 /// The first error ends the list, so each step can rely on those before it.
 const STEPS: [Step; 9] = [
-    Step::Plan,
     Step::Deliver,
+    Step::Plan,
     Step::Claim,
     Step::Apply,
     Step::Resize,
@@ -95,17 +95,30 @@ impl Steps {
         self.delivery = None;
     }
 
-    /// Under an invalid spec, delivery goes on with the last valid one, so a typo doesn't stop monitors from flowing.
     pub fn stop_delivery_unless_it_serves(&mut self, resource: &Object) {
         self.delivery.take_if(|delivery| resource.is_suspended() || !delivery.serves(resource));
+    }
+
+    /// Under an invalid spec, delivery goes on with the last valid one, so a typo doesn't stop monitors from flowing.
+    pub fn keep_delivering(&mut self, resource: &Object) {
+        if self.delivery.is_none()
+            && let Some((generation, spec)) = revisions::last_carried_out(&self.writer.mirror, resource)
+            && Component::Prometheus.runs(&spec)
+        {
+            self.delivery = Some(Delivery::start(&self.writer, resource, generation, &spec, Arc::clone(&self.wake)));
+        }
+    }
+
+    pub fn delivery_report(&self) -> Option<Report> {
+        self.delivery.as_ref().and_then(Delivery::report)
     }
 
     pub async fn run(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<Converged> {
         let mut run = Run::default();
         for step in STEPS {
             match step {
-                Step::Plan => self.plan(stack, &mut run).await?,
                 Step::Deliver => self.deliver(resource, stack).await?,
+                Step::Plan => self.plan(stack, &mut run).await?,
                 Step::Claim => volumes::claim_early(&self.writer, &run.plan).await,
                 Step::Apply => self.apply(&mut run).await?,
                 Step::Resize => self.resize(stack, &mut run).await?,
@@ -137,10 +150,9 @@ impl Steps {
             self.delivery = None;
             return self.writer.remove(&self.writer.mirror.store.secrets(stack.id, labels::ROLE_CONFIG)).await;
         }
-        match &self.delivery {
-            Some(delivery) => delivery.update(resource.generation(), stack.spec),
-            None => self.delivery = Some(Delivery::start(&self.writer, resource, stack.spec, Arc::clone(&self.wake))),
-        }
+        let generation = resource.generation();
+        let start = || Delivery::start(&self.writer, resource, generation, stack.spec, Arc::clone(&self.wake));
+        self.delivery.get_or_insert_with(start).update(generation, stack.spec);
         Ok(())
     }
 
@@ -191,7 +203,7 @@ impl Steps {
         findings.pod_counts = health::assess(mirror, stack.id, &run.plan.objects, &mut findings.problems).await?;
         findings.problems.extend(mirror.watches.blind_spots(&stack.id.namespace));
         findings.problems.extend(self.delivery.as_ref().and_then(Delivery::start_trouble));
-        findings.delivery = self.delivery.as_ref().and_then(Delivery::report);
+        findings.delivery = self.delivery_report();
         let pods = mirror.store.list(kinds::POD, stack.id);
         findings.has_prometheus_pods = pods.iter().any(|pod| pod.component() == Component::Prometheus.name());
         Ok(())

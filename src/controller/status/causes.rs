@@ -125,14 +125,16 @@ mod tests {
     #[test]
     fn a_crash_quotes_the_last_error_without_what_may_be_secret() {
         let log = "level=error first\nlevel=error parse \"plain\": cannot use `hunter2`\nlevel=info bye\n";
-        let words = |component| trouble(component, crashed(log)).unwrap().split_once("code 1: ").unwrap().1.to_owned();
+        let words = |component| {
+            trouble(component, crashed(component, log)).unwrap().split_once("code 1: ").unwrap().1.to_owned()
+        };
         assert_eq!(words("prometheus"), "level=error parse \"plain\": cannot use `...`");
         assert_eq!(words("alertmanager"), "the pod's log has the cause");
     }
 
     #[test]
     fn a_container_that_has_recovered_is_no_trouble() {
-        let mut status = crashed("long ago");
+        let mut status = crashed("prometheus", "long ago");
         status["containerStatuses"][0]["ready"] = json!(true);
         assert_eq!(trouble("prometheus", status), None);
     }

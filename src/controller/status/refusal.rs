@@ -1,7 +1,9 @@
 //! Why Alertmanager refused a config. Its errors quote the file, which holds secrets, so only line numbers and
 //! words of our own leave this module.
 
+use crate::model::component::Component;
 use crate::model::object::{Object, text};
+use crate::model::pod::crash_of;
 
 const CAUSES: [(&str, &str); 14] = [
     ("not found in type", "a field is unknown"),
@@ -32,7 +34,8 @@ pub fn describe(error: &str) -> String {
 
 /// Says why, if the config keeps this pod from starting.
 pub fn of_crash(pod: &Object) -> Option<String> {
-    let crash = pod.crashes().next().filter(|crash| crash["exitCode"] == 1)?;
+    let crash =
+        crash_of(pod.container_status(Component::Alertmanager.name())?).filter(|crash| crash["exitCode"] == 1)?;
     let is_about_config = |line: &&str| line.contains("level=ERROR") && line.contains("config");
     text(&crash["message"]).lines().find(is_about_config).map(describe)
 }
@@ -40,6 +43,13 @@ pub fn of_crash(pod: &Object) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::testing::{crashed, pod};
+
+    #[test]
+    fn a_sidecars_crash_is_no_refusal() {
+        let refusal = |container| of_crash(&pod("alertmanager", 0, crashed(container, "level=ERROR config: no route")));
+        assert_eq!([refusal("alertmanager").is_some(), refusal("proxy").is_some()], [true, false]);
+    }
 
     #[test]
     fn nothing_of_the_file_is_quoted() {

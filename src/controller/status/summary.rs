@@ -20,6 +20,14 @@ pub struct Findings {
     pub has_prometheus_pods: bool,
 }
 
+/// A generation that is not being carried out, because of `cause`. What ran before runs on.
+pub struct Halt {
+    pub state: State,
+    pub cause: Problem,
+    pub others: Vec<Problem>,
+    pub delivery: Option<Report>,
+}
+
 fn is_core(component: &str) -> bool {
     Component::named(component).is_some_and(|component| component.facts().is_core)
 }
@@ -28,10 +36,17 @@ pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Find
     let Findings { pod_counts, mut problems, delivery, has_prometheus_pods } = findings;
     let runs_prometheus = Component::Prometheus.runs(stack.spec);
     let mut status = Status { observed_generation: generation, ..Status::default() };
+    let mut is_delivered = false;
     if runs_prometheus {
         status.version = stack.environment.prometheus_tag(stack.spec);
         status.query_url = stack.query_url();
-        add_delivery(&mut status, &mut problems, delivery.unwrap_or_else(|| last_report(previous)), previous);
+        let report = delivery.unwrap_or_else(|| last_report(previous));
+        is_delivered = report.delivered_generation.max(last_delivered(previous)) == generation;
+        add_delivery(&mut status, &mut problems, report, previous);
+        if !is_delivered && !problems.iter().any(|problem| is_core(&problem.component)) {
+            let message = "waiting for Prometheus to load its config";
+            problems.push(Problem::waiting(Component::Prometheus.name(), "LoadingConfig", message));
+        }
     }
     problems.sort_by(|a, b| (&a.component, b.severity, &a.message).cmp(&(&b.component, a.severity, &b.message)));
     problems.dedup();
@@ -40,7 +55,7 @@ pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Find
 
     let is_core_ready = status.components.iter().all(|component| component.ready || !is_core(&component.name));
     status.state = match (runs_prometheus, has_prometheus_pods) {
-        (true, _) if is_core_ready && status.loaded_generation == generation => State::Installed,
+        (true, _) if is_core_ready && is_delivered => State::Installed,
         (true, _) => State::Updating,
         (false, true) => State::Uninstalling,
         (false, false) => State::NotInstalled,
@@ -56,6 +71,7 @@ fn last_report(previous: &Status) -> Report {
     let conditions = [status::CONFIG_LOADED, status::MONITORS_VALID].into_iter();
     Report {
         loaded_generation: previous.loaded_generation,
+        delivered_generation: last_delivered(previous),
         monitors: previous.monitors.clone(),
         replicas: previous.replicas.clone(),
         conditions: conditions.filter_map(|kind| previous.condition(kind)).cloned().collect(),
@@ -69,28 +85,30 @@ fn add_delivery(status: &mut Status, problems: &mut Vec<Problem>, report: Report
     status.replicas = report.replicas;
     status.conditions = report.conditions;
     problems.extend(report.problems);
-    let is_explained = problems.iter().any(|problem| is_core(&problem.component));
-    if status.loaded_generation != status.observed_generation && !is_explained {
-        let message = "waiting for Prometheus to load its config";
-        problems.push(Problem::waiting(Component::Prometheus.name(), "LoadingConfig", message));
-    }
 }
 
-/// The status of a generation that is not being carried out, because of `cause`. What ran before runs on.
-pub fn halted(
-    generation: i64,
-    previous: &Status,
-    state: State,
-    cause: &Problem,
-    others: &[Problem],
-    now: Timestamp,
-) -> Status {
-    let problems: Vec<_> = [cause].into_iter().chain(others).collect();
-    let conditions = summary(&problems);
-    let mut status = Status { observed_generation: generation, state, conditions, ..previous.clone() };
+/// Where replicas can't be asked, their readiness makes a generation Installed, though it never counts as loaded.
+fn last_delivered(previous: &Status) -> i64 {
+    if previous.state == State::Installed { previous.observed_generation } else { previous.loaded_generation }
+}
+
+pub fn halted(generation: i64, previous: &Status, halt: Halt, now: Timestamp) -> Status {
+    let Halt { state, cause, mut others, delivery } = halt;
+    let mut status = Status { observed_generation: generation, state, conditions: Vec::new(), ..previous.clone() };
+    if let Some(report) = delivery {
+        add_delivery(&mut status, &mut others, report, previous);
+    }
+    let problems: Vec<_> = [&cause].into_iter().chain(worst_first(&others)).collect();
+    status.conditions.splice(..0, summary(&problems));
     stamp(&mut status, previous, now);
     let summaries = [status::READY, status::RECONCILING, status::STALLED];
-    status.conditions.extend(previous.conditions.iter().filter(|old| !summaries.contains(&&*old.kind)).cloned());
+    for old in previous.conditions.iter().filter(|old| !summaries.contains(&&*old.kind)) {
+        match status.conditions.iter_mut().find(|new| new.kind == old.kind) {
+            // Delivery's news is not about the generation that was halted.
+            Some(new) => new.observed_generation = old.observed_generation,
+            None => status.conditions.push(old.clone()),
+        }
+    }
     status
 }
 
@@ -172,7 +190,12 @@ mod tests {
         Findings {
             pod_counts: [("prometheus".to_owned(), PodCounts { desired: 1, ready: 1 })].into(),
             problems,
-            delivery: Some(Report { loaded_generation, conditions, ..Report::default() }),
+            delivery: Some(Report {
+                loaded_generation,
+                delivered_generation: loaded_generation,
+                conditions,
+                ..Report::default()
+            }),
             has_prometheus_pods: true,
         }
     }
@@ -200,6 +223,14 @@ mod tests {
     }
 
     #[test]
+    fn a_generation_that_cant_be_confirmed_is_installed_and_not_loaded() {
+        let mut findings = findings(Vec::new(), 1);
+        findings.delivery.as_mut().unwrap().delivered_generation = 2;
+        let status = with_stack(json!({}), |stack| of_pass(stack, 2, &Status::default(), findings, at(0)));
+        assert_eq!((status.state, status.loaded_generation, last_delivered(&status)), (State::Installed, 1, 2));
+    }
+
+    #[test]
     fn a_restart_changes_nothing_before_delivery_has_looked() {
         let previous = status_with(Vec::new(), 2);
         let findings = Findings { delivery: None, ..findings(Vec::new(), 0) };
@@ -210,8 +241,12 @@ mod tests {
     fn a_halt_gives_the_reason_and_hides_no_other_failure() {
         let previous = status_with(Vec::new(), 2);
         let cause = Problem::waiting("spec", "Suspended", "paused");
-        let others = [Problem::stalled("history", "HistoryFailing", "no revisions")];
-        let status = halted(3, &previous, State::Installed, &cause, &others, at(60));
+        let others = vec![Problem::stalled("history", "HistoryFailing", "no revisions")];
+        let conditions = vec![Condition::new(status::CONFIG_LOADED, Truth::False, "Hung", "")];
+        let delivery = Some(Report { conditions, ..Report::default() });
+        let status = halted(3, &previous, Halt { state: State::Installed, cause, others, delivery }, at(60));
+        let loaded = status.condition(status::CONFIG_LOADED).unwrap();
+        assert_eq!((loaded.status, loaded.observed_generation), (Truth::False, 2));
         let ready = status.condition("Ready").unwrap();
         assert_eq!([&ready.reason, &ready.message], ["Suspended", "paused; no revisions"]);
         assert_eq!(status.condition("PrometheusReady"), previous.condition("PrometheusReady"));

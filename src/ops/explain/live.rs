@@ -8,7 +8,7 @@ use url::form_urlencoded::byte_serialize;
 use super::Step;
 use crate::compile::layout::{Destination, rule_file_name};
 use crate::compile::loaded::{Observation, probe};
-use crate::compile::{MonitorReport, Preview};
+use crate::compile::{EntryId, MonitorReport, Preview};
 use crate::k8s::pod_client::PodError;
 use crate::mirror::monitors::MonitorId;
 use crate::mirror::store::Live;
@@ -53,16 +53,19 @@ impl Ops {
         let not_loaded =
             |detail: String| Step::failed("loaded", detail, "Wait a few seconds. If it lasts, see `narthex status`");
         let stack = preview.stack();
+        let entry = EntryId::Monitor(monitor.clone());
         let mut witnesses = Vec::new();
-        for destination in Destination::all(stack.spec).into_iter().filter(|found| found.loads(monitor.kind)) {
+        for destination in Destination::all(stack.spec).into_iter().filter(|found| found.loads(&entry)) {
             let expectation = preview.expectation(monitor, &destination);
             let set = destination.stateful_set(stack.id);
             let mut pods = self.mirror.store.pods_of(stack.id, &set);
             pods.retain(|pod| pod.is_serving());
             for pod in &pods {
                 match probe(&self.mirror.pods, pod, &destination, None).await {
-                    Some(Observation::Loaded(markers)) if expectation.is_met_by(&markers) => {}
-                    Some(Observation::Unreachable(why)) => return Err(Step::unreachable("loaded", why)),
+                    Observation::Loaded { markers, .. } if expectation.is_met_by(&markers) => {}
+                    // Thanos Ruler tells how a reload went only to whoever asked for it.
+                    Observation::Showing(markers) if destination.is_ruler() && expectation.is_met_by(&markers) => {}
+                    Observation::Unreachable(why) => return Err(Step::unreachable("loaded", why)),
                     _ => return Err(not_loaded(format!("pod {} has not loaded the current config", pod.name()))),
                 }
             }

@@ -191,7 +191,7 @@ mod tests {
 
     #[test]
     fn a_crash_counts_only_against_a_copy_that_the_pod_started_with() {
-        let [earlier, later] = [0, 1].map(|ordinal| pod(NAME, ordinal, crashed("level=ERROR config: no route")));
+        let [earlier, later] = [0, 1].map(|ordinal| pod(NAME, ordinal, crashed(NAME, "level=ERROR config: no route")));
         let (mut trial, now) = (ConfigTrial::default(), Instant::now());
         trial.follow("digest", &[&earlier], now);
         let evidence = trial.evidence([&earlier].into_iter(), now);

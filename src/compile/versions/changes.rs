@@ -1,0 +1,133 @@
+//! The way back: what each change replaced, kept until the change has been loaded and has run for a while.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Publication, Versions};
+use crate::compile::entry::{EntryId, Version};
+
+#[derive(Clone)]
+pub struct Change {
+    pub publication: Publication,
+    /// None when the entry was new.
+    pub replaced: Option<Version>,
+    /// The slot that the entry was in.
+    pub slot: Option<usize>,
+}
+
+/// The last publication that every ready replica was seen to load. Jobs and rules can have different replicas. Its
+/// serde names are a stored format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Confirmed {
+    pub jobs: Publication,
+    pub rules: Publication,
+}
+
+impl Confirmed {
+    pub fn includes(self, id: &EntryId, publication: Publication) -> bool {
+        (!id.has_jobs() || publication <= self.jobs) && (!id.has_rules() || publication <= self.rules)
+    }
+}
+
+impl Versions {
+    pub fn confirmed(&self) -> Confirmed {
+        self.confirmed
+    }
+
+    pub fn confirm(&mut self, loaded: Confirmed) {
+        let known = self.confirmed;
+        self.confirmed = Confirmed { jobs: known.jobs.max(loaded.jobs), rules: known.rules.max(loaded.rules) };
+    }
+
+    /// Gives up the way back from the confirmed changes up to this publication.
+    pub fn trust_through(&mut self, publication: Publication) {
+        let confirmed = self.confirmed;
+        self.changes.retain(|id, changes| {
+            changes.retain(|change| change.publication > publication || !confirmed.includes(id, change.publication));
+            !changes.is_empty()
+        });
+        self.undone.retain(|id, undone| !confirmed.includes(id, *undone));
+    }
+
+    /// Each entry that has a way back, with the publication of its last change.
+    pub fn last_changes(&self) -> impl Iterator<Item = (&EntryId, Publication)> {
+        self.changes.iter().filter_map(|(id, changes)| Some((id, changes.last()?.publication)))
+    }
+
+    /// A replica that has loaded this publication or a later one has the entry's version that is in the config.
+    pub fn in_config_since(&self, id: &EntryId) -> Publication {
+        let changed = self.last_change(id).map(|last| last.publication);
+        changed.max(self.undone.get(id).copied()).unwrap_or_default()
+    }
+
+    pub(super) fn last_change(&self, id: &EntryId) -> Option<&Change> {
+        self.changes.get(id)?.last()
+    }
+
+    /// Whether an entry's last change can be undone. There is no config without a main file.
+    pub fn can_take_back(&self, id: &EntryId) -> bool {
+        let has_way_back = self.last_change(id).is_some_and(|last| last.replaced.is_some() || *id != EntryId::Main);
+        has_way_back && self.slot_of(id).is_some_and(|slot| !self.is_closed(slot))
+    }
+
+    /// However often an entry is edited, three versions are kept at most: the one before this change, the last that
+    /// was confirmed, and the last that was trusted.
+    pub(super) fn note_change(&mut self, id: &EntryId, replaced: Option<Version>) {
+        let change = Change { publication: self.publication, replaced, slot: self.slot_of(id) };
+        let is_confirmed = |change: &Change| self.confirmed.includes(id, change.publication);
+        let mut changes = self.changes.remove(id).unwrap_or_default();
+        changes.dedup_by(|later, earlier| {
+            let are_alike = is_confirmed(later) == is_confirmed(earlier);
+            if are_alike {
+                earlier.publication = later.publication;
+            }
+            are_alike
+        });
+        // A version that is replaced before it was seen to load must never pass for confirmed.
+        if let Some(unseen) = changes.last_mut().filter(|last| !is_confirmed(last)) {
+            unseen.publication = self.publication;
+        }
+        changes.reserve_exact(1);
+        changes.push(change);
+        self.changes.insert(id.clone(), changes);
+    }
+
+    /// Undoes an entry's changes from this publication on, and at least its last. It passes over refused versions.
+    pub(super) fn undo(&mut self, id: &EntryId, from: Publication) {
+        let mut restored = self.pop_change(id).and_then(|change| change.replaced);
+        while let Some(version) = &restored
+            && (self.refusal_of(id, version.hash).is_some()
+                || self.last_change(id).is_some_and(|last| last.publication >= from))
+        {
+            restored = self.pop_change(id).and_then(|change| change.replaced);
+        }
+        match restored.and_then(|version| Some((self.slot_for(id, version.weight)?, version))) {
+            Some((slot, version)) => self.place(id, slot, version),
+            None => self.withdraw(id),
+        }
+        self.undone.insert(id.clone(), self.publication);
+    }
+
+    /// Puts an entry back to where the Secrets still have it.
+    pub(super) fn undo_unwritten(&mut self, id: &EntryId) {
+        if self.last_change(id).is_some_and(|last| last.replaced.is_none() && *id == EntryId::Main) {
+            return;
+        }
+        match self.pop_change(id).and_then(|change| change.slot.zip(change.replaced)) {
+            Some((slot, version)) => self.place(id, slot, version),
+            None => self.withdraw(id),
+        }
+        // What is left of its changes has been written.
+        if let Some(last) = self.changes.get_mut(id).and_then(|changes| changes.last_mut()) {
+            last.publication = last.publication.min(self.publication - 1);
+        }
+    }
+
+    fn pop_change(&mut self, id: &EntryId) -> Option<Change> {
+        let changes = self.changes.get_mut(id)?;
+        let last = changes.pop();
+        if changes.is_empty() {
+            self.changes.remove(id);
+        }
+        last
+    }
+}

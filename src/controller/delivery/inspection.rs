@@ -1,0 +1,62 @@
+//! Reads what a replica's own metrics say of its rule groups. They answer even while a reload is stuck.
+
+use std::time::Duration;
+
+use super::machine::Inspection;
+
+pub fn read(metrics: &str) -> Inspection {
+    // Thanos Ruler has no engine of its own, so nothing tells when it waits for a query.
+    let mut inspection = Inspection { is_querying: true, ..Inspection::default() };
+    for (name, labels, value) in metrics.lines().filter_map(sample) {
+        match name {
+            "prometheus_engine_queries" => inspection.is_querying = value > 0.0,
+            "prometheus_tsdb_data_replay_duration_seconds" => inspection.has_replayed = value > 0.0,
+            _ => {}
+        }
+        let Some(group) = group_of(labels) else { continue };
+        let counters = inspection.groups.entry(group).or_default();
+        match name {
+            "prometheus_rule_evaluations_total" => counters.rules_begun = value as u64,
+            "prometheus_rule_group_last_evaluation_timestamp_seconds" => counters.last_ended = (value * 1e3) as u64,
+            "prometheus_rule_group_interval_seconds" => counters.interval = Duration::from_secs(value as u32 as u64),
+            _ => {}
+        }
+    }
+    inspection
+}
+
+fn sample(line: &str) -> Option<(&str, &str, f64)> {
+    let (series, value) = line.rsplit_once(' ')?;
+    let (name, labels) = series.split_once('{').unwrap_or((series, ""));
+    Some((name, labels, value.parse().ok().filter(|_| !name.starts_with('#'))?))
+}
+
+/// The file's name, and the labels after it, which tell its groups apart.
+fn group_of(labels: &str) -> Option<(String, String)> {
+    let (path, group) = labels.strip_prefix("rule_group=\"")?.split_once(';')?;
+    Some((path.rsplit('/').next()?.to_owned(), group.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::controller::delivery::machine::Counters;
+
+    #[test]
+    fn a_groups_name_cant_pass_for_another_file() {
+        let labels = r#"{rule_group="/etc/narthex/rules-a_b.yaml;x/rules-c_d.yaml;y} 9"}"#;
+        let inspection = read(&format!(
+            "# HELP prometheus_engine_queries 3\n\
+             prometheus_engine_queries 0\n\
+             prometheus_tsdb_data_replay_duration_seconds 0.01\n\
+             prometheus_rule_evaluations_total{labels} 4\n\
+             prometheus_rule_group_last_evaluation_timestamp_seconds{labels} 1.5e+09\n\
+             prometheus_rule_group_interval_seconds{labels} 30\n"
+        ));
+        let counters = Counters { rules_begun: 4, last_ended: 1_500_000_000_000, interval: Duration::from_secs(30) };
+        let groups = Vec::from_iter(inspection.groups.iter().map(|((file, _), counters)| (file.as_str(), *counters)));
+        assert_eq!(groups, [("rules-a_b.yaml", counters)]);
+        assert!(inspection.has_replayed && !inspection.is_querying);
+        assert!(read("").is_querying);
+    }
+}

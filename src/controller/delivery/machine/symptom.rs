@@ -1,0 +1,115 @@
+//! Tells when a replica is in trouble, and whether the config can be the cause.
+
+use std::time::Duration;
+
+use super::Time;
+use super::evaluations::QUERY_PATIENCE;
+use super::group::Group;
+use super::member::{Answer, Member, Restart};
+use super::pod::Crash;
+use crate::compile::versions::{Harm, Publication};
+
+/// A reload can fail once while its files change, and is tried again a second later.
+const ONE_RETRY: Duration = Duration::from_millis(500);
+/// How long a pod is let be whose trouble is not the config's.
+pub const EXCUSED_FOR: Duration = Duration::from_secs(600);
+/// After this many restarts Kubernetes waits 40 s or more before the next.
+const LONG_BACKOFF: u64 = 3;
+
+pub struct Symptom {
+    pub harm: Harm,
+    /// The StatefulSet's name after `<cluster>-`.
+    pub workload: String,
+    pub uid: String,
+    /// The publication that it began with.
+    pub onset: Publication,
+    pub crash: Option<Crash>,
+}
+
+/// Which crashes count.
+#[derive(Clone, Copy, Default)]
+pub struct Vigilance {
+    /// A run that began before this time may have read a config that has been taken back since.
+    pub began_from: Time,
+    /// One crash is chance, unless it ends after this time.
+    pub single_from: Option<Time>,
+}
+
+impl Group {
+    pub fn symptoms(&self, vigilance: Vigilance, now: Time) -> impl Iterator<Item = Symptom> {
+        let members = self.members.iter().filter(move |member| {
+            !member.pod.is_terminating && member.restart.is_none() && !self.is_excused(member, now)
+        });
+        members.filter_map(move |member| self.symptom_of(member, vigilance, now))
+    }
+
+    fn symptom_of(&self, member: &Member, vigilance: Vigilance, now: Time) -> Option<Symptom> {
+        let crash = member.pod.fresh_crash(now).filter(|crash| vigilance.counts(crash));
+        let (harm, since) = match crash {
+            Some(crash) => (crash.harm, crash.began),
+            None if self.keeps_refusing(member) => (Harm::Refused, member.behind_since?),
+            None => (Harm::Hung, self.hung_since(member, now)?),
+        };
+        let (workload, uid) = (self.destination.workload.clone(), member.pod.run.uid.clone());
+        let onset = Some(self.history.written_by(since)).filter(|onset| *onset > 0).unwrap_or(self.latest());
+        Some(Symptom { harm, workload, uid, onset, crash })
+    }
+
+    pub fn keeps_refusing(&self, member: &Member) -> bool {
+        let patience = ONE_RETRY + self.load_time.min(Duration::from_secs(10));
+        member.pod.is_serving() && member.has_answered_for(Answer::Refuses).is_some_and(|time| time >= patience)
+    }
+
+    /// A reload waits for running queries, so it is given as long as they are.
+    pub fn hung_since(&self, member: &Member, now: Time) -> Option<Time> {
+        let is_stalled = member.answers(Answer::Busy) || (member.answers(Answer::Shows) && member.loaded.shown > 0);
+        let since =
+            if member.pod.is_ready { member.behind_since.filter(|_| is_stalled) } else { member.replayed_since };
+        since.filter(|since| now >= *since + QUERY_PATIENCE.max(self.load_time * 3))
+    }
+
+    /// Whether another replica runs well on the config that is in doubt.
+    pub fn has_healthy_peer(&self, symptom: &Symptom, config: Publication, now: Time) -> bool {
+        self.awaited(now).any(|peer| {
+            peer.pod.run.uid != symptom.uid
+                && peer.answers(Answer::Shows)
+                && peer.pod.fresh_crash(now).is_none()
+                && self.history.through(peer.loaded.proven) >= config
+        })
+    }
+
+    /// For trouble that is the pod's own. A restart mends a hang, and the rest is shown in the status.
+    pub fn leave_to_itself(&mut self, symptom: &Symptom, now: Time) {
+        if symptom.harm == Harm::Hung {
+            self.restart_the_hung(now);
+        } else {
+            self.excuse(&symptom.uid, now + EXCUSED_FOR);
+        }
+    }
+
+    pub fn restart_the_hung(&mut self, now: Time) {
+        for index in 0..self.members.len() {
+            if self.hung_since(&self.members[index], now).is_some() {
+                self.members[index].restart = Some(Restart::Hung);
+            }
+        }
+    }
+
+    pub fn restart_the_backing_off(&mut self) {
+        for Member { pod, restart, .. } in &mut self.members {
+            if pod.started.is_none() && pod.crash.is_some() && pod.run.restarts >= LONG_BACKOFF {
+                *restart = Some(Restart::BackingOff);
+            }
+        }
+    }
+}
+
+impl Vigilance {
+    fn counts(self, crash: &Crash) -> bool {
+        match self.single_from {
+            Some(from) if from > self.began_from => crash.ended >= from,
+            Some(_) => crash.began >= self.began_from,
+            None => crash.is_repeat && crash.began >= self.began_from,
+        }
+    }
+}

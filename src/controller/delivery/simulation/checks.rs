@@ -1,0 +1,217 @@
+//! Delivery's first three rules, checked against what the model really holds.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::cluster::Cluster;
+use super::narthex::Narthex;
+use super::objects::{Content, Nature};
+use super::replica::Replica;
+use super::scenario::{BYSTANDER, Event};
+use crate::compile::versions::Versions;
+use crate::compile::{EntryId, Owner};
+use crate::controller::delivery::machine::{Standing, Time};
+use crate::model::status::Truth;
+
+const LIVE_WITHIN: Duration = Duration::from_secs(10);
+const FOUND_WITHIN: Duration = Duration::from_secs(180);
+/// A change that is this recent when Prometheus begins to crash is a suspect, though it was loaded.
+const RECENT: Duration = Duration::from_secs(180);
+/// How long Narthex may take to get over a fault around it.
+const AFTERMATH: Duration = Duration::from_secs(30);
+const QUIET: Duration = Duration::from_secs(120);
+
+#[derive(Default)]
+pub struct Checks {
+    /// Why it has not converged.
+    pub divergence: String,
+    /// Since when it has, and after how many writes.
+    converged: Option<(Time, usize)>,
+    /// When a fault outside the config was last active.
+    disturbed: Time,
+    /// When a replica was last hung, crashing or starting.
+    unwell: Time,
+    /// The bystander's changes that are not live yet, with when they were made.
+    awaited: BTreeMap<EntryId, (Content, Time)>,
+    /// Harmful versions that are not named yet, with when they were written.
+    harmful: BTreeMap<EntryId, Time>,
+    harms: usize,
+    /// Good versions that the status has called loaded, with when it first did.
+    running: BTreeMap<EntryId, (u64, Time)>,
+    /// When the run began that was the first to crash.
+    first_crash: Option<Time>,
+}
+
+impl Checks {
+    pub fn note(&mut self, event: &Event, cluster: &Cluster) {
+        let (Event::Write(id, ..) | Event::RotateToken(id) | Event::Delete(id)) = event else {
+            return self.disturbed = cluster.now;
+        };
+        self.awaited.remove(id);
+        self.harmful.remove(id);
+        match cluster.objects.current.get(id).map(|written| (written.content, written.content.nature())) {
+            None => drop(self.running.remove(id)),
+            Some((content, Nature::Good)) if id.owner() == Owner::Namespace(BYSTANDER.into()) => {
+                self.awaited.insert(id.clone(), (content, cluster.now));
+            }
+            Some((_, Nature::Good | Nature::Invalid)) => {}
+            Some((_, nature)) => {
+                self.harms += usize::from(nature.is_grave());
+                self.harmful.insert(id.clone(), cluster.now);
+            }
+        }
+    }
+
+    pub fn check(&mut self, cluster: &Cluster, narthex: Option<&mut Narthex>) -> Result<(), String> {
+        if !cluster.faults.is_empty() {
+            self.disturbed = cluster.now;
+        }
+        if !cluster.replicas.iter().all(Replica::is_well) {
+            self.unwell = cluster.now;
+            let crashes = cluster.replicas.iter().filter_map(|replica| replica.crash.map(|crash| crash.ended));
+            self.first_crash = self.first_crash.or(crashes.min());
+        }
+        if let Some(narthex) = narthex {
+            let versions = &narthex.machine.versions;
+            if let Some(standing) = narthex.standing.take() {
+                loaded_means_seen(&standing, versions, cluster)?;
+                self.note_what_runs(&standing, cluster);
+                self.harm_is_found(versions, cluster)?;
+            }
+        }
+        self.changes_go_live(cluster)?;
+        self.what_runs_is_kept(cluster)
+    }
+
+    fn changes_go_live(&mut self, cluster: &Cluster) -> Result<(), String> {
+        let is_healthy_since = self.disturbed.max(self.unwell) + AFTERMATH;
+        self.awaited.retain(|id, (content, made)| *made > is_healthy_since && !is_live(id, Some(*content), cluster));
+        match self.awaited.iter().find(|(_, (_, made))| cluster.now > *made + LIVE_WITHIN) {
+            Some((id, (content, _))) => Err(format!("rule 2: {content:?} of {id:?} is not live in time")),
+            None => Ok(()),
+        }
+    }
+
+    /// Objects that hang or crash Prometheus together are found one after another.
+    fn harm_is_found(&mut self, versions: &Versions, cluster: &Cluster) -> Result<(), String> {
+        for (id, fault) in versions.faults() {
+            let is_good =
+                cluster.objects.current.get(id).is_some_and(|written| written.content.nature() == Nature::Good);
+            if is_good && id.owner() == Owner::Namespace(BYSTANDER.into()) && is_verdict(fault) {
+                return Err(format!("rule 2: {id:?} is blamed: {fault}"));
+            }
+        }
+        self.harmful.retain(|id, _| !versions.faults().get(id).is_some_and(|fault| is_verdict(fault)));
+        let (allowed, is_calm) = (FOUND_WITHIN * self.harms.max(1) as u32, self.disturbed == Time::ZERO);
+        let allowed = if is_calm { allowed } else { allowed * 2 };
+        if let Some((id, _)) =
+            self.harmful.iter().find(|(_, written)| cluster.now > self.disturbed.max(**written) + allowed)
+        {
+            return Err(format!("rule 2: {id:?} is not named in time"));
+        }
+        let is_stuck = |replica: &&Replica| {
+            let hung_since = replica.process.as_ref().and_then(|process| process.hung_since);
+            hung_since.is_some_and(|since| cluster.now > self.disturbed.max(since) + allowed)
+        };
+        cluster
+            .replicas
+            .iter()
+            .find(is_stuck)
+            .map_or(Ok(()), |replica| Err(format!("rule 2: {} stays hung", replica.name)))
+    }
+
+    fn note_what_runs(&mut self, standing: &Standing, cluster: &Cluster) {
+        if !standing.is_delivered || standing.replicas.iter().any(|replica| replica.config_loaded != Truth::True) {
+            return;
+        }
+        for (id, content) in cluster.secrets.iter().flat_map(|files| files.entries()) {
+            let is_known = self.running.get(id).is_some_and(|(generation, _)| *generation >= content.generation());
+            if !is_known && content.nature() == Nature::Good && cluster.objects.current.contains_key(id) {
+                self.running.insert(id.clone(), (content.generation(), cluster.now));
+            }
+        }
+    }
+
+    fn what_runs_is_kept(&self, cluster: &Cluster) -> Result<(), String> {
+        for (id, (generation, since)) in &self.running {
+            if self.first_crash.is_some_and(|crash| *since + RECENT > crash) {
+                continue;
+            }
+            let mut concerned = cluster.destinations.iter().zip(&cluster.secrets).filter(|(to, _)| to.loads(id));
+            if concerned.any(|(_, files)| files.get(id).is_none_or(|content| content.generation() < *generation)) {
+                return Err(format!("rule 3: generation {generation} of {id:?} ran, and is lost"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether all is as it should be, and has stayed so without a write.
+    pub fn has_stayed_converged(&mut self, cluster: &Cluster, narthex: Option<&Narthex>) -> bool {
+        let Some(narthex) = narthex else { return false };
+        if let Some(divergence) = divergence(cluster, narthex) {
+            (self.divergence, self.converged) = (divergence, None);
+            return false;
+        }
+        self.converged.take_if(|(_, writes)| *writes != narthex.writes);
+        cluster.now >= self.converged.get_or_insert((cluster.now, narthex.writes)).0 + QUIET
+    }
+}
+
+fn loaded_means_seen(standing: &Standing, versions: &Versions, cluster: &Cluster) -> Result<(), String> {
+    for claim in standing.replicas.iter().filter(|claim| claim.config_loaded == Truth::True) {
+        let replica = cluster.replicas.iter().find(|replica| replica.name == claim.pod).unwrap();
+        let (stored, Some(process)) = (&cluster.secrets[replica.destination], &replica.process) else { continue };
+        let has_jobs = cluster.destinations[replica.destination].is_ruler() || process.jobs.jobs().eq(stored.jobs());
+        if !has_jobs || !process.rules.rules().eq(stored.rules()) {
+            return Err(format!("rule 1: {} is said to have a config that it has not loaded", claim.pod));
+        }
+    }
+    for (id, version) in versions.slots().flat_map(|slot| versions.slot(slot)) {
+        let can_load = !matches!(Content(version.hash).nature(), Nature::Refused | Nature::Hangs | Nature::Crashes);
+        if !can_load && versions.confirmed().includes(id, versions.in_config_since(id)) {
+            return Err(format!("rule 1: {} of {id:?} counts as loaded, and can't be", version.hash));
+        }
+    }
+    Ok(())
+}
+
+fn is_verdict(fault: &str) -> bool {
+    fault.starts_with("Prometheus")
+}
+
+fn is_live(id: &EntryId, content: Option<Content>, cluster: &Cluster) -> bool {
+    let mut concerned = cluster.replicas.iter().filter(|replica| cluster.destinations[replica.destination].loads(id));
+    concerned.all(|replica| {
+        let is_job = id.has_jobs() && !cluster.destinations[replica.destination].is_ruler();
+        replica
+            .process
+            .as_ref()
+            .is_some_and(|process| if is_job { &process.jobs } else { &process.rules }.get(id) == content)
+    })
+}
+
+fn divergence(cluster: &Cluster, narthex: &Narthex) -> Option<String> {
+    if let Some(replica) = cluster.replicas.iter().find(|replica| !replica.is_well()) {
+        return Some(format!("{} is not well", replica.name));
+    }
+    let faults = narthex.machine.versions.faults();
+    for (id, written) in &cluster.objects.current {
+        let is_settled = match (written.content.nature(), faults.get(id)) {
+            (Nature::Good, fault) => fault.is_none() && is_live(id, Some(written.content), cluster),
+            (Nature::Invalid, fault) => fault.is_some(),
+            (_, fault) => fault.is_some_and(|fault| is_verdict(fault)),
+        };
+        if !is_settled {
+            return Some(format!("{:?} of {id:?} has the fault {:?}", written.content, faults.get(id)));
+        }
+    }
+    let mut stored = cluster.secrets.iter().flat_map(|files| files.entries());
+    if let Some(left) =
+        stored.find(|(id, content)| content.nature() != Nature::Good || !cluster.objects.current.contains_key(id))
+    {
+        return Some(format!("{left:?} is left in the config"));
+    }
+    let standing = narthex.machine.standing(cluster.now);
+    let is_done = standing.is_delivered && standing.trouble.is_none() && standing.loaded_generation == 1;
+    (!is_done).then(|| format!("{standing:?}"))
+}
