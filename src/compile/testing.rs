@@ -24,6 +24,7 @@ pub fn admit(versions: &mut Versions, number: usize, path: &str) -> Result<(), S
         version: OLDEST_PROMETHEUS,
         scrape_interval: Duration::from_secs(30),
         file_access: false,
+        waives_costs: false,
         references: &Unchecked,
     };
     let compiled =

@@ -51,6 +51,8 @@ pub struct Context<'a> {
     pub scrape_interval: Duration,
     /// Whether the object may name files in Prometheus's container.
     pub file_access: bool,
+    /// Skips the limits on cost, so that they never take out a version that already runs.
+    pub waives_costs: bool,
     pub references: &'a dyn Resolver,
 }
 

@@ -34,6 +34,7 @@ impl Policy {
             version: self.version,
             scrape_interval: self.scrape_interval,
             file_access: namespace == self.home || is_allowed,
+            waives_costs: false,
             references,
         }
     }

@@ -55,6 +55,7 @@ impl Cluster {
             version: Version::new(3, 5, 0),
             scrape_interval: Duration::from_secs(30),
             file_access,
+            waives_costs: false,
             references: self,
         }
     }
