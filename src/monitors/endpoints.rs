@@ -44,10 +44,10 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
     spec.objects(role.endpoints_field(), |endpoint| {
         let mut config = http::client(endpoint, scope);
         config.extend(settings::timing(endpoint, "interval", scope.context));
-        config.extend(settings::request(endpoint, "path", Names::Utf8));
+        config.extend(settings::request(endpoint, "path", Names::Utf8, &scope.budget));
         let (port, endpoint_label) = Port::read(endpoint, role);
         let only_running = endpoint.flag("filterRunning") != Some(false);
-        let own = relabel::read(endpoint, "relabelings", Names::Utf8);
+        let own = relabel::read(endpoint, "relabelings", Names::Utf8, &scope.budget);
         out.add_job(&format!("{kind}/{monitor}/{index}"), ShardBy::Address, || {
             // Most discovered targets are dropped, so the filters come first.
             let mut rules = filters.clone();
@@ -61,6 +61,7 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
             if role == Role::Service {
                 rules.extend(endpoints_api_labels(&own));
             }
+            relabel::spend_on_generated(endpoint, &rules, &scope.budget);
             rules.extend(own);
             config.extend(shared.clone());
             config.put("relabelConfigs", rules);

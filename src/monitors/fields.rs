@@ -71,7 +71,7 @@ impl<'a> Fields<'a> {
     }
 
     /// An empty `name` stands for the object itself.
-    fn path_of(&self, name: &str) -> String {
+    pub fn path_of(&self, name: &str) -> String {
         if name.is_empty() { self.path.clone() } else { join(&self.path, &self.spelled(name)) }
     }
 

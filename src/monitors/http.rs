@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::fields::{Config, Fields, Section};
 use super::pem;
-use super::references::{PLACEHOLDER, ReferenceKind, Scope};
+use super::references::{Content, ReferenceKind, Scope};
 use crate::syntax::shown;
 
 const TLS_VERSIONS: [&str; 4] = ["TLS10", "TLS11", "TLS12", "TLS13"];
@@ -98,7 +98,7 @@ fn authorization(fields: &mut Fields, scope: &Scope) -> Config {
 fn oauth2(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = proxy(fields, scope);
     match scope.secret_or_config_map(fields, "clientId") {
-        Some(id) if !id.is_empty() => out.put("clientId", id),
+        Some(id) if !id.is_empty() => out.put("clientId", &*id),
         _ => fields.fault("clientId", "is required, and can't be empty"),
     }
     let secret = scope.secret(fields, "clientSecret");
@@ -123,7 +123,7 @@ fn read_tls(fields: &mut Fields, scope: &Scope) -> Config {
         (false, true) => fields.fault("cert", "is required with a client key"),
         _ => {}
     }
-    let known = |pem: Option<String>| pem.filter(|pem| pem != PLACEHOLDER);
+    let known = |pem: Option<Content>| pem.and_then(Content::known);
     if let Some(authorities) = known(authorities) {
         fields.check("ca", pem::check_authorities(&authorities));
     }

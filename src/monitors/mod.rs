@@ -3,9 +3,11 @@
 //! Whatever compiles must load: one fault in one job or rule would fail Prometheus's whole reload.
 
 mod additional;
+mod budget;
 mod compiled;
 mod endpoints;
 mod fields;
+mod group_cost;
 mod http;
 mod kind;
 mod pem;
@@ -71,9 +73,10 @@ pub fn compile(
         MonitorKind::ServiceMonitor => endpoints::compile(spec, Role::Service, name, &scope, &mut out),
         MonitorKind::PodMonitor => endpoints::compile(spec, Role::Pod, name, &scope, &mut out),
         MonitorKind::Probe => probe::compile(spec, name, &scope, &mut out),
-        MonitorKind::PrometheusRule => rules::compile(spec, context.version, &mut out),
+        MonitorKind::PrometheusRule => rules::compile(spec, &scope, &mut out),
         MonitorKind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
     });
+    scope.check_reference_count()?;
     out.finish("spec", faults)
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::budget::Budget;
 use super::compiled::{Builder, ShardBy};
 use super::fields::{Config, Fields, Section};
 use super::references::Scope;
@@ -19,11 +20,11 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
     config.extend(settings::ingestion(spec, scope.context));
     config.extend(settings::timing(spec, "interval", scope.context));
     config.put("params", params(spec));
-    config.put("metricRelabelConfigs", relabel::read(spec, "metricRelabelings", Names::Utf8));
+    config.put("metricRelabelConfigs", relabel::read(spec, "metricRelabelings", Names::Utf8, &scope.budget));
     spec.require("prober");
     let address = spec.object("prober", |prober| read_prober(prober, scope, &mut config));
     let job_label = spec.text("jobName");
-    let Some((targets, own)) = read_targets(spec, scope.namespace) else {
+    let Some((targets, own)) = read_targets(spec, scope.namespace, &scope.budget) else {
         return spec.fault("targets", "names nothing to probe; set staticConfig.static or ingress");
     };
 
@@ -42,13 +43,14 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
     }
     rules.push(copy("__param_target", "instance"));
     rules.extend(address.flatten().map(|address| relabel::set("__address__", address)));
+    relabel::spend_on_generated(spec, &rules, &scope.budget);
     rules.extend(own);
     config.put("relabelConfigs", rules);
     out.add_job(&format!("probe/{}/{name}", scope.namespace), ShardBy::ProbedTarget, || config);
 }
 
 pub fn discovery(spec: &mut Fields, namespace: &str) -> Option<Discovery> {
-    match read_targets(spec, namespace)?.0 {
+    match read_targets(spec, namespace, &Budget::new(true))?.0 {
         Targets::Ingress(discovery) => Some(discovery),
         Targets::Static(_) => None,
     }
@@ -83,8 +85,8 @@ fn params(spec: &mut Fields) -> Config {
 }
 
 /// The targets and the user's rules for them. Static targets win over Ingresses.
-fn read_targets(spec: &mut Fields, namespace: &str) -> Option<(Targets, Vec<Value>)> {
-    let own_rules = |fields: &mut Fields| relabel::read(fields, "relabelingConfigs", Names::Utf8);
+fn read_targets(spec: &mut Fields, namespace: &str, budget: &Budget) -> Option<(Targets, Vec<Value>)> {
+    let own_rules = |fields: &mut Fields| relabel::read(fields, "relabelingConfigs", Names::Utf8, budget);
     spec.object("targets", |targets| {
         let listed = targets.object("staticConfig", |group| {
             let (addresses, mut labels, own) =

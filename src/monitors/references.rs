@@ -1,16 +1,46 @@
 //! What an object may reach outside itself: Secrets, ConfigMaps and files.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::fields::Fields;
 use super::{Context, compiled};
+use crate::fault::Faults;
 use crate::model::kinds::{self, Kind};
 use crate::syntax::{names, shown};
 
-/// Stands in for a value that can't be looked up without a cluster.
-pub const PLACEHOLDER: &str = "<unchecked>";
+/// Each Secret or ConfigMap is one request to the API server, which other objects' changes wait for.
+const MAX_REFERENCES: usize = 200;
+
+/// What a reference leads to.
+pub enum Content {
+    Known(String),
+    /// It can't be looked up, or has a fault. It reads as a placeholder, which is never compared with a user's text.
+    Unknown,
+}
+
+impl Content {
+    pub fn known(self) -> Option<String> {
+        match self {
+            Self::Known(text) => Some(text),
+            Self::Unknown => None,
+        }
+    }
+}
+
+impl Deref for Content {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Known(text) => text,
+            Self::Unknown => "<unchecked>",
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ReferenceKind {
@@ -42,7 +72,7 @@ pub enum Lookup {
     Unchecked,
 }
 
-/// A compile asks for every reference of its object, even after one is missing.
+/// A compile asks once for each reference of its object, even after one is missing, up to the limit on their number.
 pub trait Resolver {
     fn get(&self, reference: &Reference) -> Lookup;
 }
@@ -58,30 +88,51 @@ impl Resolver for Unchecked {
 
 /// One object's view of its context.
 ///
-/// A reference that is set but unusable is a fault and reads as [`PLACEHOLDER`], so that no second fault calls it
+/// A reference that is set but unusable is a fault and reads as [`Content::Unknown`], so that no second fault calls it
 /// absent.
 pub struct Scope<'a> {
     pub context: &'a Context<'a>,
     pub namespace: &'a str,
+    pub budget: Budget,
+    looked_up: RefCell<BTreeMap<Reference, Lookup>>,
+    /// The path of the first reference past the limit.
+    one_too_many: OnceCell<String>,
     /// A small object can name one large Secret many times.
     inlined_bytes: Cell<usize>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context<'a>, namespace: &'a str) -> Self {
-        Self { context, namespace, inlined_bytes: Cell::new(0) }
+        Self {
+            context,
+            namespace,
+            budget: Budget::new(context.waives_costs),
+            looked_up: RefCell::default(),
+            one_too_many: OnceCell::new(),
+            inlined_bytes: Cell::new(0),
+        }
+    }
+
+    /// This fault stands alone, since those of the many references would bury it.
+    pub fn check_reference_count(&self) -> Result<(), Faults> {
+        let Some(path) = self.one_too_many.get() else { return Ok(()) };
+        let fix = "keep several values in one Secret, or split the object";
+        Err(Faults::one(
+            path,
+            format!("with this one, more than {MAX_REFERENCES} Secrets and ConfigMaps are named; {fix}"),
+        ))
     }
 
     /// Follows a `{name, key}` field. Prometheus's own file holds the value itself.
-    pub fn secret(&self, fields: &mut Fields, name: &str) -> Option<String> {
+    pub fn secret(&self, fields: &mut Fields, name: &str) -> Option<Content> {
         if fields.is_native() {
-            return fields.text(name).map(Into::into);
+            return fields.text(name).map(|text| Content::Known(text.into()));
         }
         fields.object(name, |selector| self.follow(selector, ReferenceKind::Secret))?
     }
 
     /// Follows a `{secret: {name, key}}` or `{configMap: {name, key}}` field.
-    pub fn secret_or_config_map(&self, fields: &mut Fields, name: &str) -> Option<String> {
+    pub fn secret_or_config_map(&self, fields: &mut Fields, name: &str) -> Option<Content> {
         if fields.is_native() {
             return self.secret(fields, name);
         }
@@ -96,32 +147,42 @@ impl<'a> Scope<'a> {
         })?
     }
 
-    pub fn follow(&self, selector: &mut Fields, kind: ReferenceKind) -> Option<String> {
+    pub fn follow(&self, selector: &mut Fields, kind: ReferenceKind) -> Option<Content> {
         // As in prometheus-operator, an optional reference must exist too.
         selector.flag("optional");
         let value = match (selector.text("name"), selector.text("key")) {
             (None, None) => return None,
-            (Some(name), Some(key)) => self.value(kind, name, key),
+            (Some(name), Some(key)) => self.value(selector, kind, name, key),
             _ => Err("needs both name and key".into()),
         };
-        Some(selector.check("", value).unwrap_or_else(|| PLACEHOLDER.into()))
+        Some(selector.check("", value).unwrap_or(Content::Unknown))
     }
 
-    fn value(&self, kind: ReferenceKind, name: &str, key: &str) -> Result<String, String> {
+    fn value(&self, selector: &Fields, kind: ReferenceKind, name: &str, key: &str) -> Result<Content, String> {
         names::dns_subdomain(name)?;
         let reference = Reference { kind, namespace: self.namespace.into(), name: name.into() };
         let object = format!("{kind:?} {}/{name}", self.namespace);
-        let data = match self.context.references.get(&reference) {
+        let data = match self.look_up(selector, reference) {
             Lookup::Found(data) => data,
             Lookup::Missing => return Err(format!("{object} does not exist; create it")),
-            Lookup::Unchecked => return Ok(PLACEHOLDER.into()),
+            Lookup::Unchecked => return Ok(Content::Unknown),
         };
         let bytes = data.get(key).ok_or_else(|| format!("{object} has no key {}; add it", shown(key)))?;
         self.inlined_bytes.set(self.inlined_bytes.get() + bytes.len());
         if self.inlined_bytes.get() > compiled::MAX_BYTES {
             return Err(format!("with this value the object {}", compiled::too_large()));
         }
-        String::from_utf8(bytes.clone()).map_err(|_| format!("key {} of {object} is not UTF-8 text", shown(key)))
+        let text = String::from_utf8(bytes.clone());
+        text.map(Content::Known).map_err(|_| format!("key {} of {object} is not UTF-8 text", shown(key)))
+    }
+
+    fn look_up(&self, selector: &Fields, reference: Reference) -> Lookup {
+        let mut looked_up = self.looked_up.borrow_mut();
+        if looked_up.len() >= MAX_REFERENCES && !looked_up.contains_key(&reference) && !self.context.waives_costs {
+            self.one_too_many.get_or_init(|| selector.path_of(""));
+            return Lookup::Unchecked;
+        }
+        looked_up.entry(reference).or_insert_with_key(|reference| self.context.references.get(reference)).clone()
     }
 
     /// A path in Prometheus's container.

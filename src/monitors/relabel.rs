@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::budget::Budget;
 use super::fields::{Config, Dialect, Fields, Section};
 use crate::fault::Faults;
 use crate::syntax::{regex, shown};
@@ -27,30 +28,43 @@ pub enum Names {
     Legacy,
 }
 
-/// Checks camelCase rules that are held outside a monitor.
+/// Checks camelCase rules that are held outside a monitor. They are the cluster's own, so they may cost what they like.
 pub fn check_relabelings(rules: &[Value], path: &str, faults: &mut Faults) {
-    Fields::read_each(rules, path, Dialect::Operator, faults, |rule| read_rule(rule, Names::Utf8));
+    Fields::read_each(rules, path, Dialect::Operator, faults, |rule| {
+        if let Some(Value::String(pattern)) = read_rule(rule, Names::Utf8, &Budget::new(true)).get("regex") {
+            rule.check("regex", regex::check(pattern));
+        }
+    });
 }
 
-pub fn read(fields: &mut Fields, name: &str, names: Names) -> Vec<Value> {
-    fields.objects(name, |rule| read_rule(rule, names).into())
+pub fn read(fields: &mut Fields, name: &str, names: Names, budget: &Budget) -> Vec<Value> {
+    fields.objects(name, |rule| read_rule(rule, names, budget).into())
+}
+
+/// Pays for the regexes that we put into one job. Most of them come from the object's selector.
+pub fn spend_on_generated(job: &mut Fields, rules: &[Value], budget: &Budget) {
+    for pattern in rules.iter().filter_map(|rule| rule["regex"].as_str()) {
+        let spent = budget.spend(regex::cost_of_generated(pattern));
+        job.check("", spent.map_err(|problem| format!("each job repeats the selector as regexes, and {problem}")));
+    }
 }
 
 /// Leaves out every default, because Prometheus refuses some of them when they are spelled out.
-fn read_rule(rule: &mut Fields, names: Names) -> Config {
+fn read_rule(rule: &mut Fields, names: Names, budget: &Budget) -> Config {
     let action = rule.choice("action", &ACTIONS);
     let sources = rule.texts("sourceLabels");
     if sources.iter().any(String::is_empty) {
         rule.fault("sourceLabels", "a label's name can't be empty");
     }
     let pattern = if rule.is_native() { possibly_empty(rule, "regex") } else { rule.text("regex") };
+    let pattern = pattern.filter(|pattern| *pattern != "(.*)");
     if let Some(pattern) = pattern {
-        rule.check("regex", regex::check(pattern));
+        rule.check("regex", regex::measure(pattern).and_then(|cost| budget.spend(cost)));
     }
     let mut out = Config::new();
     out.put("action", action.filter(|action| *action != "replace"));
     out.put("sourceLabels", sources);
-    out.put("regex", pattern.filter(|pattern| *pattern != "(.*)"));
+    out.put("regex", pattern);
     out.put("separator", possibly_empty(rule, "separator").filter(|separator| *separator != ";"));
     out.put("replacement", possibly_empty(rule, "replacement").filter(|replacement| *replacement != "$1"));
     rule.copy_texts(&["targetLabel"], &mut out);

@@ -1,5 +1,6 @@
 //! prometheus-operator's `RemoteWriteSpec`, to Prometheus's `remote_write` entries.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -20,21 +21,23 @@ const DEFAULT_BACKOFF: (Duration, Duration) = (Duration::from_millis(30), Durati
 /// References resolve in `namespace`.
 pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Context) -> Result<Vec<Value>, Faults> {
     let scope = Scope::new(context, namespace);
-    let (mut faults, mut out) = (Faults::default(), Vec::<Value>::new());
+    let (mut faults, mut out) = (Faults::default(), Vec::new());
+    let (mut names, mut unnamed_urls) = (BTreeSet::new(), BTreeSet::new());
     Fields::read_each(entries, path, Dialect::Operator, &mut faults, |entry| {
         let config = Value::from(read_entry(entry, &scope));
         match config["name"].as_str() {
-            Some(name) if out.iter().any(|other| other["name"] == name) => {
+            Some(name) if !names.insert(name.to_owned()) => {
                 entry.fault("name", format!("{} appears twice; rename one", shown(name)));
             }
             // Prometheus tells unnamed entries apart by a hash that leaves their credentials out.
-            None if out.iter().any(|other| other["name"].is_null() && other["url"] == config["url"]) => {
+            None if !unnamed_urls.insert(config["url"].to_string()) => {
                 entry.fault("name", "is required when two entries have the same url");
             }
             _ => {}
         }
         out.push(config);
     });
+    scope.check_reference_count()?;
     faults.or(out)
 }
 
@@ -56,7 +59,7 @@ fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
         entry.check("headers", http::check_header(name));
     }
     out.put("headers", json!(headers));
-    out.put("writeRelabelConfigs", relabel::read(entry, "writeRelabelConfigs", Names::Utf8));
+    out.put("writeRelabelConfigs", relabel::read(entry, "writeRelabelConfigs", Names::Utf8, &scope.budget));
     out.put("queueConfig", entry.object("queueConfig", queue));
     out.put("metadataConfig", entry.object("metadataConfig", metadata));
     if let Some(signing) = entry.object("sigv4", |signing| sigv4(signing, scope)) {

@@ -6,12 +6,15 @@ use serde_json::{Value, json};
 
 use super::compiled::Builder;
 use super::fields::{Config, Fields, Section};
+use super::group_cost::{self, GroupCost};
+use super::references::Scope;
 use super::settings;
+use crate::syntax::cost::Cost;
 use crate::syntax::decode::join;
-use crate::syntax::version::Version;
+use crate::syntax::promql::Metric;
 use crate::syntax::{promql, shown, template, yaml};
 
-pub fn compile(spec: &mut Fields, version: Version, out: &mut Builder) {
+pub fn compile(spec: &mut Fields, scope: &Scope, out: &mut Builder) {
     let (mut names, mut count) = (BTreeSet::new(), 0);
     let groups = spec.objects("groups", |group| {
         group.require("name");
@@ -21,12 +24,16 @@ pub fn compile(spec: &mut Fields, version: Version, out: &mut Builder) {
         }
         // Prometheus refuses this key. Thanos Ruler's default, abort, applies.
         group.choice("partial_response_strategy", &["abort", "warn"]);
-        let rules = group.objects("rules", |rule| read_rule(rule, version));
+        let mut cost = GroupCost::default();
+        let rules = group.objects("rules", |rule| read_rule(rule, scope, &mut cost));
         count += rules.len();
+        let labels = labels(group, scope);
+        group.check("rules", scope.budget.spend(cost.total(&labels)));
+        spend_on_group_templates(group, &labels, &rules, scope);
 
         let mut config = Config::new();
         config.put("name", name);
-        config.put("labels", json!(labels(group)));
+        config.put("labels", json!(labels));
         config.insert("rules".into(), rules.into());
         group.copy_durations(&["interval", "query_offset"], &mut config);
         group.copy_counts(&["limit"], &mut config);
@@ -37,12 +44,34 @@ pub fn compile(spec: &mut Fields, version: Version, out: &mut Builder) {
     }
 }
 
-fn read_rule(rule: &mut Fields, version: Version) -> Config {
+/// Prometheus doesn't check a group's labels when it loads them, but each alert of the group expands them.
+fn spend_on_group_templates(group: &mut Fields, labels: &BTreeMap<String, String>, rules: &[Config], scope: &Scope) {
+    let alerts = rules.iter().filter(|rule| rule.contains_key("alert")).count() as u64;
+    if alerts == 0 {
+        return;
+    }
+    for (name, text) in labels {
+        let once = template::cost_of_unchecked(text, scope.context.version);
+        let cost = Cost { template_steps: once.template_steps * alerts, ..once };
+        check_entry(group, "labels", name, scope.budget.spend(cost));
+    }
+}
+
+fn check_entry(fields: &mut Fields, section: &str, name: &str, result: Result<(), String>) {
+    if let Err(problem) = result {
+        fields.validate(section, |path, faults| faults.add(join(path, name), problem));
+    }
+}
+
+fn read_rule(rule: &mut Fields, scope: &Scope, group: &mut GroupCost) -> Config {
     let mut out = Config::new();
     rule.copy_texts(&["record", "alert"], &mut out);
     rule.copy_durations(&["for", "keep_firing_for"], &mut out);
-    out.put("expr", expression(rule, version));
-    let (labels, annotations) = (labels(rule), settings::labels(rule, "annotations"));
+    if let Some((expr, selected)) = expression(rule, scope) {
+        group.add_rule(rule.text("record").or(rule.text("alert")).unwrap_or_default(), &selected);
+        out.put("expr", expr);
+    }
+    let (labels, annotations) = (labels(rule, scope), map(rule, "annotations", scope));
     out.put("labels", json!(labels));
     out.put("annotations", json!(annotations));
     match (out.get("record").and_then(Value::as_str), out.contains_key("alert")) {
@@ -57,9 +86,8 @@ fn read_rule(rule: &mut Fields, version: Version) -> Config {
         (None, true) => {
             for (section, templates) in [("labels", labels), ("annotations", annotations)] {
                 for (name, text) in templates {
-                    if let Err(problem) = template::check(&text, version) {
-                        rule.validate(section, |path, faults| faults.add(join(path, &name), problem));
-                    }
+                    let cost = template::measure(&text, scope.context.version);
+                    check_entry(rule, section, &name, cost.and_then(|cost| scope.budget.spend(cost)));
                 }
             }
         }
@@ -68,17 +96,26 @@ fn read_rule(rule: &mut Fields, version: Version) -> Config {
     out
 }
 
-fn expression(rule: &mut Fields, version: Version) -> Option<String> {
+/// Also returns the metrics that it selects.
+fn expression(rule: &mut Fields, scope: &Scope) -> Option<(String, Vec<Metric>)> {
     rule.require("expr");
     let expr = match rule.raw("expr")? {
         Value::Number(number) => number.to_string(),
         _ => rule.text("expr")?.to_owned(),
     };
-    rule.check("expr", promql::check(&expr, version)).map(|()| expr)
+    let measured = rule.check("expr", promql::measure(&expr, scope.context.version))?;
+    rule.check("expr", scope.budget.spend(measured.cost))?;
+    Some((expr, measured.metrics))
 }
 
-fn labels(fields: &mut Fields) -> BTreeMap<String, String> {
-    let labels = settings::labels(fields, "labels");
+fn map(fields: &mut Fields, name: &str, scope: &Scope) -> BTreeMap<String, String> {
+    let map = settings::labels(fields, name);
+    fields.check(name, scope.budget.spend(group_cost::of_map(&map)));
+    map
+}
+
+fn labels(fields: &mut Fields, scope: &Scope) -> BTreeMap<String, String> {
+    let labels = map(fields, "labels", scope);
     if labels.contains_key("__name__") {
         fields.fault("labels", "can't set __name__; remove it");
     }

@@ -17,10 +17,10 @@ pub fn job(fields: &mut Fields, job_label: Option<&str>, scope: &Scope) -> Confi
     let names = settings::naming(fields, &mut config);
     config.extend(settings::ingestion(fields, scope.context));
     config.extend(settings::timing(fields, "scrapeInterval", scope.context));
-    config.extend(settings::request(fields, "metricsPath", names));
+    config.extend(settings::request(fields, "metricsPath", names, &scope.budget));
     fields.copy_flags(&["enableCompression"], true, &mut config);
 
-    let own = relabel::read(fields, fields.either("relabelings", "relabelConfigs"), names);
+    let own = relabel::read(fields, fields.either("relabelings", "relabelConfigs"), names, &scope.budget);
     config.extend(service_discovery::read(fields, !own.is_empty(), scope));
     let mut rules = Vec::new();
     if !fields.is_native() {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::Context;
+use super::budget::Budget;
 use super::fields::{Config, Fields, Section, one_of};
 use super::relabel::{self, Names};
 use crate::syntax::version::Version;
@@ -94,7 +95,7 @@ pub fn scheme(fields: &mut Fields) -> Option<&'static str> {
 }
 
 /// What to request from a target, and how to treat the samples.
-pub fn request(fields: &mut Fields, path_field: &str, names: Names) -> Config {
+pub fn request(fields: &mut Fields, path_field: &str, names: Names, budget: &Budget) -> Config {
     let mut out = Config::new();
     out.put("scheme", scheme(fields));
     out.put("metricsPath", fields.text(path_field).filter(|path| *path != "/metrics"));
@@ -102,7 +103,7 @@ pub fn request(fields: &mut Fields, path_field: &str, names: Names) -> Config {
     fields.copy_flags(&["honorLabels", "trackTimestampsStaleness"], false, &mut out);
     fields.copy_flags(&["honorTimestamps"], true, &mut out);
     let relabelings = fields.either("metricRelabelings", "metricRelabelConfigs");
-    out.put("metricRelabelConfigs", relabel::read(fields, relabelings, names));
+    out.put("metricRelabelConfigs", relabel::read(fields, relabelings, names, budget));
     out
 }
 

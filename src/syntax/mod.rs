@@ -1,6 +1,7 @@
 //! The small languages that Prometheus and Kubernetes read.
 
 mod amount;
+pub mod cost;
 pub mod decode;
 pub mod duration;
 mod literal;

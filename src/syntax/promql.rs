@@ -3,9 +3,11 @@
 mod functions;
 mod lexer;
 mod parser;
+mod tally;
 
 use std::fmt;
 
+use super::cost::Cost;
 use super::version::Version;
 
 const MAX_BYTES: usize = 128 << 10;
@@ -29,16 +31,34 @@ impl fmt::Display for Type {
     }
 }
 
-/// Accepts what Prometheus `version` parses with no feature flags.
+/// The name that a selector asks for.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Metric {
+    Named(String),
+    /// Any that passes a matcher other than `=`.
+    Matched,
+}
+
+pub struct Measured {
+    pub cost: Cost,
+    pub metrics: Vec<Metric>,
+}
+
+/// Accepts what Prometheus `version` parses with no feature flags, whatever it costs.
 pub fn check(expr: &str, version: Version) -> Result<(), String> {
-    type_of(expr, version).map(drop)
+    read(expr, version).map(drop)
+}
+
+/// Like [`check`], but with the cost.
+pub fn measure(expr: &str, version: Version) -> Result<Measured, String> {
+    read(expr, version).map(|(_, measured)| measured)
 }
 
 pub fn is_scalar(expr: &str) -> bool {
-    type_of(expr, Version::new(u32::MAX, 0, 0)) == Ok(Type::Scalar)
+    matches!(read(expr, Version::new(u32::MAX, 0, 0)), Ok((Type::Scalar, _)))
 }
 
-fn type_of(expr: &str, version: Version) -> Result<Type, String> {
+fn read(expr: &str, version: Version) -> Result<(Type, Measured), String> {
     if expr.len() > MAX_BYTES {
         return Err(format!("the expression is longer than {} KiB; split it with recording rules", MAX_BYTES >> 10));
     }
@@ -86,6 +106,41 @@ mod tests {
             let error = check(expr, VERSION).unwrap_err();
             assert!(error.contains(message), "{error}");
         }
+    }
+
+    fn cost(expr: &str) -> Cost {
+        measure(expr, VERSION).unwrap().cost
+    }
+
+    #[test]
+    fn operators_are_limited_and_cost_their_square() {
+        let sum = |operators: usize| cost(&format!("1{}", "+1".repeat(operators)));
+        assert_eq!(sum(2000).excess, None);
+        assert!(sum(2001).excess.unwrap().contains("more than 2000 binary operators"));
+        assert_eq!(sum(2000).rule_nanos / sum(200).rule_nanos, 97);
+    }
+
+    #[test]
+    fn grouping_labels_cost_their_product_even_when_repeated() {
+        let expr = format!("a * on ({}) group_left ({}) b", "x,".repeat(8000), "y,".repeat(8000));
+        assert_eq!(cost(&expr).rule_nanos / 1_000_000, 768);
+    }
+
+    #[test]
+    fn counts_the_regexes_of_matchers_and_of_label_replace() {
+        let one = cost("up{a=~'x{900}'}").regex_bytes;
+        assert!(one > 100_000);
+        assert_eq!(cost("up{a=~'x{900}'} or up{a!~'x{900}', b='x{900}'}").regex_bytes, 2 * one);
+        assert!(cost("label_replace(up, 'a', 'b', 'c', (('x{900}')))").regex_bytes > 100_000);
+        assert!(cost("label_replace(up, 'a', 'x{900}', 'c', 'd')").regex_bytes < 2000);
+        assert_eq!(cost("label_join(up, 'a', 'b', 'c', 'x{900}')").regex_bytes, 0);
+    }
+
+    #[test]
+    fn lists_the_metrics_that_it_selects() {
+        let expr = "sum(a) + {'b'} + {__name__='c'} + {__name__=~'d.*'} + {job='e'}";
+        let named = |name: &str| Metric::Named(name.into());
+        assert_eq!(measure(expr, VERSION).unwrap().metrics, [named("a"), named("b"), named("c"), Metric::Matched]);
     }
 
     #[test]

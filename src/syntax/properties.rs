@@ -142,6 +142,35 @@ fn regexes_agree_with_promtool() {
     agrees(CONFIG, |rng| rng.text(REGEX, 6), |pattern| regex::check(pattern).is_ok(), file);
 }
 
+/// Groups in groups, each with alternatives that start alike in one of the ways that Go can take apart.
+fn nested_alternatives(rng: &mut Rng) -> String {
+    const STARTS: &[&str] =
+        &["a", "a", ".", "[ab]", "a{2}", r"\d", "(?:a)", "(?i:a)", "[Aa]", "é", "(?:a|b)", "(?:.a|.b)"];
+    let (width, open) = (2 + rng.below(20), rng.pick(&["(", "(?:", "(?i:"]));
+    let (start, close) = (rng.text(STARTS, 2), rng.pick(&[")", ")", ")+"]));
+    (0..=rng.below(48)).fold("z".into(), |inner, _| {
+        let mut branches: Vec<_> = (1..width).map(|count| start.repeat(count) + "xy").collect();
+        branches.insert(if rng.one_in(8) { rng.below(width) } else { width - 1 }, start.repeat(width) + &inner);
+        format!("{open}{}{close}", branches.join("|"))
+    })
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn promtool_accepts_the_nesting_that_we_do() {
+    let mut rng = Rng::seeded();
+    let patterns = (0..cases() / 20).map(|_| nested_alternatives(&mut rng));
+    let readable = patterns.filter(|pattern| regex::measure(pattern).is_ok());
+    let (accepted, refused): (Vec<_>, Vec<_>) = readable.partition(|pattern| regex::check(pattern).is_ok());
+    let relabeling = |pattern: &String| config_with("relabel_configs", json!([{"action": "drop", "regex": pattern}]));
+    let matcher = |pattern: &String| rule_file(json!({"record": "a", "expr": format!("up{{a=~`{pattern}`}}")}));
+    assert!(accepted.len() > refused.len());
+    assert_promtool_accepts(CONFIG, &accepted.iter().map(relabeling).collect::<Vec<_>>());
+    assert_promtool_accepts(RULES, &accepted.iter().map(matcher).collect::<Vec<_>>());
+    let verdicts = promtool_accepts(CONFIG, &refused.iter().map(relabeling).collect::<Vec<_>>());
+    assert!(verdicts.contains(&false), "no input reaches Go's limit");
+}
+
 #[test]
 #[ignore = "needs promtool"]
 fn durations_agree_with_promtool() {
@@ -177,7 +206,7 @@ fn matchers_agree_with_promtool_on_the_empty_string() {
 fn templates_agree_with_promtool() {
     let generate = |rng: &mut Rng| sentence(rng, "<body>", TEMPLATE, TEMPLATE_NOISE);
     let file = |text: &str| rule_file(json!({"alert": "A", "expr": "up", "annotations": {"a": text}}));
-    agrees(RULES, generate, |text| template::check(text, VERSION).is_ok(), file);
+    agrees(RULES, generate, |text| template::measure(text, VERSION).is_ok(), file);
 }
 
 #[test]
@@ -215,9 +244,9 @@ fn no_parser_panics_and_errors_stay_short() {
             [rng.text(&pieces, 12), rng.text(DURATION, 30), rng.mutate(&query, &pieces), rng.mutate(&body, &pieces)]
         {
             let errors = [
-                regex::check(&text).err(),
+                regex::measure(&text).err(),
                 promql::check(&text, VERSION).err(),
-                template::check(&text, VERSION).err(),
+                template::measure(&text, VERSION).err(),
                 duration::parse(&text).err(),
                 duration::parse_lenient(&text).err(),
                 size::quantity_bytes(&text).err(),

@@ -1,31 +1,78 @@
 //! Go's regular expressions. Rust's dialect differs in both directions, so this reads Go's grammar itself.
 
+mod matcher;
+mod nesting;
+mod parser;
+mod program;
+mod tree;
+
+use std::ops::RangeInclusive;
+
+use super::cost::Cost;
 use super::shown;
+use tree::Tree;
 
 const MAX_BYTES: usize = 64 << 10;
-const MAX_DEPTH: usize = 50;
-/// Go's limit on a counted repeat, and on the product of nested ones.
-const MAX_REPEAT: u64 = 1000;
 /// Bounds the program that Go compiles, well below Go's own limit.
 const MAX_SIZE: u64 = 200_000;
-const UNICODE_CLASS_SIZE: u64 = 100;
+/// Go's limit on the height of a parse tree.
+const MAX_HEIGHT: u64 = 1000;
+const MAX_FOLDED_CHARACTERS: u64 = 1_000_000;
 
-const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
-const UNICODE_CLASSES: &str = "Any C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps \
-    S Sc Sk Sm So Z Zl Zp Zs Arabic Armenian Bengali Bopomofo Braille Cherokee Common Coptic Cyrillic Devanagari \
-    Ethiopic Georgian Greek Gujarati Gurmukhi Han Hangul Hebrew Hiragana Inherited Kannada Katakana Khmer Lao Latin \
-    Malayalam Mongolian Myanmar Oriya Sinhala Syriac Tamil Telugu Thaana Thai Tibetan Tifinagh Yi";
+const NANOS_PER_FOLDED_CHARACTER: u64 = 100;
+/// At each level that it makes of alternatives, Go moves what is left of them.
+const NANOS_PER_BYTE_AND_LEVEL: u64 = 12;
 
-/// Checks a pattern that Prometheus will wrap in anchors, as it does for relabeling.
+const SPECIAL: &str = r"\.+*?()|[]{}^$";
+/// From the first to the last character that has another case.
+const CASED: RangeInclusive<u32> = 0x41..=0x1_e943;
+
+pub(super) struct Matcher {
+    pub matches_empty: bool,
+    pub cost: Cost,
+}
+
+/// Checks a pattern that Prometheus will wrap in anchors, as it does for relabeling, whatever it costs.
 pub fn check(pattern: &str) -> Result<(), String> {
-    parse(Parser { rest: pattern, is_wrapped: true }).map(drop)
+    check_height(pattern, height(&read(pattern, true)?))
+}
+
+/// Like [`check`], but with the cost. Nesting past Go's limit is an excess here, as its estimate can be too high.
+pub fn measure(pattern: &str) -> Result<Cost, String> {
+    read(pattern, true).map(|tree| cost(pattern, &tree))
+}
+
+/// The cost of a pattern of our own making, which may have any length but has no counted repeats.
+pub fn cost_of_generated(pattern: &str) -> Cost {
+    parser::parse(pattern, true).map(|tree| cost(pattern, &tree)).unwrap_or_default()
+}
+
+/// The cost of a pattern that needn't be valid for Prometheus to load it. Go may still compile one that we can't read.
+pub(super) fn cost_of_unchecked(pattern: &str) -> Cost {
+    measure(pattern).unwrap_or_else(|_| {
+        // The worst that one byte can cost is its share of `x{0,1000}`, of `\pL`, and of a wide range under `(?i)`.
+        let bytes_each = if pattern.contains('{') { 300_000 } else { 6000 };
+        let length = pattern.len() as u64;
+        Cost { regex_bytes: length * bytes_each, regex_nanos: length * 2_000_000, ..Cost::default() }
+    })
+}
+
+/// Checks a PromQL matcher's pattern.
+pub(super) fn matcher(pattern: &str) -> Result<Matcher, String> {
+    let tree = read(pattern, false)?;
+    let cost = matcher::cost_of_words(pattern).unwrap_or_else(|| {
+        let mut cost = cost(pattern, &tree);
+        cost.add(matcher::cost(&tree.branches));
+        cost
+    });
+    Ok(Matcher { matches_empty: tree::matches_empty(&tree.branches), cost })
 }
 
 /// A pattern that matches exactly `text`.
 pub fn escape(text: &str) -> String {
     let mut pattern = String::with_capacity(text.len());
     for c in text.chars() {
-        if r"\.+*?()|[]{}^$".contains(c) {
+        if SPECIAL.contains(c) {
             pattern.push('\\');
         }
         pattern.push(c);
@@ -33,264 +80,66 @@ pub fn escape(text: &str) -> String {
     pattern
 }
 
-/// Checks a PromQL matcher's pattern, and tells whether it matches the empty string.
-pub(super) fn matches_empty(pattern: &str) -> Result<bool, String> {
-    parse(Parser { rest: pattern, is_wrapped: false }).map(|piece| piece.matches_empty)
+fn read(pattern: &str, is_wrapped: bool) -> Result<Tree<'_>, String> {
+    let invalid = |problem: String| format!("{} is not a valid Go (RE2) regex: {problem}", shown(pattern));
+    if pattern.len() > MAX_BYTES {
+        return Err(invalid(format!("it is longer than {} KiB; split it", MAX_BYTES >> 10)));
+    }
+    let tree = parser::parse(pattern, is_wrapped).map_err(invalid)?;
+    if tree::size(&tree.branches).map_err(invalid)? > MAX_SIZE {
+        return Err(invalid("it is too large once its repeats are expanded; simplify it".into()));
+    }
+    Ok(tree)
 }
 
-fn parse(mut parser: Parser) -> Result<Piece, String> {
-    let pattern = parser.rest;
-    let parsed = if pattern.len() > MAX_BYTES {
-        Err(format!("it is longer than {} KiB; split it", MAX_BYTES >> 10))
-    } else {
-        parser.alternatives(0)
-    };
-    let problem = match parsed {
-        Ok(_) if !parser.rest.is_empty() => r"a ) closes nothing; write \) for the character".into(),
-        Ok(piece) if piece.size > MAX_SIZE => "it is too large once its repeats are expanded; simplify it".into(),
-        Ok(piece) => return Ok(piece),
-        Err(problem) => problem,
-    };
-    Err(format!("{} is not a valid Go (RE2) regex: {problem}", shown(pattern)))
+/// Prometheus's anchors add a level.
+fn height(tree: &Tree) -> u64 {
+    nesting::height(&tree.branches) + 1
 }
 
-#[derive(Clone, Copy)]
-struct Piece {
-    matches_empty: bool,
-    /// The largest product of nested counted repeats.
-    repeats: u64,
-    size: u64,
+fn cost(pattern: &str, tree: &Tree) -> Cost {
+    let height = height(tree);
+    let mut cost = program::cost(&tree.branches);
+    cost.regex_nanos += tree.folded_characters * NANOS_PER_FOLDED_CHARACTER
+        + pattern.len() as u64 * height * NANOS_PER_BYTE_AND_LEVEL
+        + tree.searched_bytes;
+    cost.excess = check_height(pattern, height).and_then(|()| check_folding(pattern, tree)).err();
+    cost
 }
 
-const CHARACTER: Piece = Piece { matches_empty: false, repeats: 1, size: 1 };
-const EMPTY: Piece = Piece { matches_empty: true, ..CHARACTER };
-
-impl Piece {
-    fn then(self, next: Piece) -> Piece {
-        Piece {
-            matches_empty: self.matches_empty && next.matches_empty,
-            repeats: self.repeats.max(next.repeats),
-            size: self.size.saturating_add(next.size),
-        }
+fn check_height(pattern: &str, height: u64) -> Result<(), String> {
+    if height <= MAX_HEIGHT {
+        return Ok(());
     }
-
-    fn repeated(self, min: u64, max: Option<u64>) -> Result<Piece, String> {
-        let times = max.unwrap_or(min).max(1);
-        if max.is_some_and(|max| max < min) {
-            return Err("a repeat's minimum is above its maximum".into());
-        }
-        if self.repeats.saturating_mul(times) > MAX_REPEAT {
-            return Err(format!("a repeat is above {MAX_REPEAT} (nested repeats multiply)"));
-        }
-        let size = self.size.saturating_add(1).saturating_mul(times);
-        Ok(Piece { matches_empty: self.matches_empty || min == 0, repeats: self.repeats * times, size })
-    }
+    Err(format!(
+        "the alternatives of {} start alike for so long that Go may nest them past its {MAX_HEIGHT} levels; \
+         write their common start once, or split the regex",
+        shown(pattern)
+    ))
 }
 
-struct Parser<'a> {
-    rest: &'a str,
-    /// Whether more follows the pattern, which a `\Q` with no end would swallow.
-    is_wrapped: bool,
-}
-
-impl Parser<'_> {
-    fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+fn check_folding(pattern: &str, tree: &Tree) -> Result<(), String> {
+    if tree.folded_characters <= MAX_FOLDED_CHARACTERS {
+        return Ok(());
     }
-
-    fn next(&mut self) -> Option<char> {
-        let c = self.rest.chars().next()?;
-        self.rest = &self.rest[c.len_utf8()..];
-        Some(c)
-    }
-
-    fn alternatives(&mut self, depth: usize) -> Result<Piece, String> {
-        if depth > MAX_DEPTH {
-            return Err(format!("groups are nested more than {MAX_DEPTH} deep"));
-        }
-        let mut all = self.sequence(depth)?;
-        while self.eat("|") {
-            let next = self.sequence(depth)?;
-            all = Piece { matches_empty: all.matches_empty || next.matches_empty, ..all.then(next) };
-        }
-        Ok(all)
-    }
-
-    fn sequence(&mut self, depth: usize) -> Result<Piece, String> {
-        let mut all = EMPTY;
-        while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
-            if self.repeat().is_some() {
-                return Err("a repeat has nothing before it, or follows another; write .* for any text".into());
-            }
-            if self.eat(r"\Q") {
-                let to_the_end = (!self.is_wrapped).then_some((self.rest, ""));
-                let (quoted, rest) = self.rest.split_once(r"\E").or(to_the_end).ok_or(r"\Q has no \E")?;
-                self.rest = rest;
-                // A repeat after \E binds to the last character alone.
-                let Some((last, _)) = quoted.char_indices().next_back() else { continue };
-                all = all.then(Piece { matches_empty: last == 0, repeats: 1, size: last as u64 });
-                all = all.then(self.with_repeat(CHARACTER)?);
-            } else if let Some(atom) = self.atom(depth)? {
-                all = all.then(self.with_repeat(atom)?);
-            }
-        }
-        Ok(all)
-    }
-
-    fn with_repeat(&mut self, atom: Piece) -> Result<Piece, String> {
-        self.repeat().map_or(Ok(atom), |(min, max)| atom.repeated(min, max))
-    }
-
-    fn repeat(&mut self) -> Option<(u64, Option<u64>)> {
-        let (bounds, length) = match self.rest.bytes().next()? {
-            b'*' => ((0, None), 1),
-            b'+' => ((1, None), 1),
-            b'?' => ((0, Some(1)), 1),
-            b'{' => counted_repeat(&self.rest[1..])?,
-            _ => return None,
-        };
-        self.rest = &self.rest[length..];
-        self.eat("?");
-        Some(bounds)
-    }
-
-    /// None stands for a group that only sets flags.
-    fn atom(&mut self, depth: usize) -> Result<Option<Piece>, String> {
-        if let Some(class) = self.escaped_class()? {
-            return Ok(Some(class));
-        }
-        Ok(Some(match self.next() {
-            Some('(') => return self.group(depth),
-            Some('[') => self.class()?,
-            Some('^' | '$') => EMPTY,
-            Some('\\') if self.eat("A") || self.eat("z") || self.eat("B") => EMPTY,
-            Some('\\') if self.eat("b") => CHARACTER,
-            Some('\\') => self.escape().map(|_| CHARACTER)?,
-            _ => CHARACTER,
-        }))
-    }
-
-    fn group(&mut self, depth: usize) -> Result<Option<Piece>, String> {
-        if ["?=", "?!", "?<=", "?<!"].iter().any(|start| self.rest.starts_with(start)) {
-            return Err("lookahead and lookbehind are not supported; negate with a drop rule or !~".into());
-        }
-        if self.eat("?P<") || self.eat("?<") {
-            let is_name = |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-            let named = self.rest.split_once('>').filter(|(name, _)| is_name(name));
-            self.rest = named.ok_or("a group's name must be letters, digits and _")?.1;
-        } else if self.eat("?") {
-            let rest = self.rest.trim_start_matches(['i', 'm', 's', 'U', '-']);
-            let flags = &self.rest[..self.rest.len() - rest.len()];
-            self.rest = rest;
-            let are_flags = flags.matches('-').count() < 2 && !flags.ends_with('-');
-            match self.next() {
-                Some(')') if are_flags => return Ok(None),
-                Some(':') if are_flags => {}
-                _ => return Err("the only flags are i, m, s and U".into()),
-            }
-        }
-        let inner = self.alternatives(depth + 1)?;
-        if self.eat(")") {
-            Ok(Some(inner.then(EMPTY)))
-        } else {
-            Err(r"a ( is not closed; write \( for the character".into())
-        }
-    }
-
-    fn class(&mut self) -> Result<Piece, String> {
-        self.eat("^");
-        let mut class = CHARACTER;
-        loop {
-            if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) {
-                if !POSIX_CLASSES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
-                    return Err(format!("{} is not a POSIX class", shown(name)));
-                }
-                self.rest = rest;
-            } else if let Some(inner) = self.escaped_class()? {
-                class.size += inner.size - 1;
-            } else {
-                let low = self.class_character()?;
-                if !self.rest.starts_with("-]") && self.eat("-") && self.class_character()? < low {
-                    return Err("a range in [] runs backwards; put a literal - last".into());
-                }
-            }
-            if self.eat("]") {
-                return Ok(class);
-            }
-        }
-    }
-
-    fn class_character(&mut self) -> Result<u32, String> {
-        match self.next() {
-            Some('\\') => self.escape(),
-            Some(c) => Ok(c.into()),
-            None => Err(r"a [ is not closed; write \[ for the character".into()),
-        }
-    }
-
-    fn escaped_class(&mut self) -> Result<Option<Piece>, String> {
-        if [r"\d", r"\D", r"\s", r"\S", r"\w", r"\W"].iter().any(|class| self.eat(class)) {
-            return Ok(Some(CHARACTER));
-        }
-        if !self.eat(r"\p") && !self.eat(r"\P") {
-            return Ok(None);
-        }
-        let split = if self.eat("{") { self.rest.split_once('}') } else { self.rest.split_at_checked(1) };
-        let (name, rest) = split.ok_or(r"\p needs a class, such as \pL or \p{Greek}")?;
-        if !UNICODE_CLASSES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
-            return Err(format!("{} is not a supported Unicode category or script", shown(name)));
-        }
-        self.rest = rest;
-        Ok(Some(Piece { size: UNICODE_CLASS_SIZE, ..CHARACTER }))
-    }
-
-    /// The character that the escape after a backslash stands for.
-    fn escape(&mut self) -> Result<u32, String> {
-        let octal_digits = self.rest.bytes().take(3).take_while(|b| (b'0'..=b'7').contains(b)).count();
-        if octal_digits > 1 || self.rest.starts_with('0') {
-            let (digits, rest) = self.rest.split_at(octal_digits);
-            self.rest = rest;
-            return Ok(digits.bytes().fold(0, |sum, digit| sum * 8 + u32::from(digit - b'0')));
-        }
-        match self.next().ok_or("it ends with a backslash")? {
-            'x' => self.hexadecimal().ok_or_else(|| r"\x needs two hexadecimal digits, or a code point in {}".into()),
-            'a' => Ok(7),
-            't' => Ok(9),
-            'n' => Ok(10),
-            'v' => Ok(11),
-            'f' => Ok(12),
-            'r' => Ok(13),
-            '1'..='9' => Err("backreferences are not supported".into()),
-            c if c.is_ascii() && !c.is_ascii_alphanumeric() => Ok(c.into()),
-            c => Err(format!(r"\{} is not an escape that Go knows", c.escape_debug())),
-        }
-    }
-
-    fn hexadecimal(&mut self) -> Option<u32> {
-        let (digits, rest) = if self.eat("{") { self.rest.split_once('}') } else { self.rest.split_at_checked(2) }?;
-        self.rest = rest;
-        u32::from_str_radix(digits, 16).ok().filter(|code| *code <= 0x10_ffff && !digits.starts_with('+'))
-    }
-}
-
-/// The bounds and length of `{n}`, `{n,}` or `{n,m}`, given the text after the brace. Any other brace is a literal.
-fn counted_repeat(text: &str) -> Option<((u64, Option<u64>), usize)> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && c != ',').filter(|end| text[*end..].starts_with('}'))?;
-    let count = |digits: &str| {
-        let is_count = digits == "0" || (digits.starts_with(|c| ('1'..='9').contains(&c)) && !digits.contains(','));
-        is_count.then(|| digits.parse().unwrap_or(u64::MAX))
-    };
-    let bounds = match text[..end].split_once(',') {
-        None => (count(&text[..end])?, count(&text[..end])),
-        Some((min, "")) => (count(min)?, None),
-        Some((min, max)) => (count(min)?, Some(count(max)?)),
-    };
-    Some((bounds, end + 2))
+    Err(format!(
+        "the ranges of {} span more than {MAX_FOLDED_CHARACTERS} characters under (?i), which is slow to compile; \
+         narrow them, or put them in (?-i:...)",
+        shown(pattern)
+    ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::syntax::testing::{metric_names, tall_regex};
+
+    const MIB: u64 = 1 << 20;
+    const MILLISECOND: u64 = 1_000_000;
+
+    fn matches_empty(pattern: &str) -> Result<bool, String> {
+        matcher(pattern).map(|matcher| matcher.matches_empty)
+    }
 
     #[test]
     fn accepts_what_only_go_accepts() {
@@ -321,5 +170,98 @@ mod tests {
         for (pattern, expected) in [(".*", true), ("a|", true), ("^(a?)+$", true), (".+", false), (r"\Qab\E*", false)] {
             assert_eq!(matches_empty(pattern), Ok(expected), "{pattern}");
         }
+    }
+
+    #[test]
+    fn a_posix_class_needs_its_end() {
+        assert_eq!(check("[[:alpha:]][[:a]"), Ok(()));
+        assert_eq!(check("[[:]"), Ok(()));
+        assert!(check("[[:a][[:alpha:]]").unwrap_err().contains("not a POSIX class"));
+        assert_eq!(check(&format!("[{}]", "[:a".repeat(21_000))), Ok(()));
+    }
+
+    #[test]
+    fn refuses_alternatives_that_go_nests_too_deep() {
+        let twice = |start: &str| format!("{0}x|{0}yz", start.repeat(1100));
+        let through_groups = format!("(?:{0}x|b)|(?:{0}yz|c)", ".".repeat(1100));
+        for pattern in [tall_regex(30, 25), twice("."), twice("[ab]"), twice("a{2}"), through_groups] {
+            assert!(check(&pattern).unwrap_err().contains("1000 levels"), "{pattern}");
+            assert_eq!(measure(&pattern).unwrap().excess, check(&pattern).err());
+            assert_eq!(matcher(&pattern).unwrap().cost.excess, check(&pattern).err());
+        }
+    }
+
+    #[test]
+    fn accepts_long_lists() {
+        let names = metric_names(2000);
+        let long = "a".repeat(2000);
+        for pattern in [
+            names.clone(),
+            format!("(?i)({names})_(sum|count)"),
+            names.replace('_', "."),
+            format!("{names}|{long}"),
+            format!("x{long}|y{long}|.*{long}"),
+            tall_regex(15, 25),
+        ] {
+            let cost = measure(&pattern).unwrap();
+            assert_eq!(cost.excess, None);
+            assert!(cost.regex_bytes < 4 * MIB && cost.regex_nanos < 200 * MILLISECOND, "{cost:?}");
+        }
+    }
+
+    #[test]
+    fn memory_is_near_what_prometheus_takes() {
+        let wide_class: String = (0..5000).filter_map(|n| char::from_u32(0x4e00 + 2 * n)).collect();
+        for (pattern, measured_kib) in [
+            ("(.+)".into(), 1.3),
+            ("a".repeat(900), 113.0),
+            (r"\w{900}".into(), 155.0),
+            ("x{1000}".repeat(99), 4530.0),
+            ("x{0,1000}".repeat(99), 26_600.0),
+            (r"\pL{900}".into(), 8230.0),
+            (format!(r"{}\pL", "()".repeat(300)), 5550.0),
+            (format!("[{wide_class}]{{900}}"), 54_200.0),
+        ] {
+            let ratio = measure(&pattern).unwrap().regex_bytes as f64 / 1024.0 / measured_kib;
+            assert!((0.9..1.7).contains(&ratio), "{}: {ratio}", shown(&pattern));
+        }
+    }
+
+    #[test]
+    fn only_ranges_that_ignore_case_are_folded() {
+        let ranges = r"[B-\x{1e942}]".repeat(70);
+        let excess = |pattern: String| measure(&pattern).unwrap().excess;
+        for pattern in [format!("(?i){ranges}"), format!("(?si:a|({ranges}))")] {
+            assert!(excess(pattern).unwrap().contains("under (?i)"));
+        }
+        for start in ["", "(?i:a)", "((?i)a)", "(?i)(?s-i)"] {
+            assert_eq!(excess(format!("{start}{ranges}")), None, "{start}");
+        }
+        assert_eq!(excess(format!("(?i){}", r"[\x00-\x{10ffff}][^a]".repeat(70))), None);
+    }
+
+    #[test]
+    fn a_chain_of_optional_characters_is_slow_to_compile() {
+        let letters = || (0..480).filter_map(|n| char::from_u32(0x4e00 + 2 * n));
+        let nanos = |pattern: String| measure(&pattern).unwrap().regex_nanos;
+        assert!(nanos(letters().flat_map(|c| [c, '?']).collect()) > 1000 * MILLISECOND);
+        assert!(nanos(letters().flat_map(|c| [c, '|']).collect()) < 50 * MILLISECOND);
+    }
+
+    #[test]
+    fn a_matcher_has_costs_of_its_own() {
+        let cost = |pattern: &str| matcher(pattern).unwrap().cost;
+        assert_eq!(cost(&metric_names(2000)).regex_bytes, 160_000);
+        assert!(cost(&format!("[a-p][a-p]{}", "x".repeat(60_000))).regex_bytes > 30 * MIB);
+        assert!(cost(&format!("[a-p][a-p]{}", "[x](y)".repeat(5000))).regex_nanos > 40_000 * MILLISECOND);
+        assert!(cost("[^/]+").regex_nanos > 5 * MILLISECOND);
+        assert!(measure("[^/]+").unwrap().regex_nanos < MILLISECOND / 100);
+    }
+
+    #[test]
+    fn what_cannot_be_read_is_taken_at_its_worst() {
+        assert_eq!(cost_of_unchecked("(.*)"), measure("(.*)").unwrap());
+        assert!(cost_of_unchecked("(?=a)b{2}").regex_bytes < 4 * MIB);
+        assert!(cost_of_unchecked(&"x{0,1000}".repeat(1000)).regex_bytes > 260 * MIB);
     }
 }

@@ -1,38 +1,31 @@
-//! Checks an alert's Go template as Prometheus does when it loads the rule.
+//! Checks an alert's Go template as Prometheus does when it loads the rule, and finds what it costs to run.
 
+mod checker;
+mod functions;
 mod lexer;
+mod numbers;
+mod steps;
+mod variables;
 
-use std::collections::BTreeSet;
-
+use super::cost::Cost;
 use super::shown;
 use super::version::Version;
-use lexer::Token;
+use checker::Checker;
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_DEPTH: usize = 50;
+/// Prometheus gives the alert's own template a name with this prefix.
+const OWN_PREFIX: &str = "__alert_";
 
-const VARIABLES: [&str; 5] = ["$", "$labels", "$value", "$externalLabels", "$externalURL"];
-const FUNCTIONS: &str = "and call eq ge gt html index js le len lt ne not or print printf println slice urlquery \
-    args externalURL first graphLink humanize humanize1024 humanizeDuration humanizePercentage humanizeTimestamp \
-    label match parseDuration pathPrefix query reReplaceAll safeHtml sortByLabel stripDomain stripPort strvalue \
-    tableLink title toLower toTime toUpper value";
-const NEWER_FUNCTIONS: [(&str, Version); 3] =
-    [("now", Version::new(3, 6, 0)), ("toDuration", Version::new(3, 6, 0)), ("urlQueryEscape", Version::new(3, 8, 0))];
-
-pub fn check(text: &str, version: Version) -> Result<(), String> {
+/// Accepts what Prometheus `version` parses, whatever it costs.
+pub fn measure(text: &str, version: Version) -> Result<Cost, String> {
     if !text.contains("{{") {
-        return Ok(());
+        return Ok(Cost::default());
     }
     if text.len() > MAX_BYTES {
         return Err(format!("the template is longer than {} KiB; shorten it", MAX_BYTES >> 10));
     }
-    let mut checker = Checker {
-        version,
-        tokens: Vec::new(),
-        variables: VARIABLES.into(),
-        blocks: Vec::new(),
-        names: BTreeSet::new(),
-    };
+    let mut checker = Checker::new(version);
     let mut rest = text;
     while let Some(start) = rest.find("{{") {
         let action = &rest[start..];
@@ -40,202 +33,19 @@ pub fn check(text: &str, version: Version) -> Result<(), String> {
             let quoted = action.split_inclusive("}}").next().unwrap_or(action);
             format!("invalid template at {}: {problem}", shown(quoted))
         };
-        (checker.tokens, rest) = lexer::action(&action[2..]).map_err(located)?;
-        checker.tokens.reverse();
-        checker.action().map_err(located)?;
+        let (tokens, after) = lexer::action(&action[2..]).map_err(located)?;
+        checker.read(tokens, rest.len() - after.len()).map_err(located)?;
+        rest = after;
     }
-    match checker.blocks.last() {
-        Some(block) => Err(format!("invalid template: {{{{ {} }}}} has no {{{{ end }}}}", block.keyword)),
-        None => Ok(()),
-    }
+    checker.finish()
 }
 
-/// An action that awaits its `end`.
-struct Block<'a> {
-    keyword: &'a str,
-    /// How many variables were declared before it.
-    variables: usize,
-    in_else: bool,
-}
-
-impl Block<'_> {
-    /// A named template sees nothing of what surrounds it.
-    fn is_template(&self) -> bool {
-        matches!(self.keyword, "define" | "block")
-    }
-}
-
-struct Checker<'a> {
-    version: Version,
-    /// What is left of the current action, last token first.
-    tokens: Vec<Token<'a>>,
-    variables: Vec<&'a str>,
-    blocks: Vec<Block<'a>>,
-    names: BTreeSet<String>,
-}
-
-impl<'a> Checker<'a> {
-    fn eat(&mut self, token: &Token<'a>) -> bool {
-        self.tokens.pop_if(|next| next == token).is_some()
-    }
-
-    /// Like `eat`, but spaces may come first.
-    fn eat_spaced(&mut self, token: &Token<'a>) -> bool {
-        let spaced = self.eat(&Token::Space);
-        let found = self.eat(token);
-        if spaced && !found {
-            self.tokens.push(Token::Space);
-        }
-        found
-    }
-
-    fn action(&mut self) -> Result<(), String> {
-        let keywords = ["if", "with", "range", "else", "end", "break", "continue", "define", "block", "template"];
-        match keywords.into_iter().find(|keyword| self.eat_spaced(&Token::Word(keyword))) {
-            Some(keyword @ ("if" | "with" | "range")) => {
-                self.open(keyword)?;
-                self.pipeline(keyword == "range", 0)?;
-            }
-            Some("else") => self.otherwise()?,
-            Some("end") => {
-                let block = self.blocks.pop().ok_or("there is nothing to end")?;
-                self.variables.truncate(block.variables);
-            }
-            Some(keyword @ ("break" | "continue")) => {
-                let mut around = self.blocks.iter().rev().take_while(|block| !block.is_template());
-                if !around.any(|block| block.keyword == "range" && !block.in_else) {
-                    return Err(format!("{keyword} is outside a range"));
-                }
-            }
-            Some(keyword) => self.named_template(keyword)?,
-            None if self.eat(&Token::Comment) => {}
-            None => self.pipeline(false, 0)?,
-        }
-        self.eat(&Token::Space);
-        if self.tokens.is_empty() { Ok(()) } else { Err("expected }}".into()) }
-    }
-
-    fn open(&mut self, keyword: &'a str) -> Result<(), String> {
-        self.blocks.push(Block { keyword, variables: self.variables.len(), in_else: false });
-        if self.blocks.len() > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
-    }
-
-    fn otherwise(&mut self) -> Result<(), String> {
-        let block = self.blocks.pop_if(|block| !block.in_else && !block.is_template());
-        let block = block.ok_or("else needs an if, with or range that has no else yet")?;
-        let chained = block.keyword != "range" && self.eat_spaced(&Token::Word(block.keyword));
-        self.blocks.push(Block { in_else: !chained, ..block });
-        if chained { self.pipeline(false, 0) } else { Ok(()) }
-    }
-
-    fn named_template(&mut self, keyword: &'a str) -> Result<(), String> {
-        self.eat(&Token::Space);
-        let Some(Token::Text(name)) = self.tokens.pop() else { return Err(format!("{keyword} needs a quoted name")) };
-        self.eat(&Token::Space);
-        if keyword == "block" || (keyword == "template" && !self.tokens.is_empty()) {
-            self.pipeline(false, 0)?;
-        }
-        if keyword == "template" {
-            return Ok(());
-        }
-        if keyword == "define" && !self.blocks.is_empty() {
-            return Err("define can't be inside another action".into());
-        }
-        // Prometheus gives the alert's own template a name with this prefix.
-        if name.starts_with("__alert_") || !self.names.insert(name) {
-            return Err("a template of this name exists already".into());
-        }
-        self.open(keyword)
-    }
-
-    fn pipeline(&mut self, is_range: bool, depth: usize) -> Result<(), String> {
-        if depth > MAX_DEPTH {
-            return Err(too_deep());
-        }
-        self.declarations(is_range)?;
-        let mut is_first = true;
-        loop {
-            self.eat(&Token::Space);
-            if self.operand(depth)? && !is_first {
-                return Err("only a function can follow |".into());
-            }
-            while self.eat(&Token::Space) && !matches!(self.tokens.last(), None | Some(Token::Symbol('|' | ')'))) {
-                self.operand(depth)?;
-            }
-            if !self.eat(&Token::Symbol('|')) {
-                return Ok(());
-            }
-            // Go lets a pipeline end with a bar.
-            self.eat(&Token::Space);
-            if matches!(self.tokens.last(), None | Some(Token::Symbol(')'))) {
-                return Ok(());
-            }
-            is_first = false;
-        }
-    }
-
-    fn declarations(&mut self, is_range: bool) -> Result<(), String> {
-        self.eat(&Token::Space);
-        let Some(&Token::Variable(name)) = self.tokens.last() else { return Ok(()) };
-        self.tokens.pop();
-        if is_range && self.eat_spaced(&Token::Symbol(',')) {
-            self.eat(&Token::Space);
-            match self.tokens.pop() {
-                Some(Token::Variable(second)) if self.eat_spaced(&Token::Assign) => {
-                    self.variables.extend([name, second])
-                }
-                _ => return Err("expected range $key, $value := ...".into()),
-            }
-        } else if self.eat_spaced(&Token::Assign) {
-            self.variables.push(name);
-        } else {
-            self.tokens.push(Token::Variable(name));
-        }
-        Ok(())
-    }
-
-    /// Returns whether the operand is a constant.
-    fn operand(&mut self, depth: usize) -> Result<bool, String> {
-        match self.tokens.pop() {
-            Some(Token::Constant | Token::Text(_) | Token::Word("true" | "false" | "nil")) => return Ok(true),
-            Some(Token::Word(name)) => self.function(name)?,
-            Some(Token::Variable(name)) => self.variable(name)?,
-            Some(Token::Field) => {}
-            Some(Token::Symbol('(')) => {
-                self.pipeline(false, depth + 1)?;
-                if !self.eat(&Token::Symbol(')')) {
-                    return Err("expected )".into());
-                }
-            }
-            _ => return Err("expected a value".into()),
-        }
-        while self.eat(&Token::Field) {}
-        Ok(false)
-    }
-
-    fn function(&self, name: &str) -> Result<(), String> {
-        match NEWER_FUNCTIONS.iter().find(|(newer, _)| *newer == name) {
-            Some((_, since)) if self.version < *since => {
-                Err(format!("function {name} needs Prometheus {since}, and this is {}", self.version))
-            }
-            None if !FUNCTIONS.split(' ').any(|known| known == name) => {
-                Err(format!("Prometheus has no template function {}", shown(name)))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn variable(&self, name: &str) -> Result<(), String> {
-        let first = self.blocks.iter().rfind(|block| block.is_template()).map_or(0, |block| block.variables);
-        if name == "$" || self.variables[first..].contains(&name) {
-            return Ok(());
-        }
-        Err(format!("variable {} is not defined here; an alert has {}", shown(name), VARIABLES[1..].join(", ")))
-    }
-}
-
-fn too_deep() -> String {
-    format!("nested more than {MAX_DEPTH} deep")
+/// The cost of a template that needn't be valid for Prometheus to load it. Go may still run one that we can't read.
+pub fn cost_of_unchecked(text: &str, version: Version) -> Cost {
+    measure(text, version).unwrap_or_else(|problem| {
+        let could_loop = text.contains("range") || text.contains("template");
+        Cost { excess: could_loop.then_some(problem), ..Cost::default() }
+    })
 }
 
 #[cfg(test)]
@@ -243,6 +53,14 @@ mod tests {
     use super::*;
 
     const VERSION: Version = Version::new(3, 5, 3);
+
+    fn check(text: &str, version: Version) -> Result<(), String> {
+        measure(text, version)?.excess.map_or(Ok(()), Err)
+    }
+
+    fn excess(text: &str) -> String {
+        measure(text, VERSION).unwrap().excess.expect(text)
+    }
 
     #[test]
     fn accepts_valid_templates() {
@@ -274,5 +92,79 @@ mod tests {
             assert!(error.contains(message), "{error}");
         }
         assert_eq!(check("{{ now }}", Version::new(3, 13, 2)), Ok(()));
+    }
+
+    #[test]
+    fn a_variable_outlives_one_that_hid_it() {
+        assert_eq!(check("{{ $a := 1 }}{{ if 1 }}{{ $a := 2 }}{{ end }}{{ $a }}", VERSION), Ok(()));
+    }
+
+    #[test]
+    fn follows_a_large_number_to_its_range() {
+        for text in [
+            "{{ range N }}{{ end }}",
+            "{{ range $i := ((+N)) }}{{ end }}",
+            "{{ $a := N }}{{ $b := $a }}{{ range $b }}{{ end }}",
+            "{{ $a := 1 }}{{ range 2 }}{{ range $a }}{{ end }}{{ $a = N }}{{ end }}",
+            "{{ with N }}{{ if 1 }}{{ range . }}{{ end }}{{ end }}{{ end }}",
+            "{{ with 0 }}{{ else with N }}{{ range . }}{{ end }}{{ end }}",
+            "{{ range N | or 0 }}{{ end }}",
+            "{{ define `a` }}{{ range $ }}{{ end }}{{ end }}{{ template `a` N }}",
+            "{{ block `a` N }}{{ range . }}{{ end }}{{ end }}",
+        ] {
+            assert!(excess(&text.replace('N', "9000000000000000")).contains("more than 100000 steps"));
+            assert_eq!(check(&text.replace('N', "100"), VERSION), Ok(()), "{text}");
+        }
+    }
+
+    #[test]
+    fn loops_and_calls_multiply() {
+        let nested = |over: &str, depth| format!("{{{{ range {over} }}}}").repeat(depth) + &"{{ end }}".repeat(depth);
+        let doubling =
+            |n| format!("{{{{ define `{n}` }}}}{0}{0}{{{{ end }}}}", format!("{{{{ template `{}` }}}}", n + 1));
+        for text in [
+            nested("100", 3),
+            nested("$labels", 20),
+            nested("0x7fffffffffffffff", 50),
+            nested("'😀'", 1),
+            format!("{{{{ range 1000 }}}}{}{{{{ end }}}}", "a".repeat(10_000)),
+            (0..40).map(doubling).collect::<String>() + "{{ template `0` }}",
+        ] {
+            assert!(excess(&text).contains("more than 100000 steps"));
+        }
+    }
+
+    #[test]
+    fn refuses_recursion() {
+        for text in [
+            "{{ block `a` . }}{{ template `a` }}{{ end }}",
+            "{{ template `a` }}{{ define `a` }}{{ template `b` }}{{ end }}{{ define `b` }}{{ template `a` }}{{ end }}",
+            "{{ template `__alert_Down` . }}",
+        ] {
+            assert!(excess(text).contains("calls itself"));
+        }
+        let link = |n| format!("{{{{define `{n}`}}}}{{{{template `{}`}}}}{{{{end}}}}", n + 1);
+        assert!(excess(&((0..1000).map(link).collect::<String>() + "{{template `0`}}")).contains("50 deep"));
+    }
+
+    #[test]
+    fn ordinary_loops_are_far_from_the_limit() {
+        for text in [
+            "{{ range $name, $value := $labels }}{{ $name }}={{ $value }} {{ end }}",
+            "{{ range query `a` }}{{ range printf `b{i='%s'}` .Labels.i | query }}{{ range .Labels }}{{ . }}{{ end }}{{ end }}{{ end }}",
+            "{{ range 100 }}-{{ end }}{{ range 100 }}={{ else }}{{ range 100 }}{{ end }}{{ end }}",
+            "{{ $big := 1073741824 }}{{ range printf `a > %d` $big | query }}{{ $big }}{{ end }}",
+            "{{ with 1073741824 }}{{ . }}{{ end }}{{ range . }}{{ end }}{{ range -9000000 }}{{ end }}",
+            "{{ define `a` }}a{{ end }}{{ template `a` }}{{ template `a` }}",
+        ] {
+            let cost = measure(text, VERSION).unwrap();
+            assert!(cost.excess.is_none() && (1..1000).contains(&cost.template_steps), "{text}: {cost:?}");
+        }
+    }
+
+    #[test]
+    fn an_unchecked_template_may_be_invalid_unless_it_could_loop() {
+        assert_eq!(cost_of_unchecked("{{ shout }}", VERSION), Cost::default());
+        assert!(cost_of_unchecked("{{ 1i }}{{ range 9000000000 }}{{ end }}", VERSION).excess.is_some());
     }
 }

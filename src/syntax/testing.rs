@@ -48,6 +48,19 @@ pub const HOSTILE: [&str; 40] = [
     "é😀",
 ];
 
+/// A regex that lists `count` names, many of which start alike.
+pub fn metric_names(count: usize) -> String {
+    const WORDS: [&str; 7] = ["node", "http", "requests", "memory", "seconds", "bytes", "total"];
+    let name = |number: usize| [343, 49, 7, 1].map(|place| WORDS[number / place % 7]).join("_");
+    (0..count).map(name).collect::<Vec<_>>().join("|")
+}
+
+/// Groups nested `depth` deep, each with `width` alternatives that Go turns into twice as many levels.
+pub fn tall_regex(depth: usize, width: usize) -> String {
+    let stairs: String = (1..width).map(|length| format!("{}b|", "a".repeat(length))).collect();
+    (0..depth).fold("z".into(), |inner, _| format!("({stairs}{}{inner})", "a".repeat(width)))
+}
+
 /// SplitMix64, so that a seed means the same cases everywhere.
 pub struct Rng(u64);
 

@@ -66,6 +66,19 @@ fn without_a_cluster_references_are_taken_on_trust() {
 }
 
 #[test]
+fn text_that_looks_like_the_placeholder_is_checked() {
+    let (selector, context) = ("{name: keys, key: placeholder}", Cluster::default());
+    assert_refused(endpoint(&format!("tlsConfig: {{ca: {{configMap: {selector}}}}}")), "no usable PEM certificate");
+    let identity =
+        |cert: &str, key: &str| endpoint(&format!("tlsConfig: {{cert: {{secret: {cert}}}, keySecret: {key}}}"));
+    assert_refused(identity(selector, "{name: keys, key: key}"), "not a usable PEM certificate");
+    assert_refused(identity("{name: keys, key: cert}", selector), "not a PEM private key");
+    let waived = Context { waives_costs: true, ..context.context(false) };
+    let by_hand = compile_additional(b"- {job_name: a, tls_config: {ca: <unchecked>}}", &waived);
+    assert_refused(by_hand, "no usable PEM certificate");
+}
+
+#[test]
 fn files_need_file_access() {
     for spec in [
         "bearerTokenFile: /token",

@@ -1,5 +1,6 @@
 //! Helpers that the compiler's tests share.
 
+mod costs;
 mod credentials;
 mod hand_written;
 mod monitors;
@@ -24,6 +25,7 @@ static KEYS: LazyLock<Arc<BTreeMap<String, Vec<u8>>>> = LazyLock::new(|| {
         ("user", "admin".into()),
         ("password", PASSWORD.into()),
         ("token", format!("{PASSWORD}\n").into()),
+        ("placeholder", "<unchecked>".into()),
         ("empty", Vec::new()),
         ("binary", vec![0xff]),
         ("large", vec![b'a'; 300 << 10]),

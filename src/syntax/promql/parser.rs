@@ -1,9 +1,10 @@
-//! A recursive-descent reader that yields only an expression's type.
+//! A recursive-descent reader that yields only an expression's type and cost.
 
 use std::collections::BTreeSet;
 
 use super::lexer::{self, Error, Token};
-use super::{Type, functions};
+use super::tally::Tally;
+use super::{Measured, Metric, Type, functions};
 use crate::syntax::version::Version;
 use crate::syntax::{regex, shown};
 
@@ -20,10 +21,11 @@ const POWER: usize = 5;
 /// Keywords that can't name a metric.
 const RESERVED: [&str; 6] = ["atan2", "bool", "group_left", "group_right", "ignoring", "on"];
 
-pub fn parse(expr: &str, version: Version) -> Result<Type, Error> {
-    let mut parser = Parser { tokens: lexer::tokens(expr)?, next: 0, depth: 0, version };
+pub fn parse(expr: &str, version: Version) -> Result<(Type, Measured), Error> {
+    let tokens = lexer::tokens(expr)?;
+    let mut parser = Parser { tokens, next: 0, depth: 0, version, last_text: String::new(), tally: Tally::default() };
     let result = parser.expression(0)?;
-    if *parser.peek() == Token::End { Ok(result) } else { parser.expected("an operator") }
+    if *parser.peek() == Token::End { Ok((result, parser.tally.finish())) } else { parser.expected("an operator") }
 }
 
 struct Parser<'a> {
@@ -31,6 +33,9 @@ struct Parser<'a> {
     next: usize,
     depth: usize,
     version: Version,
+    /// The last string that was read as an operand.
+    last_text: String,
+    tally: Tally,
 }
 
 impl<'a> Parser<'a> {
@@ -73,10 +78,13 @@ impl<'a> Parser<'a> {
         if self.depth > MAX_DEPTH {
             return Err((self.offset(), format!("nested more than {MAX_DEPTH} deep; split it with recording rules")));
         }
+        let first = self.tally.operands;
         let mut left = self.operand()?;
+        self.tally.end_part(first);
         while let Some(level) = (loosest..OPERATORS.len()).find(|level| OPERATORS[*level].iter().any(|op| self.at(op)))
         {
             left = self.binary(left, level)?;
+            self.tally.end_part(first);
         }
         self.depth -= 1;
         Ok(left)
@@ -85,14 +93,17 @@ impl<'a> Parser<'a> {
     fn binary(&mut self, left: Type, level: usize) -> Result<Type, Error> {
         let offset = self.offset();
         self.next += 1;
+        self.tally.operators += 1;
         let returns_bool = self.eat("bool");
-        let (mut matching, mut grouped, mut repeats_label) = (BTreeSet::new(), false, false);
+        let (mut matching, mut grouped, mut repeats_label) = (Vec::new(), false, false);
         let on = self.eat("on");
         if on || self.eat("ignoring") {
             matching = self.labels()?;
             grouped = self.eat("group_left") || self.eat("group_right");
             if grouped && self.at("(") {
-                repeats_label = !self.labels()?.is_disjoint(&matching) && on;
+                let included = self.labels()?;
+                self.tally.compare_labels(matching.len(), included.len());
+                repeats_label = on && !BTreeSet::from_iter(&included).is_disjoint(&BTreeSet::from_iter(&matching));
             }
         }
         let right = self.expression((level + 1).min(POWER))?;
@@ -117,6 +128,7 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Result<Type, Error> {
         let offset = self.offset();
+        self.tally.operands += 1;
         if self.eat("-") || self.eat("+") {
             return match self.expression(POWER)? {
                 signed @ (Type::Scalar | Type::Vector) => Ok(signed),
@@ -134,11 +146,17 @@ impl<'a> Parser<'a> {
         self.next += 1;
         let result = match token {
             Token::Number(_) => Type::Scalar,
-            Token::Text(_) => Type::Text,
+            Token::Text(text) => {
+                self.last_text = text;
+                Type::Text
+            }
             Token::Word(word) if is_number_word(word) => Type::Scalar,
             Token::Word(word) => match self.call(word, offset)? {
                 Some(result) => result,
-                None => return self.selector(true),
+                None => {
+                    self.tally.metrics.push(Metric::Named(word.into()));
+                    return self.selector(true);
+                }
             },
             Token::Symbol(_) | Token::End => {
                 let inner = self.expression(0)?;
@@ -172,6 +190,9 @@ impl<'a> Parser<'a> {
             self.grouping()?;
         }
         signature.check(name, &arguments).map_err(|problem| (offset, problem))?;
+        if name == "label_replace" {
+            self.tally.cost.add(regex::cost_of_unchecked(&self.last_text));
+        }
         Ok(Some(signature.result))
     }
 
@@ -179,11 +200,11 @@ impl<'a> Parser<'a> {
         if self.eat("by") || self.eat("without") { self.labels().map(|_| true) } else { Ok(false) }
     }
 
-    fn labels(&mut self) -> Result<BTreeSet<String>, Error> {
+    fn labels(&mut self) -> Result<Vec<String>, Error> {
         self.expect("(")?;
-        let mut labels = BTreeSet::new();
+        let mut labels = Vec::new();
         while !self.eat(")") {
-            labels.insert(match self.peek() {
+            labels.push(match self.peek() {
                 Token::Word(word) if !is_number_word(word) && !self.at("without") => (*word).to_owned(),
                 Token::Text(text) if !text.is_empty() => text.clone(),
                 _ => return self.expected("a label name"),
@@ -217,23 +238,32 @@ impl<'a> Parser<'a> {
     /// Returns whether the matcher rules out the empty value.
     fn matcher(&mut self, named: bool) -> Result<bool, Error> {
         let offset = self.offset();
-        let (is_name, quoted) = match self.peek() {
-            Token::Word(word) if !word.contains(':') => (*word == "__name__", false),
-            Token::Text(text) if !text.is_empty() => (text == "__name__", true),
+        let (label, quoted) = match self.peek() {
+            Token::Word(word) if !word.contains(':') => ((*word).to_owned(), false),
+            Token::Text(text) if !text.is_empty() => (text.clone(), true),
             _ => return self.expected("a label name"),
         };
+        let is_name = label == "__name__";
         self.next += 1;
         let operator = ["=", "!=", "=~", "!~"].into_iter().find(|operator| self.eat(operator));
         if named && (is_name || (quoted && operator.is_none())) {
             return Err((offset, "the metric's name is given twice".into()));
         }
-        let Some(operator) = operator else { return if quoted { Ok(true) } else { self.expected("=, !=, =~ or !~") } };
-        let Token::Text(value) = self.peek() else { return self.expected("a quoted string") };
+        let Some(operator) = operator else {
+            self.tally.metrics.push(Metric::Named(label));
+            return if quoted { Ok(true) } else { self.expected("=, !=, =~ or !~") };
+        };
+        let Token::Text(value) = self.peek().clone() else { return self.expected("a quoted string") };
         let matches_empty = if operator.ends_with('~') {
-            regex::matches_empty(value).map_err(|problem| (self.offset(), problem))?
+            let matcher = regex::matcher(&value).map_err(|problem| (self.offset(), problem))?;
+            self.tally.cost.add(matcher.cost);
+            matcher.matches_empty
         } else {
             value.is_empty()
         };
+        if is_name {
+            self.tally.metrics.push(if operator == "=" { Metric::Named(value) } else { Metric::Matched });
+        }
         self.next += 1;
         Ok(matches_empty == operator.starts_with('!'))
     }

@@ -10,8 +10,9 @@ pub enum Token<'a> {
     Variable(&'a str),
     Field,
     Text(String),
-    /// A number, a character or the dot.
-    Constant,
+    Dot,
+    /// A number or a character, with how often `range` would loop over it.
+    Number(u64),
     /// `:=` or `=`.
     Assign,
     Symbol(char),
@@ -54,11 +55,12 @@ fn token(text: &str) -> Result<(Token<'_>, &str), String> {
         '"' | '`' => literal::string(text).map(|(value, rest)| (Token::Text(value), rest))?,
         '\'' => match literal::string(text)? {
             (value, rest) if value.chars().count() == 1 && (value.is_ascii() || !tail.starts_with('\\')) => {
-                (Token::Constant, rest)
+                (Token::Number(value.chars().map(u64::from).sum()), rest)
             }
             _ => return Err("single quotes hold one character; put a string in double quotes".into()),
         },
-        '+' | '-' => number(tail)?,
+        '+' => number(tail)?,
+        '-' => (Token::Number(0), number(tail)?.1),
         '0'..='9' => number(text)?,
         '.' if tail.starts_with(|c: char| c.is_ascii_digit()) => number(text)?,
         _ if first == '.' || first == '$' || is_name_character(first) => name(text, tail)?,
@@ -74,7 +76,7 @@ fn name<'a>(text: &'a str, tail: &'a str) -> Result<(Token<'a>, &'a str), String
         return Err(format!("{next:?} can't follow {}; for such a label write index $labels \"name\"", shown(name)));
     }
     let token = match name {
-        "." => Token::Constant,
+        "." => Token::Dot,
         _ if name.starts_with('.') => Token::Field,
         _ if name.starts_with('$') => Token::Variable(name),
         _ => Token::Word(name),
@@ -88,7 +90,7 @@ fn number(text: &str) -> Result<(Token<'_>, &str), String> {
     let radix = if digits.starts_with('0') { 8 } else { 10 };
     let fits = !is_integer || i64::from_str_radix(&digits.replace('_', ""), radix).is_ok();
     match literal::number(digits) {
-        Some(_) if fits => Ok((Token::Constant, rest)),
+        Some(value) if fits => Ok((Token::Number(value as u64), rest)),
         _ => Err(format!("{} is not a number", shown(digits))),
     }
 }
