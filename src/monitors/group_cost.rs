@@ -7,11 +7,12 @@ use crate::syntax::promql::Metric;
 
 /// To find what depends on what, Prometheus compares each selector with every earlier rule of the group.
 const NANOS_PER_COMPARISON: u64 = 35;
-const NANOS_PER_DEPENDENCY: u64 = 100;
+/// High enough to bound their memory too.
+const NANOS_PER_DEPENDENCY: u64 = 400;
 /// Then it searches all the dependencies once for each rule.
 const NANOS_PER_SEARCHED_DEPENDENCY: u64 = 2;
 /// Each rule gets a copy of the group's labels. The price is high enough to bound their memory too.
-const NANOS_PER_COPIED_BYTE: u64 = 50;
+const NANOS_PER_COPIED_BYTE: u64 = 100;
 /// Its YAML reader compares each key of a map with all the others.
 const NANOS_PER_KEY_PAIR: u64 = 8;
 
@@ -72,7 +73,7 @@ mod tests {
     fn rules_that_may_read_each_other_cost_far_more() {
         assert_eq!(milliseconds(Metric::Named("b".into())), 17);
         for metric in [Metric::Named("a".into()), Metric::Named("ALERTS".into()), Metric::Matched] {
-            assert_eq!(milliseconds(metric), 1066);
+            assert_eq!(milliseconds(metric), 1216);
         }
     }
 }

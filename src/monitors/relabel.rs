@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::budget::Budget;
+use super::compiled;
 use super::fields::{Config, Dialect, Fields, Section};
 use crate::fault::Faults;
 use crate::syntax::{regex, shown};
@@ -43,7 +44,9 @@ pub fn read(fields: &mut Fields, name: &str, names: Names, budget: &Budget) -> V
 
 /// Pays for the regexes that we put into one job. Most of them come from the object's selector.
 pub fn spend_on_generated(job: &mut Fields, rules: &[Value], budget: &Budget) {
-    for pattern in rules.iter().filter_map(|rule| rule["regex"].as_str()) {
+    let patterns = rules.iter().filter_map(|rule| rule["regex"].as_str());
+    // A longer one makes the object too large anyway.
+    for pattern in patterns.filter(|pattern| pattern.len() <= compiled::MAX_BYTES) {
         let spent = budget.spend(regex::cost_of_generated(pattern));
         job.check("", spent.map_err(|problem| format!("each job repeats the selector as regexes, and {problem}")));
     }

@@ -1,8 +1,12 @@
-//! Holds the checkers to promtool, and feeds every parser noise.
+//! Holds the checkers to promtool and to linear time, and feeds every parser noise.
+
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::testing::{CONFIG, HOSTILE, RULES, Rng, assert_promtool_accepts, cases, promtool_accepts, promtool_targets};
+use super::testing::{
+    CONFIG, HOSTILE, RULES, Rng, assert_promtool_accepts, cases, metric_names, promtool_accepts, promtool_targets,
+};
 use super::version::Version;
 use super::{duration, names, promql, regex, size, template, yaml};
 
@@ -261,4 +265,35 @@ fn no_parser_panics_and_errors_stay_short() {
             assert_eq!(yaml::documents(yaml::to_string(&value).as_bytes()), Ok(vec![value]));
         }
     }
+}
+
+/// One input of `count` parts must take about as long as 32 with a 32nd of them each, on a machine of any speed.
+#[track_caller]
+fn assert_linear(count: usize, input: impl Fn(usize) -> String, accepts: impl Fn(&str) -> bool) {
+    const PIECES: usize = 32;
+    let time = |text: &str, times: usize| {
+        let start = Instant::now();
+        assert!((0..times).all(|_| accepts(text)));
+        start.elapsed()
+    };
+    let (whole, piece) = (input(count), input(count / PIECES));
+    // A busy machine can stall either side of one attempt.
+    let is_linear = (0..10).any(|_| time(&whole, 1) < 4 * time(&piece, PIECES));
+    assert!(is_linear, "the time grows faster than the input");
+}
+
+#[test]
+fn checks_take_linear_time() {
+    let is_regex = |text: &str| regex::measure(text).is_ok();
+    assert_linear(21_000, |count| format!("[{}]", "[:a".repeat(count)), is_regex);
+    assert_linear(21_000, |count| "{1,".repeat(count), is_regex);
+    assert_linear(2000, metric_names, is_regex);
+
+    let is_query = |text: &str| promql::measure(text, VERSION).is_ok();
+    assert_linear(12_000, |count| format!("1{}", "+1".repeat(count)), is_query);
+    let grouped = |count| format!("a * on ({}) group_left ({}) b", "x,".repeat(count), "y,".repeat(count));
+    assert_linear(8000, grouped, is_query);
+
+    let variables = |count| "{{$a:=1}}".repeat(count) + &"{{$value}}".repeat(count);
+    assert_linear(3400, variables, |text| template::measure(text, VERSION).is_ok());
 }

@@ -68,6 +68,15 @@ fn a_selector_counts_once_for_each_job() {
 }
 
 #[test]
+fn a_selector_past_the_limit_on_size_has_only_that_fault() {
+    let selector =
+        json!({"matchExpressions": [{"key": "a", "operator": "In", "values": vec!["b".repeat(60); 15_000]}]});
+    let faults = compiled(PodMonitor, &json!({"selector": selector, "podMetricsEndpoints": [{}]}), false).unwrap_err();
+    assert_eq!(faults.iter().count(), 1, "{faults}");
+    assert!(faults.to_string().contains("512 KiB"), "{faults}");
+}
+
+#[test]
 fn regexes_in_promql_share_the_budget() {
     let expr = format!("up{{a=~'{}'}}", heavy_regex());
     assert_too_costly(PrometheusRule, records(&expr, 3), "spec.groups[0].rules[1].expr", "32 MiB");
@@ -178,6 +187,7 @@ fn half_a_megabyte_of_slo_rules_fits_even_in_one_group() {
         let alert = json!({"alert": "Burn", "expr": burns, "annotations": {"summary": summary}});
         windows.map(ratio).into_iter().chain([alert])
     };
-    let spec = group((0..220).flat_map(objective).collect());
-    assert!(compiled(PrometheusRule, &spec, false).unwrap().size() > 490_000);
+    let spec = group((0..235).flat_map(objective).collect());
+    let size = compiled(PrometheusRule, &spec, false).unwrap().size();
+    assert!(size > 490_000, "{size}");
 }
