@@ -26,6 +26,10 @@ impl Due {
         self.tickets.remove(id);
     }
 
+    pub fn contains(&self, id: &EntryId) -> bool {
+        self.tickets.contains_key(id)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tickets.is_empty()
     }

@@ -91,12 +91,13 @@ impl Versions {
         self.changes.insert(id.clone(), changes);
     }
 
-    /// Undoes an entry's changes from this publication on, and at least its last. It passes over refused versions.
+    /// Undoes an entry's changes from this publication on, and at least its last. It passes over refused versions,
+    /// but never takes the entry out for being unconfirmed: that version gets a step of its own.
     pub(super) fn undo(&mut self, id: &EntryId, from: Publication) {
         let mut restored = self.pop_change(id).and_then(|change| change.replaced);
         while let Some(version) = &restored
             && (self.refusal_of(id, version.hash).is_some()
-                || self.last_change(id).is_some_and(|last| last.publication >= from))
+                || self.last_change(id).is_some_and(|last| last.publication >= from && last.replaced.is_some()))
         {
             restored = self.pop_change(id).and_then(|change| change.replaced);
         }

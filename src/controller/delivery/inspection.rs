@@ -5,11 +5,14 @@ use std::time::Duration;
 use super::machine::Inspection;
 
 pub fn read(metrics: &str) -> Inspection {
-    // Thanos Ruler has no engine of its own, so nothing tells when it waits for a query.
     let mut inspection = Inspection { is_querying: true, ..Inspection::default() };
     for (name, labels, value) in metrics.lines().filter_map(sample) {
         match name {
             "prometheus_engine_queries" => inspection.is_querying = value > 0.0,
+            // Thanos Ruler has no engine of its own.
+            "http_client_in_flight_requests" if labels.contains(r#"client="query""#) => {
+                inspection.is_querying = value > 0.0
+            }
             "prometheus_tsdb_data_replay_duration_seconds" => inspection.has_replayed = value > 0.0,
             _ => {}
         }

@@ -66,12 +66,9 @@ impl Evaluations {
 
 impl Watched {
     fn is_stuck(&self, now: Time) -> bool {
-        if self.is_under_way {
-            now >= self.since + if self.is_outside_query { TEMPLATE_PATIENCE } else { QUERY_PATIENCE }
-        } else {
-            // It may have begun unseen, or still be waiting for its turn and then for a query.
-            now >= self.since + self.counters.interval + QUERY_PATIENCE
-        }
+        // One that was not seen to begin may be waiting for its turn.
+        let turn = if self.is_under_way { Duration::ZERO } else { self.counters.interval };
+        now >= self.since + turn + if self.is_outside_query { TEMPLATE_PATIENCE } else { QUERY_PATIENCE }
     }
 }
 
@@ -101,7 +98,7 @@ mod tests {
     #[test]
     fn a_group_that_waits_for_its_turn_or_moves_on_is_not() {
         assert_eq!(stuck_at(&[(0, 0, 0), (9000, 0, 0)], false), None);
-        assert_eq!(stuck_at(&[(0, 1, 7), (600, 1, 7), (725, 1, 7)], false), Some(725));
+        assert_eq!(stuck_at(&[(0, 1, 7), (629, 1, 7), (630, 1, 7)], false), Some(630));
         assert_eq!(stuck_at(&[(0, 1, 0), (29, 2, 0), (58, 3, 0)], false), None);
     }
 }

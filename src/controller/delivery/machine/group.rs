@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::evidence::Loaded;
 use super::history::{History, Published};
 use super::member::{Answer, Member};
-use super::pod::{Pod, Run};
+use super::pod::{CrashSeries, Pod, Run};
 use super::{Action, Time};
 use crate::compile::layout::{Destination, Markers};
 use crate::compile::loaded::Observation;
@@ -25,6 +26,7 @@ pub struct Group {
     pub members: Vec<Member>,
     /// From a write until the quickest replica showed it, the last time.
     pub load_time: Duration,
+    pub crashes: CrashSeries,
     /// By uid, the pods whose trouble no change of the config mends, and until when they are let be.
     excused: BTreeMap<String, Time>,
     /// When it last got a config, or this process began.
@@ -45,6 +47,7 @@ impl Group {
             history,
             members: Vec::new(),
             load_time: Duration::from_secs(1),
+            crashes: CrashSeries::default(),
             excused: BTreeMap::new(),
             waiting_since: now,
         }
@@ -54,6 +57,7 @@ impl Group {
         self.size = size;
         let mut known = std::mem::take(&mut self.members);
         for pod in pods {
+            pod.crash.into_iter().for_each(|crash| self.crashes.take_in(crash));
             self.members.push(match known.iter().position(|member| member.pod.run == pod.run) {
                 Some(index) => {
                     let mut member = known.swap_remove(index);
@@ -81,6 +85,12 @@ impl Group {
     /// Whether a replica might show the new markers only because it has yet to leave an earlier config.
     pub fn repeats_itself(&self) -> bool {
         self.has_news() && self.history.with(&self.markers).is_some()
+    }
+
+    /// For when the Secrets turn out not to be what the records say. Having loaded them then proves nothing.
+    pub fn disown_stored(&mut self) {
+        self.history = History::default();
+        self.members.iter_mut().for_each(|member| member.loaded = Loaded::default());
     }
 
     pub fn publish(&mut self, published: Published) {

@@ -93,8 +93,10 @@ enum Purpose {
     Trial,
     /// Changes that were taken back.
     Restore,
-    /// What is dirty already: the stored config after a start, or a verdict.
-    Rewrite,
+    /// The stored config, after a start.
+    Resume,
+    /// What a verdict has changed.
+    Verdict,
     /// One more reload, as proof of the last.
     Seal,
 }
@@ -108,7 +110,8 @@ pub struct Machine {
     turn: Option<Turn>,
     /// The last that was begun.
     publication: Publication,
-    last_purpose: Purpose,
+    /// Whether a trial or a recovery has come after the last common turn.
+    has_work_waited: bool,
     next_turn: Time,
     /// The first publication that is not loaded yet, and when it was written.
     in_flight: Option<(Publication, Time)>,
@@ -139,7 +142,7 @@ impl Machine {
             obstacles: Obstacles::default(),
             turn: None,
             publication,
-            last_purpose: Purpose::Common,
+            has_work_waited: false,
             next_turn: now,
             in_flight: None,
             delivery_time: None,
@@ -150,7 +153,7 @@ impl Machine {
             crashes_count_from: Time::from_millis(publication).min(now) + ARRIVAL,
             runtime: String::new(),
         };
-        machine.begin_turn(Purpose::Rewrite, now);
+        machine.begin_turn(Purpose::Resume, now);
         machine
     }
 
@@ -345,7 +348,7 @@ impl Machine {
             let is_that_version = loaded > 0 && self.versions.in_config_since(&id) <= loaded;
             match self.versions.get(&id).map(|version| version.hash).filter(|_| is_that_version) {
                 Some(hash) => {
-                    self.begin_turn(Purpose::Rewrite, now);
+                    self.begin_turn(Purpose::Verdict, now);
                     self.convict(&id, hash, Harm::Looped, None, now);
                 }
                 None if self.versions.refuses(&id) => {}

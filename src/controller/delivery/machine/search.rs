@@ -130,6 +130,11 @@ impl Machine {
         let vigilance = Vigilance { began_from: self.crashes_count_from, single_from };
         for group in &mut self.groups {
             for symptom in group.symptoms(vigilance, now).collect::<Vec<_>>() {
+                if symptom.harm == Harm::Hung && symptom.onset < restored {
+                    // It hangs on what has been taken back already.
+                    group.restart_the_hung(now);
+                    continue;
+                }
                 let config = if symptom.crash.is_some() { group.latest() } else { symptom.onset };
                 if !group.has_healthy_peer(&symptom, config.max(restored), now) {
                     return Some(symptom);
@@ -173,13 +178,13 @@ impl Machine {
     fn suspects(&mut self, symptom: &Symptom, now: Time) -> Vec<Suspects> {
         let recent_from = suspects::recent_from(symptom).map(|from| self.widen_doubt(from, now));
         let group = self.groups.iter().find(|group| group.destination.workload == symptom.workload);
-        group.map_or(Vec::new(), |group| suspects::rank(&self.versions, &group.destination, symptom, recent_from))
+        group.map_or(Vec::new(), |group| suspects::rank(&self.versions, group, symptom, recent_from))
     }
 
     /// Even with nothing to take back a step forces a reload, which Prometheus skips for files that it has had before.
     fn take_step(&mut self, mut recovery: Recovery, symptom: &Symptom, suspects: Vec<Suspects>, now: Time) -> Search {
         self.begin_turn(Purpose::Restore, now);
-        for (publication, entries) in suspects.into_iter().take(recovery.stride) {
+        for (publication, entries) in suspects::for_one_step(suspects, recovery.stride) {
             for id in entries {
                 if let Some(hash) = self.versions.take_back(&id, publication) {
                     recovery.taken.entry(id).or_insert(hash);
@@ -251,7 +256,12 @@ impl Machine {
             None if now < recovery.restored.written + NO_NEWS + recovery.watch.unwrap_or_default() => {
                 return Search::Recovering(recovery);
             }
-            _ => self.trials.add(Batch { entries: recovery.taken.into_keys().collect(), watch: recovery.watch }),
+            _ => {
+                for edited in recovery.taken.keys().filter(|id| self.versions.due.contains(id)) {
+                    self.trials.distrust(edited.owner(), now);
+                }
+                self.trials.add(Batch { entries: recovery.taken.into_keys().collect(), watch: recovery.watch });
+            }
         }
         Search::Idle
     }
@@ -278,6 +288,7 @@ impl Machine {
         self.versions.refuse(id, hash, harm, &self.runtime);
         self.trials.offended(id.owner(), harm, watch, now);
         self.doubt = None;
+        self.groups.iter_mut().for_each(|group| group.crashes.forget());
     }
 }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::group::Group;
 use super::symptom::Symptom;
 use crate::compile::EntryId;
-use crate::compile::layout::Destination;
-use crate::compile::versions::{Publication, Versions};
+use crate::compile::versions::{Harm, Publication, Versions};
 
 /// A rule or a job can crash Prometheus this long after it was loaded.
 pub const LATE_HARM: Duration = Duration::from_secs(180);
@@ -15,24 +15,35 @@ pub const LATE_HARM: Duration = Duration::from_secs(180);
 pub type Suspects = (Publication, Vec<EntryId>);
 
 /// A change that was seen to load is a suspect only from `recent_from` on.
-pub fn rank(
-    versions: &Versions,
-    destination: &Destination,
-    symptom: &Symptom,
-    recent_from: Option<Publication>,
-) -> Vec<Suspects> {
+pub fn rank(versions: &Versions, group: &Group, symptom: &Symptom, recent_from: Option<Publication>) -> Vec<Suspects> {
+    let candidates =
+        || versions.last_changes().filter(|(id, _)| group.destination.loads(id) && versions.can_take_back(id));
+    let is_unseen = |(id, publication): &(&EntryId, Publication)| !versions.confirmed().includes(id, *publication);
+    // Memory runs out some time after a load. Any other crash is far likelier to be a refusal at the start.
+    let is_unseen_first = symptom.harm != Harm::OutOfMemory && candidates().any(|change| is_unseen(&change));
+    let recent_from = recent_from.filter(|_| !is_unseen_first).unwrap_or(Publication::MAX);
     let mut by_publication: BTreeMap<Publication, Vec<EntryId>> = BTreeMap::new();
-    for (id, publication) in versions.last_changes() {
-        let is_in_doubt =
-            !versions.confirmed().includes(id, publication) || recent_from.is_some_and(|from| publication >= from);
-        if is_in_doubt && destination.loads(id) && versions.can_take_back(id) {
-            by_publication.entry(publication).or_default().push(id.clone());
-        }
+    for (id, publication) in candidates().filter(|change| is_unseen(change) || change.1 >= recent_from) {
+        by_publication.entry(publication).or_default().push(id.clone());
     }
     let mut ranked: Vec<_> = by_publication.into_iter().collect();
-    // What came after the run that crashed had begun can't have ended the run before it.
-    let is_too_late = |publication| symptom.crash.is_some() && publication > symptom.onset;
-    ranked.sort_by_key(|(publication, _)| (is_too_late(*publication), publication.abs_diff(symptom.onset)));
+    // What came after the first crash can't have caused it.
+    let first_crash = group.crashes.first().filter(|_| symptom.crash.is_some() && !is_unseen_first);
+    let onset = first_crash.map_or(symptom.onset, |ended| ended.as_millis() as Publication);
+    let is_too_late = |publication| symptom.crash.is_some() && publication > onset;
+    ranked.sort_by_key(|(publication, _)| (is_too_late(*publication), publication.abs_diff(onset)));
+    ranked
+}
+
+/// The first `stride` of them. The least likely waits for a step of its own if it has several owners' changes, as an
+/// install has.
+pub fn for_one_step(mut ranked: Vec<Suspects>, stride: usize) -> Vec<Suspects> {
+    if let [_, .., (_, last)] = &ranked[..]
+        && last.windows(2).any(|pair| pair[0].owner() != pair[1].owner())
+    {
+        ranked.pop();
+    }
+    ranked.truncate(stride);
     ranked
 }
 

@@ -47,8 +47,9 @@ impl Group {
         let crash = member.pod.fresh_crash(now).filter(|crash| vigilance.counts(crash));
         let (harm, since) = match crash {
             Some(crash) => (crash.harm, crash.began),
-            None if self.keeps_refusing(member) => (Harm::Refused, member.behind_since?),
-            None => (Harm::Hung, self.hung_since(member, now)?),
+            None if member.pod.is_serving() && self.keeps_refusing(member) => (Harm::Refused, member.behind_since?),
+            None if member.pod.is_ready => (Harm::Hung, self.hung_since(member, now)?),
+            None => (Harm::Hung, self.hung_since(member, now).and(member.pod.started)?),
         };
         let (workload, uid) = (self.destination.workload.clone(), member.pod.run.uid.clone());
         let onset = Some(self.history.written_by(since)).filter(|onset| *onset > 0).unwrap_or(self.latest());
@@ -57,7 +58,7 @@ impl Group {
 
     pub fn keeps_refusing(&self, member: &Member) -> bool {
         let patience = ONE_RETRY + self.load_time.min(Duration::from_secs(10));
-        member.pod.is_serving() && member.has_answered_for(Answer::Refuses).is_some_and(|time| time >= patience)
+        member.answers(Answer::Refuses) && member.behind_since.is_some_and(|since| member.answered >= since + patience)
     }
 
     /// A reload waits for running queries, so it is given as long as they are.

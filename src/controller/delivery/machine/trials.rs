@@ -52,6 +52,11 @@ impl Trials {
         self.offenders.insert(owner, Offender { watch, pause, since: now });
     }
 
+    /// For a suspect who has replaced the version in doubt, so that no trial can clear or convict it.
+    pub fn distrust(&mut self, owner: Owner, now: Time) {
+        self.offenders.entry(owner).or_insert(Offender { watch: None, pause: Duration::ZERO, since: now });
+    }
+
     /// The owners whose changes may not go out with the others'.
     pub fn guarded(&self, now: Time) -> BTreeSet<Owner> {
         let offenders = self.offenders.iter().filter(|(_, offender)| now < offender.since + REMEMBERED);

@@ -62,7 +62,7 @@ impl Machine {
         let is_calm = matches!(self.search, Search::Idle)
             && self.groups.iter().all(|group| group.has_caught_up(now))
             && self.groups.iter().any(|group| group.in_service(now).next().is_some());
-        let may_try = is_calm && !(self.last_purpose == Purpose::Trial && self.has_work());
+        let may_try = is_calm && !(self.has_work_waited && self.has_work());
         if may_try && let Some(batch) = self.trials.next(self.versions.held(), now) {
             self.versions.guard(BTreeSet::new());
             self.begin_turn(Purpose::Trial, now).to_compile = batch.entries.iter().cloned().collect();
@@ -85,8 +85,8 @@ impl Machine {
     pub(super) fn begin_turn(&mut self, purpose: Purpose, now: Time) -> &mut Turn {
         self.publication = (now.as_millis() as Publication).max(self.publication + 2);
         self.versions.begin(self.publication);
-        if matches!(purpose, Purpose::Common | Purpose::Trial) {
-            self.last_purpose = purpose;
+        if matches!(purpose, Purpose::Common | Purpose::Trial | Purpose::Restore) {
+            self.has_work_waited = purpose != Purpose::Common;
         }
         self.turn.insert(Turn {
             purpose,
@@ -193,6 +193,9 @@ impl Machine {
         let Some(Turn { purpose, publication, is_conclusive, has_nudged, .. }) = self.turn.take() else { return };
         self.versions.written();
         for group in self.groups.iter_mut().filter(|group| group.has_news()) {
+            if purpose == Purpose::Resume {
+                group.disown_stored();
+            }
             group.publish(Published {
                 publication,
                 markers: group.markers.clone(),

@@ -8,7 +8,7 @@ use super::narthex::Narthex;
 use super::objects::{Content, Nature};
 use super::replica::Replica;
 use super::scenario::{BYSTANDER, Event};
-use crate::compile::versions::Versions;
+use crate::compile::versions::{Harm, Versions};
 use crate::compile::{EntryId, Owner};
 use crate::controller::delivery::machine::{Standing, Time};
 use crate::model::status::Truth;
@@ -35,18 +35,23 @@ pub struct Checks {
     awaited: BTreeMap<EntryId, (Content, Time)>,
     /// Harmful versions that are not named yet, with when they were written.
     harmful: BTreeMap<EntryId, Time>,
-    harms: usize,
+    grave_harms: Vec<(Nature, Time)>,
+    edits: Vec<Time>,
     /// Good versions that the status has called loaded, with when it first did.
     running: BTreeMap<EntryId, (u64, Time)>,
-    /// When the run began that was the first to crash.
+    /// The first crash that no config's loading has caused.
     first_crash: Option<Time>,
 }
 
 impl Checks {
     pub fn note(&mut self, event: &Event, cluster: &Cluster) {
         let (Event::Write(id, ..) | Event::RotateToken(id) | Event::Delete(id)) = event else {
+            if matches!(event, Event::CrashPod(_)) {
+                self.first_crash.get_or_insert(cluster.now);
+            }
             return self.disturbed = cluster.now;
         };
+        self.edits.push(cluster.now);
         self.awaited.remove(id);
         self.harmful.remove(id);
         match cluster.objects.current.get(id).map(|written| (written.content, written.content.nature())) {
@@ -56,7 +61,7 @@ impl Checks {
             }
             Some((_, Nature::Good | Nature::Invalid)) => {}
             Some((_, nature)) => {
-                self.harms += usize::from(nature.is_grave());
+                self.grave_harms.extend(nature.is_grave().then_some((nature, cluster.now)));
                 self.harmful.insert(id.clone(), cluster.now);
             }
         }
@@ -68,8 +73,9 @@ impl Checks {
         }
         if !cluster.replicas.iter().all(Replica::is_well) {
             self.unwell = cluster.now;
-            let crashes = cluster.replicas.iter().filter_map(|replica| replica.crash.map(|crash| crash.ended));
-            self.first_crash = self.first_crash.or(crashes.min());
+            let crashes = cluster.replicas.iter().filter_map(|replica| replica.crash);
+            let late = crashes.filter(|crash| crash.harm == Harm::OutOfMemory).map(|crash| crash.ended);
+            self.first_crash = self.first_crash.or(late.min());
         }
         if let Some(narthex) = narthex {
             let versions = &narthex.machine.versions;
@@ -101,9 +107,10 @@ impl Checks {
                 return Err(format!("rule 2: {id:?} is blamed: {fault}"));
             }
         }
-        self.harmful.retain(|id, _| !versions.faults().get(id).is_some_and(|fault| is_verdict(fault)));
-        let (allowed, is_calm) = (FOUND_WITHIN * self.harms.max(1) as u32, self.disturbed == Time::ZERO);
-        let allowed = if is_calm { allowed } else { allowed * 2 };
+        // Where one hang or crash can't tell the culprit, it is listed as held back until further trials have.
+        let is_simple = self.disturbed == Time::ZERO && self.is_culprit_plain();
+        self.harmful.retain(|id, _| !versions.faults().get(id).is_some_and(|fault| !is_simple || is_verdict(fault)));
+        let allowed = FOUND_WITHIN * (self.grave_harms.len().max(1) as u32 + u32::from(self.disturbed > Time::ZERO));
         if let Some((id, _)) =
             self.harmful.iter().find(|(_, written)| cluster.now > self.disturbed.max(**written) + allowed)
         {
@@ -118,6 +125,16 @@ impl Checks {
             .iter()
             .find(is_stuck)
             .map_or(Ok(()), |replica| Err(format!("rule 2: {} stays hung", replica.name)))
+    }
+
+    /// Whether the first hang or crash points to one change alone.
+    fn is_culprit_plain(&self) -> bool {
+        let edits_around = |time: Time| self.edits.iter().filter(|edit| edit.abs_diff(time) < AFTERMATH).count();
+        match self.grave_harms[..] {
+            [(Nature::Hangs | Nature::Bloats, written)] => edits_around(written) == 1,
+            [] | [_] => true,
+            _ => false,
+        }
     }
 
     fn note_what_runs(&mut self, standing: &Standing, cluster: &Cluster) {

@@ -194,7 +194,7 @@ impl Prometheus {
         };
         Inspection {
             groups: self.rules.rules().map(group).collect(),
-            is_querying: self.is_ruler,
+            is_querying: false,
             has_replayed: self.phase != Phase::Replaying && !self.is_ruler,
         }
     }

@@ -13,8 +13,8 @@ use crate::controller::delivery::machine::Time;
 /// Its objects never do harm.
 pub const BYSTANDER: &str = "bystander";
 const TENANTS: [&str; 3] = ["a", "b", BYSTANDER];
-/// The cluster is installed by then.
-const CALM: Duration = Duration::from_secs(20);
+/// From the install until the trouble begins. After the longer time, nothing of the install is recent.
+const CALMS: [Duration; 2] = [Duration::from_secs(20), Duration::from_secs(400)];
 const STORM: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ pub struct Scenario {
 impl Scenario {
     /// Each run has only some kinds of trouble, so that the deadlines that hold without the others are checked too.
     pub fn draw(rng: &mut Rng, start: Time) -> Self {
-        let mut draft = Draft { rng, start, events: Vec::new() };
+        let mut draft = Draft { storm: start + rng.choice(CALMS).unwrap(), rng, events: Vec::new() };
         for tenant in TENANTS {
             for id in [job(tenant, 0), rule(tenant, 0)] {
                 let weight = draft.weight();
@@ -81,7 +81,7 @@ impl Scenario {
 
 struct Draft<'a> {
     rng: &'a mut Rng,
-    start: Time,
+    storm: Time,
     events: Vec<(Time, Event)>,
 }
 
@@ -89,10 +89,10 @@ impl Draft<'_> {
     /// Half of all events come within moments of another, where the races are.
     fn time(&mut self) -> Time {
         let other = self.events[self.rng.usize(..self.events.len())].0;
-        if other > self.start && self.rng.bool() {
+        if other > self.storm && self.rng.bool() {
             other + millis(self.rng, 0..2500)
         } else {
-            self.start + CALM + millis(self.rng, 0..STORM.as_millis() as u64)
+            self.storm + millis(self.rng, 0..STORM.as_millis() as u64)
         }
     }
 
