@@ -15,7 +15,7 @@ pub fn has_rule(w: &World, name: &str) -> bool {
     w.prometheus().rules().is_ok_and(|rules| rules.iter().any(|rule| rule["name"] == name))
 }
 
-fn listed(s: &Server, ns: &str, name: &str) -> (String, String) {
+pub fn listed(s: &Server, ns: &str, name: &str) -> (String, String) {
     let all = s.cli(&["monitors", "-o", "json"]).json();
     let found =
         all["monitors"].items().iter().find(|monitor| monitor["namespace"] == ns && monitor["name"] == name).unwrap();

@@ -13,6 +13,7 @@ mod chart;
 mod check;
 mod configuration;
 mod crds;
+mod delivery;
 mod demo;
 mod environment;
 mod exporters;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
     support::run(&[
         // One line for each module above.
         environment::TESTS,
+        delivery::TESTS,
         faults::TESTS,
         chart::TESTS,
         serving::TESTS,

@@ -51,9 +51,9 @@ fn pods(w: &World) -> Vec<Value> {
 /// The content of each object, by `kind/name`.
 fn objects(w: &World) -> Vec<(String, Value)> {
     let describe = |(kind, mut object): (&str, Value)| {
-        // A start notes in these records which versions Prometheus has loaded.
+        // A start brings its own records and markers up to date. Every job and rule must stay as it is.
         if let Some(data) = object["data"].as_object_mut() {
-            data.retain(|key, _| !key.starts_with("sources-"));
+            data.retain(|key, _| !key.starts_with("sources-") && !key.starts_with("rules--marker-"));
         }
         let content = json!([object["metadata"]["uid"], object["spec"], object["data"], object["rules"]]);
         (format!("{kind}/{}", object.name()), content)

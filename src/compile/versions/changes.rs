@@ -101,6 +101,11 @@ impl Versions {
         {
             restored = self.pop_change(id).and_then(|change| change.replaced);
         }
+        if let Some(unseen) = self.changes.get_mut(id).and_then(|changes| changes.last_mut())
+            && unseen.publication >= from
+        {
+            unseen.publication = self.publication;
+        }
         match restored.and_then(|version| Some((self.slot_for(id, version.weight)?, version))) {
             Some((slot, version)) => self.place(id, slot, version),
             None => self.withdraw(id),

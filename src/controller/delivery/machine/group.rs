@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::crashes::Crashes;
 use super::evidence::Loaded;
 use super::history::{History, Published};
 use super::member::{Answer, Member};
-use super::pod::{CrashSeries, Pod, Run};
+use super::pod::{Pod, Run};
 use super::{Action, Time};
 use crate::compile::layout::{Destination, Markers};
 use crate::compile::loaded::Observation;
@@ -26,7 +27,7 @@ pub struct Group {
     pub members: Vec<Member>,
     /// From a write until the quickest replica showed it, the last time.
     pub load_time: Duration,
-    pub crashes: CrashSeries,
+    pub crashes: Crashes,
     /// By uid, the pods whose trouble no change of the config mends, and until when they are let be.
     excused: BTreeMap<String, Time>,
     /// When it last got a config, or this process began.
@@ -47,7 +48,7 @@ impl Group {
             history,
             members: Vec::new(),
             load_time: Duration::from_secs(1),
-            crashes: CrashSeries::default(),
+            crashes: Crashes::default(),
             excused: BTreeMap::new(),
             waiting_since: now,
         }

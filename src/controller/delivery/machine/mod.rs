@@ -3,6 +3,7 @@
 //! Its driver tells it what has happened, and then carries out `Machine::next` until there is none. A compile and a
 //! write are answered before the next action is asked for. The other actions run in the background.
 
+mod crashes;
 mod evaluations;
 mod evidence;
 mod generations;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 use tracing::warn;
 
+use self::crashes::LATE_HARM;
 #[cfg(test)]
 pub use self::evaluations::Counters;
 pub use self::evaluations::Inspection;
@@ -36,7 +38,6 @@ use self::obstacles::Obstacles;
 pub use self::pod::{Crash, Pod, Run};
 use self::search::{ARRIVAL, Search};
 pub use self::standing::{Standing, Trouble};
-use self::suspects::LATE_HARM;
 use self::trials::{Batch, Trials};
 use self::turn::Turn;
 pub use self::turn::Written;
@@ -53,8 +54,6 @@ const BUSY_TICK: Duration = Duration::from_secs(1);
 const IDLE_TICK: Duration = Duration::from_secs(30);
 /// An earlier process has ended a publication within this time of beginning it.
 const LONGEST_TURN: Duration = Duration::from_secs(60);
-/// The changes that a crash has put in doubt stay so for this long after the last one.
-const DOUBT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -122,8 +121,8 @@ pub struct Machine {
     trials: Trials,
     /// Entries that were found to loop, with the last publication that their replica had loaded.
     looped: Vec<(EntryId, Publication)>,
-    /// From which publication on changes are in doubt though they were loaded, and until when.
-    doubt: Option<(Publication, Time)>,
+    /// The last publication that took changes back, or 0.
+    restored: Publication,
     crashes_count_from: Time,
     /// The images and memory limits of the replicas, when all last agreed.
     runtime: String,
@@ -149,7 +148,7 @@ impl Machine {
             search: Search::Idle,
             trials,
             looped: Vec::new(),
-            doubt: None,
+            restored: 0,
             crashes_count_from: Time::from_millis(publication).min(now) + ARRIVAL,
             runtime: String::new(),
         };
@@ -300,6 +299,11 @@ impl Machine {
         turns.into_iter().flatten().filter(|time| *time > now).chain(errands).fold(tick, Time::min)
     }
 
+    #[cfg(test)]
+    pub fn is_trying(&self) -> bool {
+        matches!(self.search, Search::Trying(_))
+    }
+
     pub fn take_delivery_time(&mut self) -> Option<Duration> {
         self.delivery_time.take()
     }
@@ -330,16 +334,9 @@ impl Machine {
             self.delivery_time = (loaded >= delivered).then(|| now.saturating_sub(written));
         }
         self.versions.confirm(confirmed);
-        self.doubt.take_if(|(_, until)| *until < now);
-        let old = now.saturating_sub(LATE_HARM * 2).as_millis() as Publication;
-        self.versions.trust_through(self.doubt.map_or(old, |(from, _)| old.min(from)));
-    }
-
-    /// A search can take longer than a change stays recent, so the doubt that its first crash raised is kept.
-    fn widen_doubt(&mut self, from: Publication, now: Time) -> Publication {
-        let from = self.doubt.map_or(from, |(known, _)| known.min(from));
-        self.doubt = Some((from, now + DOUBT));
-        from
+        let doubts = self.groups.iter().filter_map(|group| group.crashes.doubt_from(now));
+        self.versions
+            .trust_through(doubts.fold(now.saturating_sub(LATE_HARM * 2), Time::min).as_millis() as Publication);
     }
 
     /// A stuck evaluation names its rule file, so no search is needed.

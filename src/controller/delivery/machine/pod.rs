@@ -7,8 +7,6 @@ use crate::compile::versions::Harm;
 
 /// A run that gets this much older than the last one has outlived the cause of that crash.
 const OUTLIVED: Duration = Duration::from_secs(15);
-/// Crashes that are further apart than this have different causes.
-const SERIES_GAP: Duration = Duration::from_secs(360);
 
 /// One run of a pod's main container. What was seen of it says nothing of the next.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,31 +58,5 @@ impl Crash {
     /// How long the same cause may take to strike again.
     pub fn time_to_recur(&self) -> Duration {
         self.ended.saturating_sub(self.began) + OUTLIVED
-    }
-}
-
-/// When a series of crashes began, and when the last of them ended.
-#[derive(Default)]
-pub struct CrashSeries {
-    first: Option<Time>,
-    last: Time,
-}
-
-impl CrashSeries {
-    pub fn take_in(&mut self, crash: Crash) {
-        if crash.ended > self.last {
-            self.first = self.first.filter(|_| crash.ended < self.last + SERIES_GAP).or(Some(crash.ended));
-            self.last = crash.ended;
-        }
-    }
-
-    /// The latest that the first crash can have happened. Kubernetes cuts the fraction off its times.
-    pub fn first(&self) -> Option<Time> {
-        self.first.map(|first| first + Duration::from_secs(1))
-    }
-
-    /// For when its cause was found. The next crash begins another series.
-    pub fn forget(&mut self) {
-        self.first = None;
     }
 }

@@ -11,6 +11,7 @@ use tracing::warn;
 
 use super::group::Group;
 use super::member::Answer;
+use super::pod::Crash;
 use super::suspects::{self, Suspects};
 use super::symptom::{EXCUSED_FOR, Symptom, Vigilance};
 use super::trials::Batch;
@@ -45,7 +46,10 @@ pub struct Recovery {
     taken: BTreeMap<EntryId, u64>,
     /// How many publications the next step takes back.
     stride: usize,
-    is_after_trial: bool,
+    /// Whether one entry is to blame, if taking back just that one helps.
+    is_pinned: bool,
+    /// Whether Prometheus must first run for the `watch` without what was taken.
+    needs_watching: bool,
     restored: Milestone,
     has_symptom: bool,
     healed: Option<Time>,
@@ -130,7 +134,7 @@ impl Machine {
         let vigilance = Vigilance { began_from: self.crashes_count_from, single_from };
         for group in &mut self.groups {
             for symptom in group.symptoms(vigilance, now).collect::<Vec<_>>() {
-                if symptom.harm == Harm::Hung && symptom.onset < restored {
+                if symptom.harm == Harm::Hung && symptom.onset < self.restored {
                     // It hangs on what has been taken back already.
                     group.restart_the_hung(now);
                     continue;
@@ -141,7 +145,7 @@ impl Machine {
                 }
                 group.leave_to_itself(&symptom, now);
                 if let Search::Recovering(recovery) = &mut self.search {
-                    recovery.is_after_trial = false;
+                    recovery.is_pinned = false;
                 }
             }
         }
@@ -150,35 +154,50 @@ impl Machine {
 
     fn begin_recovery(&mut self, symptom: &Symptom, trial: Option<Trial>, now: Time) -> Search {
         let mut suspects = self.suspects(symptom, now);
-        let mut is_after_trial = false;
+        // Each further hang would cost minutes, so there the first is enough.
+        let mut is_pinned = symptom.harm == Harm::Hung
+            && symptom.is_onset_certain
+            && suspects.first().is_some_and(|(publication, _)| *publication == symptom.onset);
+        let mut needs_watching = true;
         if let Some(Trial { batch, published, .. }) = &trial {
-            let in_doubt = suspects.iter().flat_map(|(_, entries)| entries);
-            let tried: Vec<_> = in_doubt.filter(|id| batch.entries.contains(id)).cloned().collect();
-            is_after_trial = !tried.is_empty();
-            suspects.splice(..0, is_after_trial.then_some((published.publication, tried)));
+            let in_doubt =
+                || suspects.iter().flat_map(|(publication, entries)| entries.iter().map(|id| (*publication, id)));
+            let tried: Vec<_> = in_doubt().map(|(_, id)| id).filter(|id| batch.entries.contains(id)).cloned().collect();
+            let watched_from = published.written.saturating_sub(batch.watch.unwrap_or_default()).as_millis();
+            let is_rival = |(publication, id): (Publication, &EntryId)| {
+                u128::from(publication) >= watched_from && !tried.contains(id)
+            };
+            needs_watching = batch.watch.is_none() || tried.is_empty() || in_doubt().any(is_rival);
+            is_pinned |= !tried.is_empty();
+            suspects.splice(..0, (!tried.is_empty()).then_some((published.publication, tried)));
         }
         if let Some(crash) = symptom.crash.filter(|_| suspects.is_empty()) {
             self.crashes_count_from = crash.ended;
+            self.groups.iter_mut().for_each(|group| group.crashes.dismiss());
             return Search::Idle;
         }
         let recovery = Recovery {
             harm: symptom.harm,
             workload: symptom.workload.clone(),
-            watch: trial.and_then(|trial| trial.batch.watch).filter(|_| symptom.crash.is_some()),
+            watch: trial.as_ref().and_then(|trial| trial.batch.watch),
             taken: BTreeMap::new(),
             stride: 1,
-            is_after_trial,
+            is_pinned,
+            needs_watching,
             restored: Milestone::default(),
             has_symptom: true,
             healed: None,
         };
-        self.take_step(recovery, symptom, suspects, now)
+        // On trial, a crash's time to come counts from the trial's start.
+        let tried_from = trial.filter(|trial| trial.batch.watch.is_some()).map(|trial| trial.published.written);
+        let crash =
+            symptom.crash.map(|crash| Crash { began: crash.began.max(tried_from.unwrap_or_default()), ..crash });
+        self.take_step(recovery, &Symptom { crash, ..symptom.clone() }, suspects, now)
     }
 
-    fn suspects(&mut self, symptom: &Symptom, now: Time) -> Vec<Suspects> {
-        let recent_from = suspects::recent_from(symptom).map(|from| self.widen_doubt(from, now));
+    fn suspects(&self, symptom: &Symptom, now: Time) -> Vec<Suspects> {
         let group = self.groups.iter().find(|group| group.destination.workload == symptom.workload);
-        group.map_or(Vec::new(), |group| suspects::rank(&self.versions, group, symptom, recent_from))
+        group.map_or(Vec::new(), |group| suspects::rank(&self.versions, group, symptom, now))
     }
 
     /// Even with nothing to take back a step forces a reload, which Prometheus skips for files that it has had before.
@@ -196,17 +215,13 @@ impl Machine {
         warn!(workload, ?harm, held_back, "a replica failed on its config, taking changes back");
         for group in &mut self.groups {
             group.restart_the_hung(now);
-            if symptom.crash.is_some() {
+            if let Some(crash) = symptom.crash {
                 group.restart_the_backing_off();
+                recovery.watch = recovery.watch.max(Some(group.crashes.watch(crash.time_to_recur())));
             }
         }
         Search::Recovering(Recovery {
             workload: workload.clone(),
-            watch: symptom
-                .crash
-                .map(|crash| crash.time_to_recur())
-                .filter(|_| recovery.watch.is_none())
-                .or(recovery.watch),
             stride: recovery.stride.saturating_mul(GROWTH),
             healed: None,
             ..recovery
@@ -229,8 +244,8 @@ impl Machine {
             return Search::Recovering(recovery);
         }
         warn!(workload = symptom.workload, harm = ?symptom.harm, "no change of the config explains a replica's failure");
-        self.doubt = None;
         for group in self.groups.iter_mut().filter(|group| group.destination.workload == symptom.workload) {
+            group.crashes.dismiss();
             let uids: Vec<_> = group.members.iter().map(|member| member.pod.run.uid.clone()).collect();
             uids.iter().for_each(|uid| group.excuse(uid, now + EXCUSED_FOR));
         }
@@ -242,13 +257,11 @@ impl Machine {
         let group = self.groups.iter().find(|group| group.destination.workload == recovery.workload);
         let is_well = group.is_some_and(|group| has_healed(group, &recovery, now));
         recovery.healed = is_well.then(|| recovery.healed.unwrap_or(now));
-        // Each further hang would cost minutes, so there the first is enough.
-        let is_conclusive = recovery.taken.len() == 1 && (recovery.is_after_trial || recovery.harm == Harm::Hung);
+        let is_conclusive = recovery.taken.len() == 1 && recovery.is_pinned;
+        let watch = recovery.watch.filter(|_| recovery.needs_watching || !is_conclusive).unwrap_or_default();
         match recovery.healed {
-            Some(healed) if is_conclusive => {
-                if now < healed + recovery.watch.unwrap_or_default() {
-                    return Search::Recovering(recovery);
-                }
+            Some(healed) if now < healed + watch => return Search::Recovering(recovery),
+            Some(_) if is_conclusive => {
                 for (id, hash) in &recovery.taken {
                     self.convict(id, *hash, recovery.harm, recovery.watch, now);
                 }
@@ -287,8 +300,7 @@ impl Machine {
     pub(super) fn convict(&mut self, id: &EntryId, hash: u64, harm: Harm, watch: Option<Duration>, now: Time) {
         self.versions.refuse(id, hash, harm, &self.runtime);
         self.trials.offended(id.owner(), harm, watch, now);
-        self.doubt = None;
-        self.groups.iter_mut().for_each(|group| group.crashes.forget());
+        self.groups.iter_mut().for_each(|group| group.crashes.explain());
     }
 }
 

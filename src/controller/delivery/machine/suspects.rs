@@ -1,34 +1,33 @@
 //! Which changes can have caused a symptom, the likeliest first.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
+use super::Time;
 use super::group::Group;
 use super::symptom::Symptom;
 use crate::compile::EntryId;
 use crate::compile::versions::{Harm, Publication, Versions};
 
-/// A rule or a job can crash Prometheus this long after it was loaded.
-pub const LATE_HARM: Duration = Duration::from_secs(180);
-
 /// The entries that one publication changed.
 pub type Suspects = (Publication, Vec<EntryId>);
 
-/// A change that was seen to load is a suspect only from `recent_from` on.
-pub fn rank(versions: &Versions, group: &Group, symptom: &Symptom, recent_from: Option<Publication>) -> Vec<Suspects> {
+/// Only a crash of Prometheus's own makes a suspect of a change that was seen to load, and only of a recent one.
+pub fn rank(versions: &Versions, group: &Group, symptom: &Symptom, now: Time) -> Vec<Suspects> {
     let candidates =
         || versions.last_changes().filter(|(id, _)| group.destination.loads(id) && versions.can_take_back(id));
     let is_unseen = |(id, publication): &(&EntryId, Publication)| !versions.confirmed().includes(id, *publication);
     // Memory runs out some time after a load. Any other crash is far likelier to be a refusal at the start.
     let is_unseen_first = symptom.harm != Harm::OutOfMemory && candidates().any(|change| is_unseen(&change));
-    let recent_from = recent_from.filter(|_| !is_unseen_first).unwrap_or(Publication::MAX);
+    let may_be_late = symptom.crash.is_some_and(|crash| !crash.was_killed) && !is_unseen_first;
+    let doubt_from = group.crashes.doubt_from(now).filter(|_| may_be_late);
+    let recent_from = doubt_from.map_or(Publication::MAX, |time| time.as_millis() as Publication);
     let mut by_publication: BTreeMap<Publication, Vec<EntryId>> = BTreeMap::new();
     for (id, publication) in candidates().filter(|change| is_unseen(change) || change.1 >= recent_from) {
         by_publication.entry(publication).or_default().push(id.clone());
     }
     let mut ranked: Vec<_> = by_publication.into_iter().collect();
     // What came after the first crash can't have caused it.
-    let first_crash = group.crashes.first().filter(|_| symptom.crash.is_some() && !is_unseen_first);
+    let first_crash = group.crashes.first_unexplained().filter(|_| symptom.crash.is_some() && !is_unseen_first);
     let onset = first_crash.map_or(symptom.onset, |ended| ended.as_millis() as Publication);
     let is_too_late = |publication| symptom.crash.is_some() && publication > onset;
     ranked.sort_by_key(|(publication, _)| (is_too_late(*publication), publication.abs_diff(onset)));
@@ -45,10 +44,4 @@ pub fn for_one_step(mut ranked: Vec<Suspects>, stride: usize) -> Vec<Suspects> {
     }
     ranked.truncate(stride);
     ranked
-}
-
-/// The first publication whose loaded changes a symptom puts in doubt. Only a crash of Prometheus's own does.
-pub fn recent_from(symptom: &Symptom) -> Option<Publication> {
-    let crash = symptom.crash.filter(|crash| !crash.was_killed)?;
-    Some(crash.began.saturating_sub(LATE_HARM).as_millis() as Publication)
 }

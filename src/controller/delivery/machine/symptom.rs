@@ -16,6 +16,7 @@ pub const EXCUSED_FOR: Duration = Duration::from_secs(600);
 /// After this many restarts Kubernetes waits 40 s or more before the next.
 const LONG_BACKOFF: u64 = 3;
 
+#[derive(Clone)]
 pub struct Symptom {
     pub harm: Harm,
     /// The StatefulSet's name after `<cluster>-`.
@@ -23,6 +24,8 @@ pub struct Symptom {
     pub uid: String,
     /// The publication that it began with.
     pub onset: Publication,
+    /// The replica was seen with the publication just before that.
+    pub is_onset_certain: bool,
     pub crash: Option<Crash>,
 }
 
@@ -53,7 +56,8 @@ impl Group {
         };
         let (workload, uid) = (self.destination.workload.clone(), member.pod.run.uid.clone());
         let onset = Some(self.history.written_by(since)).filter(|onset| *onset > 0).unwrap_or(self.latest());
-        Some(Symptom { harm, workload, uid, onset, crash })
+        let is_onset_certain = self.history.through(member.loaded.shown) == onset.saturating_sub(1);
+        Some(Symptom { harm, workload, uid, onset, is_onset_certain, crash })
     }
 
     pub fn keeps_refusing(&self, member: &Member) -> bool {

@@ -52,6 +52,10 @@ impl Checks {
             return self.disturbed = cluster.now;
         };
         self.edits.push(cluster.now);
+        if matches!(event, Event::Write(..)) && cluster.replicas.iter().any(|replica| !replica.is_reachable) {
+            // It is changed, and a new process may not know that its last version ran.
+            self.running.remove(id);
+        }
         self.awaited.remove(id);
         self.harmful.remove(id);
         match cluster.objects.current.get(id).map(|written| (written.content, written.content.nature())) {
@@ -61,6 +65,10 @@ impl Checks {
             }
             Some((_, Nature::Good | Nature::Invalid)) => {}
             Some((_, nature)) => {
+                if matches!(nature, Nature::Loops | Nature::Bloats) {
+                    // It loads, and so becomes the version that runs.
+                    self.running.remove(id);
+                }
                 self.grave_harms.extend(nature.is_grave().then_some((nature, cluster.now)));
                 self.harmful.insert(id.clone(), cluster.now);
             }

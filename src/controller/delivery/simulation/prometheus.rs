@@ -158,6 +158,8 @@ impl Prometheus {
     fn stumble(&mut self, nature: Nature, now: Time) -> Result<(), Harm> {
         match nature {
             Nature::Hangs => {
+                // Ruler serves while it loads its rules.
+                self.is_ready |= self.is_ruler;
                 self.hung_since = Some(now);
                 self.enter(Phase::Hung, None);
             }

@@ -69,6 +69,8 @@ impl World {
             Event::Begin(fault) => faults.push(*fault),
             Event::End(fault) => drop(faults.remove(faults.iter().position(|found| found == fault).unwrap())),
             Event::DeletePod(pod) => replicas[pod % count].delete(Duration::from_secs(30), *now),
+            // A chance crash in the very seconds of a trial can't be told from a guilty one.
+            Event::CrashPod(_) if self.narthex.as_ref().is_some_and(|narthex| narthex.machine.is_trying()) => {}
             Event::CrashPod(pod) => replicas[pod % count].crash(Harm::Crashed, *now),
         }
         for (index, replica) in replicas.iter_mut().enumerate() {

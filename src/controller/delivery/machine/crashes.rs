@@ -1,0 +1,82 @@
+//! A series of crashes. A search can take longer than a change stays recent, so it goes by the first crash.
+
+use std::time::Duration;
+
+use super::Time;
+use super::pod::Crash;
+
+/// A rule or a job can crash Prometheus this long after it was loaded.
+pub const LATE_HARM: Duration = Duration::from_secs(180);
+/// Longer than Kubernetes waits to start a container again, plus a short run.
+const GAP: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub struct Crashes {
+    series: Option<Series>,
+    last: Time,
+}
+
+struct Series {
+    first: Time,
+    /// The first crash since the last verdict.
+    first_unexplained: Option<Time>,
+    watch: Duration,
+}
+
+impl Crashes {
+    pub fn take_in(&mut self, crash: Crash) {
+        if crash.ended <= self.last {
+            return;
+        }
+        self.series.take_if(|_| crash.ended >= self.last + GAP);
+        self.last = crash.ended;
+        // Kubernetes cuts the fraction off its times.
+        let latest = crash.ended + Duration::from_secs(1);
+        let series =
+            self.series.get_or_insert(Series { first: latest, first_unexplained: None, watch: Duration::ZERO });
+        series.first_unexplained.get_or_insert(latest);
+    }
+
+    /// While the series lasts, changes from this time on are in doubt though they were loaded.
+    pub fn doubt_from(&self, now: Time) -> Option<Time> {
+        self.series.as_ref().filter(|_| now < self.last + GAP).map(|series| series.first.saturating_sub(LATE_HARM))
+    }
+
+    pub fn first_unexplained(&self) -> Option<Time> {
+        self.series.as_ref()?.first_unexplained
+    }
+
+    /// Takes in how long one crash took to come, and returns the longest of the series.
+    pub fn watch(&mut self, time_to_recur: Duration) -> Duration {
+        let Some(series) = &mut self.series else { return time_to_recur };
+        series.watch = series.watch.max(time_to_recur);
+        series.watch
+    }
+
+    pub fn explain(&mut self) {
+        self.series.iter_mut().for_each(|series| series.first_unexplained = None);
+    }
+
+    /// For when no change is their cause.
+    pub fn dismiss(&mut self) {
+        self.series = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compile::versions::Harm;
+
+    #[test]
+    fn a_series_keeps_its_doubt_through_a_verdict_and_ends_after_ten_quiet_minutes() {
+        let (mut crashes, at) = (Crashes::default(), Time::from_secs);
+        for second in [1000, 1500] {
+            crashes.explain();
+            let (ended, harm) = (at(second), Harm::Crashed);
+            crashes.take_in(Crash { began: Time::ZERO, ended, harm, was_killed: false, is_repeat: false });
+        }
+        assert_eq!(crashes.first_unexplained(), Some(at(1501)));
+        assert_eq!([2099, 2100].map(|second| crashes.doubt_from(at(second))), [Some(at(821)), None]);
+    }
+}
