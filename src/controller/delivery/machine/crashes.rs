@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Time;
 use super::pod::Crash;
+use crate::compile::versions::Harm;
 
 /// A rule or a job can crash Prometheus this long after it was loaded.
 pub const LATE_HARM: Duration = Duration::from_secs(180);
@@ -16,11 +17,14 @@ pub struct Crashes {
     last: Time,
 }
 
+#[derive(Default)]
 struct Series {
     first: Time,
     /// The first crash since the last verdict.
     first_unexplained: Option<Time>,
+    /// The longest that a crash took to come, and the harms that this was measured for.
     watch: Duration,
+    harms: Vec<Harm>,
 }
 
 impl Crashes {
@@ -32,8 +36,7 @@ impl Crashes {
         self.last = crash.ended;
         // Kubernetes cuts the fraction off its times.
         let latest = crash.ended + Duration::from_secs(1);
-        let series =
-            self.series.get_or_insert(Series { first: latest, first_unexplained: None, watch: Duration::ZERO });
+        let series = self.series.get_or_insert(Series { first: latest, ..Series::default() });
         series.first_unexplained.get_or_insert(latest);
     }
 
@@ -47,10 +50,16 @@ impl Crashes {
     }
 
     /// Takes in how long one crash took to come, and returns the longest of the series.
-    pub fn watch(&mut self, time_to_recur: Duration) -> Duration {
-        let Some(series) = &mut self.series else { return time_to_recur };
-        series.watch = series.watch.max(time_to_recur);
+    pub fn watch(&mut self, crash: Crash) -> Duration {
+        let Some(series) = &mut self.series else { return crash.time_to_recur() };
+        series.watch = series.watch.max(crash.time_to_recur());
+        series.harms.extend((!series.harms.contains(&crash.harm)).then_some(crash.harm));
         series.watch
+    }
+
+    /// Whether trials have been watched for long enough to tell this harm's cause.
+    pub fn is_watched_for(&self, harm: Harm) -> bool {
+        self.series.as_ref().is_some_and(|series| series.harms.contains(&harm))
     }
 
     pub fn explain(&mut self) {
@@ -66,7 +75,6 @@ impl Crashes {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compile::versions::Harm;
 
     #[test]
     fn a_series_keeps_its_doubt_through_a_verdict_and_ends_after_ten_quiet_minutes() {

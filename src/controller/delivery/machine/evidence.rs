@@ -14,6 +14,8 @@ use crate::compile::versions::Publication;
 
 /// Prometheus looks for changes every second, and tells the time of a reload in whole seconds.
 const TICK: Duration = Duration::from_secs(2);
+/// A kubelet that is not prompted refreshes a volume within this time.
+pub const SLOWEST_ARRIVAL: Duration = Duration::from_secs(150);
 
 #[derive(Default)]
 pub struct Loaded {
@@ -48,7 +50,7 @@ impl Loaded {
             Evidence::ReloadedAt(time) if self.is_of_an_earlier_reload(&time, publication, now) => return,
             Evidence::ReloadedAt(time) => {
                 self.reloaded_at = time;
-                pod.created >= published.written || (published.is_conclusive && had_it_whole(pod, published))
+                started_on_it(pod, published) || (published.is_conclusive && had_it_whole(pod, published))
             }
         };
         // The reload that showed these markers began after the one that showed the last.
@@ -72,8 +74,12 @@ impl Loaded {
 
 /// A container that restarted as the write arrived may have read part of it.
 fn had_it_whole(pod: &Pod, published: &Published) -> bool {
-    pod.run.restarts == 0
-        || pod.started.is_some_and(|started| started + TICK < Time::from_millis(published.publication))
+    let before = Time::from_millis(published.publication).saturating_sub(TICK);
+    pod.run.restarts == 0 || pod.started.is_some_and(|started| started < before)
+}
+
+fn started_on_it(pod: &Pod, published: &Published) -> bool {
+    pod.created >= published.written || pod.started >= Some(published.written + SLOWEST_ARRIVAL)
 }
 
 #[cfg(test)]

@@ -28,6 +28,8 @@ pub struct Group {
     /// From a write until the quickest replica showed it, the last time.
     pub load_time: Duration,
     pub crashes: Crashes,
+    /// The last publication that took back a change that it loads, or 0.
+    pub restored: Publication,
     /// By uid, the pods whose trouble no change of the config mends, and until when they are let be.
     excused: BTreeMap<String, Time>,
     /// When it last got a config, or this process began.
@@ -49,6 +51,7 @@ impl Group {
             members: Vec::new(),
             load_time: Duration::from_secs(1),
             crashes: Crashes::default(),
+            restored: 0,
             excused: BTreeMap::new(),
             waiting_since: now,
         }

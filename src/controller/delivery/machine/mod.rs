@@ -121,8 +121,6 @@ pub struct Machine {
     trials: Trials,
     /// Entries that were found to loop, with the last publication that their replica had loaded.
     looped: Vec<(EntryId, Publication)>,
-    /// The last publication that took changes back, or 0.
-    restored: Publication,
     crashes_count_from: Time,
     /// The images and memory limits of the replicas, when all last agreed.
     runtime: String,
@@ -148,7 +146,6 @@ impl Machine {
             search: Search::Idle,
             trials,
             looped: Vec::new(),
-            restored: 0,
             crashes_count_from: Time::from_millis(publication).min(now) + ARRIVAL,
             runtime: String::new(),
         };

@@ -6,7 +6,7 @@ use super::Time;
 use crate::compile::versions::Harm;
 
 /// A run that gets this much older than the last one has outlived the cause of that crash.
-const OUTLIVED: Duration = Duration::from_secs(15);
+pub const OUTLIVED: Duration = Duration::from_secs(15);
 
 /// One run of a pod's main container. What was seen of it says nothing of the next.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use tracing::warn;
 
+use super::evidence::SLOWEST_ARRIVAL;
 use super::group::Group;
 use super::member::Answer;
 use super::pod::Crash;
@@ -21,8 +22,6 @@ use crate::compile::versions::{Harm, Publication};
 
 /// How long a restored config has to end a refusal, plus twice its usual time to load.
 const GRACE: Duration = Duration::from_secs(10);
-/// A kubelet that is not prompted refreshes a volume within this time.
-const SLOWEST_ARRIVAL: Duration = Duration::from_secs(150);
 /// A container that starts this soon after a write may still read the old config.
 pub const ARRIVAL: Duration = Duration::from_secs(3);
 /// A recovery or a trial that brings no news for this long ends without a verdict.
@@ -134,7 +133,7 @@ impl Machine {
         let vigilance = Vigilance { began_from: self.crashes_count_from, single_from };
         for group in &mut self.groups {
             for symptom in group.symptoms(vigilance, now).collect::<Vec<_>>() {
-                if symptom.harm == Harm::Hung && symptom.onset < self.restored {
+                if symptom.harm == Harm::Hung && symptom.onset < group.restored {
                     // It hangs on what has been taken back already.
                     group.restart_the_hung(now);
                     continue;
@@ -159,6 +158,10 @@ impl Machine {
             && symptom.is_onset_certain
             && suspects.first().is_some_and(|(publication, _)| *publication == symptom.onset);
         let mut needs_watching = true;
+        let watch = trial.as_ref().and_then(|trial| trial.batch.watch);
+        // Memory may have been running out since before the trial, unless Prometheus was watched for that.
+        let is_watched = watch.is_some() && self.groups.iter().any(|group| group.crashes.is_watched_for(symptom.harm));
+        let trial = trial.filter(|_| symptom.harm != Harm::OutOfMemory || is_watched);
         if let Some(Trial { batch, published, .. }) = &trial {
             let in_doubt =
                 || suspects.iter().flat_map(|(publication, entries)| entries.iter().map(|id| (*publication, id)));
@@ -179,9 +182,10 @@ impl Machine {
         let recovery = Recovery {
             harm: symptom.harm,
             workload: symptom.workload.clone(),
-            watch: trial.as_ref().and_then(|trial| trial.batch.watch),
+            watch,
             taken: BTreeMap::new(),
-            stride: 1,
+            // Another hang would cost minutes, and only changes that never loaded are suspects of one.
+            stride: if symptom.harm == Harm::Hung && !is_pinned { usize::MAX } else { 1 },
             is_pinned,
             needs_watching,
             restored: Milestone::default(),
@@ -214,10 +218,13 @@ impl Machine {
         let (workload, harm, held_back) = (&symptom.workload, symptom.harm, recovery.taken.len());
         warn!(workload, ?harm, held_back, "a replica failed on its config, taking changes back");
         for group in &mut self.groups {
+            if recovery.taken.keys().any(|id| group.destination.loads(id)) {
+                group.restored = self.publication;
+            }
             group.restart_the_hung(now);
             if let Some(crash) = symptom.crash {
                 group.restart_the_backing_off();
-                recovery.watch = recovery.watch.max(Some(group.crashes.watch(crash.time_to_recur())));
+                recovery.watch = recovery.watch.max(Some(group.crashes.watch(crash)));
             }
         }
         Search::Recovering(Recovery {

@@ -6,7 +6,7 @@ use super::Time;
 use super::evaluations::QUERY_PATIENCE;
 use super::group::Group;
 use super::member::{Answer, Member, Restart};
-use super::pod::Crash;
+use super::pod::{Crash, OUTLIVED};
 use crate::compile::versions::{Harm, Publication};
 
 /// A reload can fail once while its files change, and is tried again a second later.
@@ -83,13 +83,20 @@ impl Group {
         })
     }
 
-    /// For trouble that is the pod's own. A restart mends a hang, and the rest is shown in the status.
+    /// For trouble that a peer doesn't have. A restart mends a hang, and the rest is shown in the status.
     pub fn leave_to_itself(&mut self, symptom: &Symptom, now: Time) {
         if symptom.harm == Harm::Hung {
             self.restart_the_hung(now);
-        } else {
+        } else if symptom.crash.is_none_or(|crash| self.is_outlived_by_a_peer(crash, now)) {
             self.excuse(&symptom.uid, now + EXCUSED_FOR);
         }
+    }
+
+    /// Until then, the peer may only be the next to crash.
+    fn is_outlived_by_a_peer(&self, crash: Crash, now: Time) -> bool {
+        let has_run_throughout =
+            |peer: &Member| peer.pod.started.is_some_and(|started| started + OUTLIVED < crash.began);
+        crash.is_repeat && now >= crash.ended + OUTLIVED && self.awaited(now).any(has_run_throughout)
     }
 
     pub fn restart_the_hung(&mut self, now: Time) {

@@ -211,7 +211,7 @@ impl Machine {
             self.search.written(publication, now);
         }
         if purpose == Purpose::Restore {
-            (self.restored, self.crashes_count_from) = (publication, now + ARRIVAL);
+            self.crashes_count_from = now + ARRIVAL;
         }
         let is_main_in = !self.versions.faults().contains_key(&EntryId::Main) && !self.obstacles.holds_up_the_spec();
         self.generations.published(publication, &self.versions.due, is_main_in);

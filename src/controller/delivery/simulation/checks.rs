@@ -35,6 +35,7 @@ pub struct Checks {
     awaited: BTreeMap<EntryId, (Content, Time)>,
     /// Harmful versions that are not named yet, with when they were written.
     harmful: BTreeMap<EntryId, Time>,
+    harms: usize,
     grave_harms: Vec<(Nature, Time)>,
     edits: Vec<Time>,
     /// Good versions that the status has called loaded, with when it first did.
@@ -69,6 +70,7 @@ impl Checks {
                     // It loads, and so becomes the version that runs.
                     self.running.remove(id);
                 }
+                self.harms += 1;
                 self.grave_harms.extend(nature.is_grave().then_some((nature, cluster.now)));
                 self.harmful.insert(id.clone(), cluster.now);
             }
@@ -139,8 +141,9 @@ impl Checks {
     fn is_culprit_plain(&self) -> bool {
         let edits_around = |time: Time| self.edits.iter().filter(|edit| edit.abs_diff(time) < AFTERMATH).count();
         match self.grave_harms[..] {
-            [(Nature::Hangs | Nature::Bloats, written)] => edits_around(written) == 1,
-            [] | [_] => true,
+            [(Nature::Hangs | Nature::Bloats, written)] => self.harms == 1 && edits_around(written) == 1,
+            [_] => self.harms == 1,
+            [] => true,
             _ => false,
         }
     }
