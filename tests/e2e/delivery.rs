@@ -49,7 +49,7 @@ fn a_refusal_behind_unreachable_pods_is_unconfirmed_and_then_found() {
 fn an_endless_template_is_named_and_the_replicas_are_replaced_in_turn() {
     let w = World::new();
     let s = w.serve();
-    s.install(quiet(&w, json!({"prometheus": {"replicas": 2}})));
+    s.install(quiet(&w, json!({"mode": "HighlyAvailable"})));
     let first_uids = PODS.map(|pod| pod_uid(&w, pod));
     let endless = json!({"summary": "{{ range (toTime 9000000000).UnixNano }}{{ end }}"});
     w.apply(rule_in("endless", json!({"alert": "Endless", "expr": "vector(1)", "annotations": endless})));

@@ -20,8 +20,8 @@ pub struct Crashes {
 #[derive(Default)]
 struct Series {
     first: Time,
-    /// The first crash since the last verdict.
-    first_unexplained: Option<Time>,
+    /// The crashes that were the first of their kind since the last verdict.
+    unexplained: Vec<(Harm, Time)>,
     /// The longest that a crash took to come, and the harms that this was measured for.
     watch: Duration,
     harms: Vec<Harm>,
@@ -37,7 +37,9 @@ impl Crashes {
         // Kubernetes cuts the fraction off its times.
         let latest = crash.ended + Duration::from_secs(1);
         let series = self.series.get_or_insert(Series { first: latest, ..Series::default() });
-        series.first_unexplained.get_or_insert(latest);
+        if series.unexplained.iter().all(|(harm, _)| *harm != crash.harm) {
+            series.unexplained.push((crash.harm, latest));
+        }
     }
 
     /// While the series lasts, changes from this time on are in doubt though they were loaded.
@@ -45,8 +47,8 @@ impl Crashes {
         self.series.as_ref().filter(|_| now < self.last + GAP).map(|series| series.first.saturating_sub(LATE_HARM))
     }
 
-    pub fn first_unexplained(&self) -> Option<Time> {
-        self.series.as_ref()?.first_unexplained
+    pub fn first_unexplained(&self, harm: Harm) -> Option<Time> {
+        self.series.as_ref()?.unexplained.iter().find(|(found, _)| *found == harm).map(|(_, time)| *time)
     }
 
     /// Takes in how long one crash took to come, and returns the longest of the series.
@@ -63,7 +65,7 @@ impl Crashes {
     }
 
     pub fn explain(&mut self) {
-        self.series.iter_mut().for_each(|series| series.first_unexplained = None);
+        self.series.iter_mut().for_each(|series| series.unexplained.clear());
     }
 
     /// For when no change is their cause.
@@ -84,7 +86,7 @@ mod tests {
             let (ended, harm) = (at(second), Harm::Crashed);
             crashes.take_in(Crash { began: Time::ZERO, ended, harm, was_killed: false, is_repeat: false });
         }
-        assert_eq!(crashes.first_unexplained(), Some(at(1501)));
+        assert_eq!(crashes.first_unexplained(Harm::Crashed), Some(at(1501)));
         assert_eq!([2099, 2100].map(|second| crashes.doubt_from(at(second))), [Some(at(821)), None]);
     }
 }

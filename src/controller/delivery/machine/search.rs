@@ -294,7 +294,14 @@ impl Machine {
             let has_it = |member| group.proven_on([member].into_iter()) >= publication;
             group.awaited(now).all(has_it) && group.in_service(now).any(has_it)
         };
-        if concerned().all(has_loaded) {
+        // One replica's crash is no symptom while its peer runs, but neither has the trial passed.
+        let has_crashed = |group: &Group| {
+            let members = group.members.iter().filter(|member| !group.is_excused(member, now));
+            members.filter_map(|member| member.pod.fresh_crash(now)).any(|crash| crash.ended >= written)
+        };
+        if trial.batch.watch.is_some() && concerned().any(has_crashed) {
+            trial.loaded = trial.loaded.map(|_| now).filter(|_| now < written + NO_NEWS);
+        } else if concerned().all(has_loaded) {
             trial.loaded.get_or_insert(now);
         }
         match trial.loaded {

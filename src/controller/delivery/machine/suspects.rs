@@ -27,7 +27,7 @@ pub fn rank(versions: &Versions, group: &Group, symptom: &Symptom, now: Time) ->
     }
     let mut ranked: Vec<_> = by_publication.into_iter().collect();
     // What came after the first crash can't have caused it.
-    let first_crash = group.crashes.first_unexplained().filter(|_| symptom.crash.is_some() && !is_unseen_first);
+    let first_crash = group.crashes.first_unexplained(symptom.harm).filter(|_| !is_unseen_first);
     let onset = first_crash.map_or(symptom.onset, |ended| ended.as_millis() as Publication);
     let is_too_late = |publication| symptom.crash.is_some() && publication > onset;
     ranked.sort_by_key(|(publication, _)| (is_too_late(*publication), publication.abs_diff(onset)));

@@ -40,8 +40,11 @@ pub struct Checks {
     edits: Vec<Time>,
     /// Good versions that the status has called loaded, with when it first did.
     running: BTreeMap<EntryId, (u64, Time)>,
-    /// The first crash that no config's loading has caused.
+    any_crash: Option<Time>,
+    /// The same, once there has been one that no config's loading has caused.
     first_crash: Option<Time>,
+    /// Narthex has restarted, and has yet to see the replicas with their config.
+    is_catching_up: bool,
 }
 
 impl Checks {
@@ -84,8 +87,16 @@ impl Checks {
         if !cluster.replicas.iter().all(Replica::is_well) {
             self.unwell = cluster.now;
             let crashes = cluster.replicas.iter().filter_map(|replica| replica.crash);
+            self.any_crash = self.any_crash.or(crashes.clone().map(|crash| crash.ended).min());
             let late = crashes.filter(|crash| crash.harm == Harm::OutOfMemory).map(|crash| crash.ended);
-            self.first_crash = self.first_crash.or(late.min());
+            self.first_crash = self.first_crash.or(late.min().and(self.any_crash));
+        }
+        self.is_catching_up |= narthex.is_none();
+        if self.is_catching_up && !cluster.replicas.iter().all(|replica| replica.is_well() && replica.is_reachable) {
+            // Only the next write records that a publication was loaded, and now no replica can tell.
+            let last = self.running.values().map(|(_, since)| *since).max();
+            self.running.retain(|_, (_, since)| Some(*since) != last);
+            self.is_catching_up = false;
         }
         if let Some(narthex) = narthex {
             let versions = &narthex.machine.versions;
@@ -128,7 +139,12 @@ impl Checks {
         }
         let is_stuck = |replica: &&Replica| {
             let hung_since = replica.process.as_ref().and_then(|process| process.hung_since);
-            hung_since.is_some_and(|since| cluster.now > self.disturbed.max(since) + allowed)
+            // It still scrapes, so it is kept until its peer runs.
+            let is_peer = |peer: &&Replica| peer.destination == replica.destination && peer.name != replica.name;
+            let has_relief = cluster.replicas.iter().filter(is_peer).all(Replica::is_well);
+            has_relief
+                && replica.terminates_at.is_none()
+                && hung_since.is_some_and(|since| cluster.now > self.disturbed.max(since) + allowed)
         };
         cluster
             .replicas
@@ -152,6 +168,7 @@ impl Checks {
         if !standing.is_delivered || standing.replicas.iter().any(|replica| replica.config_loaded != Truth::True) {
             return;
         }
+        self.is_catching_up = false;
         for (id, content) in cluster.secrets.iter().flat_map(|files| files.entries()) {
             let is_known = self.running.get(id).is_some_and(|(generation, _)| *generation >= content.generation());
             if !is_known && content.nature() == Nature::Good && cluster.objects.current.contains_key(id) {
