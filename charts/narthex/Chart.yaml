@@ -4,4 +4,4 @@ description: Installs and runs Prometheus monitoring on Kubernetes, behind a gRP
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: ">=1.33.0-0"
+kubeVersion: ">=1.29.0-0"

@@ -5,6 +5,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export ROOT
 export TESTBED_TOOLS=${TESTBED_TOOLS:-$HOME/.cache/narthex}
 export PATH=$TESTBED_TOOLS/bin:$TESTBED_TOOLS/conda/bin:$PATH:/usr/sbin:/sbin
+[ -z "${TESTBED_KUBERNETES:-}" ] || PATH=$TESTBED_TOOLS/kubernetes-$TESTBED_KUBERNETES/bin:$PATH
 
 have() { command -v "$1" >/dev/null; }
 

@@ -112,11 +112,15 @@ async fn report(health: &HealthReporter, status: ServingStatus) {
 }
 
 fn probes(mirror: Arc<Mirror>, stopping: CancellationToken) -> Router {
-    let ready = move || {
-        std::future::ready(match (stopping.is_cancelled(), mirror.watches.are_synced()) {
-            (true, _) => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
-            (false, false) => (StatusCode::SERVICE_UNAVAILABLE, "the watches have not synced\n"),
-            (false, true) => (StatusCode::OK, "ok\n"),
+    let ready = move |uri: axum::http::Uri| {
+        let obstacle = if stopping.is_cancelled() {
+            Some("stopping".to_owned())
+        } else {
+            mirror.unready(uri.query() == Some("leader=once"))
+        };
+        std::future::ready(match obstacle {
+            Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, obstacle + "\n"),
+            None => (StatusCode::OK, "ok\n".to_owned()),
         })
     };
     let open_metrics = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];

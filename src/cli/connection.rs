@@ -29,6 +29,8 @@ pub type Client = MonitoringClient<InterceptedService<Channel, Bearer>>;
 
 const LOOPBACK: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 11090);
 const CONNECTING: Duration = Duration::from_secs(20);
+/// A change takes several writes, and an admission webhook may hold each for 30 s.
+const CALLING: Duration = Duration::from_secs(180);
 
 #[derive(clap::Args, Clone)]
 pub struct Target {
@@ -105,7 +107,7 @@ impl Target {
 
 fn endpoint(address: &str) -> anyhow::Result<Endpoint> {
     let endpoint = Endpoint::from_shared(format!("http://{address}"))?;
-    Ok(endpoint.connect_timeout(CONNECTING).timeout(Duration::from_secs(120)))
+    Ok(endpoint.connect_timeout(CONNECTING).timeout(CALLING))
 }
 
 async fn plain(address: &str) -> anyhow::Result<Channel> {

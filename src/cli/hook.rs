@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use crate::k8s::{self, Kube, Propagation, Query};
+use crate::k8s::{self, Access, Kube, Propagation, Query};
 use crate::model::cluster::ClusterId;
 use crate::model::environment::Environment;
 use crate::model::{kinds, labels};
@@ -21,7 +21,7 @@ pub struct Args {
 
 /// Removes the cluster, and waits until only its volumes are left. The Job sets the deadline.
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let kube = Kube::new(kube::Client::try_default().await.context("no Kubernetes credentials")?);
+    let kube = Kube::new(Access::infer().await.context("no Kubernetes credentials")?.client()?);
     let environment = Environment { namespaces: args.namespaces, ..Environment::default() };
     let id = ClusterId::new(environment.home(), &args.cluster);
     let mut reported = String::new();

@@ -17,8 +17,7 @@ use tracing_subscriber::EnvFilter;
 use self::exposure::Exposure;
 use crate::controller::lease::Lease;
 use crate::controller::{self, crds};
-use crate::k8s::{self, Kube};
-use crate::metrics::METRICS;
+use crate::k8s::{self, Access, Kube};
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::component::{OLDEST_PROMETHEUS, Program};
@@ -85,23 +84,24 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
 async fn serve(args: Args, stopping: CancellationToken) -> anyhow::Result<()> {
     let server = args.exposure.listen().await?;
-    let mut config =
-        kube::Config::infer().await.context("no Kubernetes credentials. Set KUBECONFIG, or run in a pod")?;
-    // Every caller retries by its own rules, within its own deadline.
-    config.default_retry = false;
+    let access = Access::infer().await.context("no Kubernetes credentials. Set KUBECONFIG, or run in a pod")?;
+    let config = &access.config;
     let in_cluster = config.root_cert_file.as_ref().is_some_and(|file| file.starts_with("/var/run/secrets"));
-    let environment = environment(&args, &config, in_cluster, server.tls.is_some())?;
+    let environment = environment(&args, config, in_cluster, server.tls.is_some())?;
     let (grpc, http) = (server.grpc.local_addr()?, server.http.local_addr()?);
-    let kube = Kube::new(kube::Client::try_from(config)?);
+    if let Some(proxy) = access.proxy() {
+        info!(proxy, "reaching Kubernetes through a proxy");
+    }
+    let kube = Kube::new(access.client()?);
     let Some(prepared) = stopping.run_until_cancelled(prepare(&kube)).await else { return Ok(()) };
     prepared?;
 
     // One address on one host can't belong to two live processes.
     let host = std::env::var("HOSTNAME").or_else(|_| std::fs::read_to_string("/proc/sys/kernel/hostname"));
     let host = host.unwrap_or_else(|_| format!("process-{}", std::process::id()));
-    let lease = Lease::new(kube.clone(), environment.home(), format!("{}_{grpc}", host.trim()));
     let mut watches = JoinSet::new();
     let mirror = Mirror::start(kube.reader(), environment, in_cluster, &mut watches);
+    let lease = Lease::new(kube.clone(), Arc::clone(&mirror), format!("{}_{grpc}", host.trim()));
     watches.spawn(crds::keep(kube.clone(), Arc::clone(&mirror)));
     let gateway = args.gateway.filter(|name| !name.is_empty());
     let ops = Arc::new(Ops::new(&kube, Arc::clone(&mirror), args.cluster, gateway));
@@ -150,19 +150,20 @@ async fn prepare(kube: &Kube) -> anyhow::Result<()> {
         .when(|error: &k8s::Error| !error.is_permanent() && error.code() != Some(401))
         .notify(|error, _| warn!(%error, "can't start yet, retrying"))
         .await
-        .context("can't install the CRDs. `narthex rbac` prints the permissions that the server needs")
+        .map_err(|error| {
+            let context = match error.code() {
+                Some(_) => "can't install the CRDs. `narthex rbac` prints the permissions that the server needs",
+                None => "can't start",
+            };
+            anyhow::Error::new(error).context(context)
+        })
 }
 
 /// Reconciles whenever this replica holds the lease.
 async fn lead(kube: Kube, mirror: Arc<Mirror>, mut lease: Lease, stopping: &CancellationToken) -> anyhow::Result<()> {
     let terms = async {
         mirror.watches.synced().await;
-        loop {
-            lease.acquire().await;
-            METRICS.leader.set(1);
-            tokio::select! { () = lease.hold() => {}, () = controller::run(kube.clone(), Arc::clone(&mirror)) => {} }
-            METRICS.leader.set(0);
-        }
+        lease.lead(|| controller::run(kube.clone(), Arc::clone(&mirror))).await;
     };
     stopping.run_until_cancelled(terms).await;
     lease.release().await.unwrap_or_else(|error| warn!(%error, "the lease was not handed over, and will expire"));

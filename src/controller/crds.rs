@@ -5,6 +5,7 @@ mod schema;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
@@ -25,15 +26,19 @@ const SERVED_WITHIN: Duration = Duration::from_secs(30);
 pub async fn install(kube: &Kube) -> Result<()> {
     let ours = crd::definitions();
     let ecosystems: Vec<_> = monitors::crds().into_iter().map(|json| Object::of(kinds::CRD, json)).collect();
-    for definition in ours.iter().chain(&ecosystems) {
-        if kube.get(&definition.key()).await?.is_none() && kube.create_if_absent(definition).await?.is_some() {
-            info!(name = definition.name(), "created CRD");
-        }
-    }
+    // All at once, because a slow webhook would make one after the other outlast the pod's startup probe.
+    try_join_all(ours.iter().chain(&ecosystems).map(|definition| create_if_absent(kube, definition))).await?;
     // The ecosystem's belong to whoever installed them, so they are never changed.
     upgrade(kube, &ours).await?;
     for definition in ours.iter().chain(&ecosystems) {
         wait_until_served(kube, &definition.key()).await?;
+    }
+    Ok(())
+}
+
+async fn create_if_absent(kube: &Kube, definition: &Object) -> Result<()> {
+    if kube.get(&definition.key()).await?.is_none() && kube.create_if_absent(definition).await?.is_some() {
+        info!(name = definition.name(), "created CRD");
     }
     Ok(())
 }

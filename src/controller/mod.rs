@@ -33,9 +33,22 @@ struct Leader {
     duties: HashMap<task::Id, Duty>,
 }
 
-/// Reconciles until it is dropped, which stops every write at once. Call it only after the watches have synced:
-/// before that it would publish an empty config, and prune.
+/// Reconciles until it is dropped, which stops every write at once.
 pub async fn run(kube: Kube, mirror: Arc<Mirror>) {
+    loop {
+        let restores = kube.restores().count();
+        // From a half-filled mirror it would publish an empty config, and prune.
+        mirror.watches.synced().await;
+        // What the tasks remember of their writes is wrong after a restore, so they start afresh.
+        tokio::select! {
+            biased;
+            () = kube.restores().after(restores) => {}
+            () = run_tasks(kube.clone(), Arc::clone(&mirror)) => {}
+        }
+    }
+}
+
+async fn run_tasks(kube: Kube, mirror: Arc<Mirror>) {
     let mut changes = mirror.store.subscribe();
     let mut leader =
         Leader { writer: Writer { kube, mirror: Arc::clone(&mirror) }, tasks: JoinSet::new(), duties: HashMap::new() };

@@ -1,6 +1,7 @@
 //! Requests that change something.
 
 use std::ops::Deref;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Method, Request, header};
@@ -12,6 +13,9 @@ use super::reader::{Reader, decode};
 use crate::model::kinds::{self, Kind};
 use crate::model::labels;
 use crate::model::object::{Key, Object};
+
+/// An admission webhook may take 30 s, and the API server gives a write 34 s.
+const DEADLINE: Duration = Duration::from_secs(40);
 
 /// A [`Reader`] that can also write.
 #[derive(Clone)]
@@ -51,7 +55,8 @@ impl Kube {
     /// A request to any path, for what is not an object, such as a review.
     pub async fn raw(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes> {
         let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, JSON);
-        self.exchange(request, body.map(|body| body.to_string().into_bytes()).unwrap_or_default()).await
+        self.exchange_within(DEADLINE, request, body.map(|body| body.to_string().into_bytes()).unwrap_or_default())
+            .await
     }
 
     async fn write(
@@ -67,7 +72,8 @@ impl Kube {
         let validation = if kind == kinds::SECRET { "Ignore" } else { "Strict" };
         let uri = format!("{target}{separator}fieldManager={}&fieldValidation={validation}", self.manager);
         let request = Request::builder().method(method).uri(uri).header(header::CONTENT_TYPE, content_type);
-        decode(kind, &self.exchange(request, json_as_yaml(body)).await?)
+        let reply = self.exchange_within(DEADLINE, request, json_as_yaml(body)).await;
+        decode(kind, &self.confirm(kind, reply).await?)
     }
 
     pub async fn create(&self, object: &Object) -> Result<Object> {
@@ -116,7 +122,8 @@ impl Kube {
         if object.kind == kinds::CLAIM {
             options["preconditions"]["resourceVersion"] = json!(object.resource_version());
         }
-        match self.raw(Method::DELETE, &path(&object.key()), Some(&options)).await {
+        let reply = self.raw(Method::DELETE, &path(&object.key()), Some(&options)).await;
+        match self.confirm(object.kind, reply).await {
             Ok(body) => Ok(Some(decode(object.kind, &body)?).filter(Object::is_terminating)),
             Err(error) if error.is_not_found() => Ok(None),
             Err(error) => Err(error),

@@ -1,25 +1,41 @@
 //! Single requests that change nothing, each with a deadline.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{Request, Response};
+use http::{Request, Response, header};
 use http_body_util::BodyExt;
+use k8s_openapi::jiff::Timestamp;
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep_until};
 
+use super::absence::Absence;
 use super::query::{Query, path};
+use super::restores::Restores;
+use super::throttle::{Throttle, retry_after};
 use super::{Error, Result};
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object};
 
 const DEADLINE: Duration = Duration::from_secs(10);
+/// How long a request waits out `Retry-After`. Asked for longer, it fails without being sent, and its caller retries.
+const THROTTLED: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Reader {
     client: kube::Client,
+    throttle: Arc<Throttle>,
+    restores: Arc<Restores>,
+}
+
+pub(super) enum Listing {
+    /// The list's resourceVersion.
+    At(String),
+    Absent(Absence),
 }
 
 #[derive(Deserialize)]
@@ -35,22 +51,61 @@ pub(super) fn decode(kind: Kind, body: &[u8]) -> Result<Object> {
 
 impl Reader {
     pub fn new(client: kube::Client) -> Self {
-        Self { client }
+        Self { client, throttle: Arc::default(), restores: Arc::default() }
+    }
+
+    pub fn restores(&self) -> &Restores {
+        &self.restores
     }
 
     /// Sends a request and waits for the head of a successful reply.
-    pub(super) async fn open(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Response<Body>> {
-        let request = request.body(Body::from(body)).map_err(Error::no_answer)?;
-        let reply = with_deadline(async { self.client.send(request).await.map_err(Error::no_answer) }).await?;
-        if reply.status().is_success() {
-            return Ok(reply);
-        }
-        let code = reply.status().as_u16();
-        Err(Error::from_reply(code, &with_deadline(read(reply)).await?))
+    pub(super) async fn open(&self, request: http::request::Builder) -> Result<Response<Body>> {
+        within(DEADLINE, self.send(request, Vec::new())).await
     }
 
     pub(super) async fn exchange(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Bytes> {
-        with_deadline(async { read(self.open(request, body).await?).await }).await
+        self.exchange_within(DEADLINE, request, body).await
+    }
+
+    pub(super) async fn exchange_within(
+        &self,
+        deadline: Duration,
+        request: http::request::Builder,
+        body: Vec<u8>,
+    ) -> Result<Bytes> {
+        within(deadline, async { read(self.send(request, body).await?).await }).await
+    }
+
+    async fn send(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Response<Body>> {
+        let request = request.body(Bytes::from(body)).map_err(Error::no_answer)?;
+        let (path, latest) = (request.uri().path(), Instant::now() + THROTTLED);
+        loop {
+            while let Some((until, refusal)) = self.throttle.holds(path, Instant::now()) {
+                if until > latest {
+                    return Err(refusal);
+                }
+                sleep_until(until).await;
+            }
+            let reply = self.client.send(request.clone().map(Body::from)).await.map_err(Error::no_answer)?;
+            if reply.status().is_success() {
+                return Ok(reply);
+            }
+            let (code, delay) = (reply.status().as_u16(), reply.headers().get(header::RETRY_AFTER).cloned());
+            let refusal = Error::from_reply(code, &read(reply).await?);
+            let is_held = self.hold_back(path, &refusal, delay.as_ref().and_then(|delay| delay.to_str().ok()));
+            // Only a 429 is sure to have had no effect.
+            if !is_held || code != 429 {
+                return Err(refusal);
+            }
+        }
+    }
+
+    /// Takes in a refusal's `Retry-After`, and returns whether it had one.
+    pub(super) fn hold_back(&self, path: &str, refusal: &Error, header: Option<&str>) -> bool {
+        let header = header.filter(|_| matches!(refusal.code(), Some(429 | 503)));
+        let Some(delay) = header.and_then(|header| retry_after(header, Timestamp::now())) else { return false };
+        self.throttle.hold(path, Instant::now() + delay, refusal.clone());
+        true
     }
 
     /// Reads what is not an object, such as the version or a pod's log.
@@ -62,7 +117,7 @@ impl Reader {
         if ["", ".", ".."].contains(&&*key.name) {
             return Ok(None);
         }
-        match self.get_path(&path(key)).await {
+        match self.confirm(key.kind, self.get_path(&path(key)).await).await {
             Ok(body) => decode(key.kind, &body).map(Some),
             Err(error) if error.is_not_found() || self.left_with_namespace(&error, &key.namespace).await => Ok(None),
             Err(error) => Err(error),
@@ -84,31 +139,53 @@ impl Reader {
         Ok(objects)
     }
 
-    /// Lists page by page. Returns the list's resourceVersion, or None when its kind or namespace doesn't exist.
-    pub(super) async fn visit(
-        &self,
-        query: &Query,
-        each: &mut (dyn FnMut(&RawValue) + Send),
-    ) -> Result<Option<String>> {
+    /// A list is empty only if it succeeds, or if its kind or namespace is shown not to exist.
+    pub(super) async fn visit(&self, query: &Query, each: &mut (dyn FnMut(&RawValue) + Send)) -> Result<Listing> {
+        match self.pages(query, each).await {
+            Ok(version) => Ok(Listing::At(version)),
+            Err(Error::Unrouted(message) | Error::Refused { code: 404, message, .. }) => {
+                self.absence(query.kind).await?.map(Listing::Absent).ok_or(Error::Unrouted(message))
+            }
+            Err(error) if self.left_with_namespace(&error, &query.namespace).await => {
+                Ok(Listing::Absent(Absence::Unwatchable))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The resourceVersion that a list would have now.
+    pub(super) async fn version_now(&self, query: &Query) -> Result<String> {
+        // With a selector, the API server would search on for its one item.
+        let any = Query::within(query.kind, &query.namespace).metadata_only();
+        let body = self.exchange(any.request(&[("limit", "1")], "PartialObjectMetadataList"), Vec::new()).await?;
+        Ok(Page::decode(&body)?.version())
+    }
+
+    /// Lists page by page, and returns the list's resourceVersion.
+    pub(super) async fn pages(&self, query: &Query, each: &mut (dyn FnMut(&RawValue) + Send)) -> Result<String> {
         let mut token = String::new();
         // A page is held whole, and a Secret can be a megabyte.
         let page_size = if query.kind == kinds::SECRET && !query.metadata_only { "8" } else { "250" };
         loop {
             let request = query.request(&[("limit", page_size), ("continue", &token)], "PartialObjectMetadataList");
-            let body = match self.exchange(request, Vec::new()).await {
-                Ok(body) => body,
-                Err(error) if error.is_not_found() || self.left_with_namespace(&error, &query.namespace).await => {
-                    return Ok(None);
-                }
-                Err(error) => return Err(error),
-            };
-            let page: Page = serde_json::from_slice(&body).map_err(|error| Error::undecodable(&error))?;
-            page.items.into_iter().flatten().for_each(&mut *each);
+            let body = self.exchange(request, Vec::new()).await?;
+            let page = Page::decode(&body)?;
+            page.items.iter().flatten().for_each(|item| each(item));
             token = page.metadata["continue"].as_str().unwrap_or_default().to_owned();
             if token.is_empty() {
-                return Ok(Some(page.metadata["resourceVersion"].as_str().unwrap_or_default().to_owned()));
+                return Ok(page.version());
             }
         }
+    }
+}
+
+impl<'a> Page<'a> {
+    fn decode(body: &'a [u8]) -> Result<Self> {
+        serde_json::from_slice(body).map_err(|error| Error::undecodable(&error))
+    }
+
+    fn version(&self) -> String {
+        self.metadata["resourceVersion"].as_str().unwrap_or_default().to_owned()
     }
 }
 
@@ -116,7 +193,7 @@ async fn read(reply: Response<Body>) -> Result<Bytes> {
     Ok(reply.into_body().collect().await.map_err(Error::no_answer)?.to_bytes())
 }
 
-async fn with_deadline<T>(request: impl Future<Output = Result<T>>) -> Result<T> {
-    let late = |_| Error::NoAnswer(format!("no reply within {} s", DEADLINE.as_secs()));
-    tokio::time::timeout(DEADLINE, request).await.map_err(late)?
+async fn within<T>(deadline: Duration, request: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::NoAnswer(format!("no reply within {} s", deadline.as_secs()));
+    tokio::time::timeout(deadline, request).await.map_err(late)?
 }

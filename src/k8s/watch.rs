@@ -9,8 +9,12 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokio::sync::Notify;
 use tracing::{debug, warn};
 
+use super::absence::{Absence, crd_query};
+use super::query::collection;
+use super::reader::Listing;
 use super::{Error, Query, Reader, Result};
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
@@ -28,13 +32,16 @@ pub enum WatchEvent<'a> {
     Synced(&'a List),
     Put(Item<'a>),
     Remove(Item<'a>),
-    /// Events may be late from now until `Resumed` or `Synced`.
+    /// Events may be late from now until `Resumed` or `Synced`. The next list outranks all that is known by now, even
+    /// where its resourceVersions are lower.
     Broken,
     Resumed,
 }
 
 pub struct List {
     pub listed: Listed,
+    /// How many restores of etcd had been noticed when it began.
+    pub restores: u64,
     namespace: String,
     /// Hashes of the names, because a list can cover every Secret in the cluster.
     found: HashSet<u64>,
@@ -52,7 +59,7 @@ pub enum Listed {
 impl List {
     /// `namespace` is that of its query.
     pub fn new(namespace: &str, listed: Listed) -> Self {
-        Self { listed, namespace: namespace.to_owned(), found: HashSet::new(), hasher: RandomState::new() }
+        Self { listed, restores: 0, namespace: namespace.to_owned(), found: HashSet::new(), hasher: RandomState::new() }
     }
 
     pub fn add(&mut self, item: &Item) {
@@ -100,6 +107,7 @@ struct Line<'a> {
 struct Head {
     metadata: HeadMetadata,
     code: u16,
+    details: serde_json::Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -132,64 +140,129 @@ type Handler<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
 
 /// Runs until it is dropped.
 pub async fn watch(reader: Reader, query: Query, mut handler: impl FnMut(WatchEvent) + Send) {
-    run(&reader, &query, &mut handler).await;
+    loop {
+        let restores = reader.restores().count();
+        let mut watcher = Watcher { reader: &reader, query: &query, restores, position: None, highest: 0 };
+        tokio::select! {
+            biased;
+            () = reader.restores().after(restores) => {}
+            () = watcher.run(&mut handler) => {}
+        }
+        handler(WatchEvent::Broken);
+    }
 }
 
-async fn run(reader: &Reader, query: &Query, handler: Handler<'_>) {
-    let backoff = ExponentialBuilder::new()
-        .with_min_delay(Duration::from_millis(100))
-        .with_max_delay(LONGEST_PAUSE / 2)
-        .with_jitter()
-        .without_max_times();
-    let mut pauses = backoff.build();
-    let mut version = None;
-    let mut failing = false;
-    loop {
-        let started = Instant::now();
-        match step(reader, query, &mut version, handler).await {
-            Ok(()) => failing = false,
-            Err(error) => {
-                // 410 is the server's word for an expired version. The others can hide one, or a restored etcd.
-                if matches!(error.code(), Some(403 | 404 | 410 | 504)) {
-                    version = None;
-                }
+/// One watch, between two restores of etcd.
+struct Watcher<'a> {
+    reader: &'a Reader,
+    query: &'a Query,
+    restores: u64,
+    /// The resourceVersion to go on from. None calls for a list.
+    position: Option<String>,
+    highest: ResourceVersion,
+}
+
+impl Watcher<'_> {
+    async fn run(&mut self, handler: Handler<'_>) {
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(100))
+            .with_max_delay(LONGEST_PAUSE / 2)
+            .with_jitter()
+            .without_max_times();
+        let mut pauses = backoff.build();
+        let mut failing = false;
+        loop {
+            let started = Instant::now();
+            let outcome = self.step(handler).await;
+            if let Err(error) = &outcome {
+                let (kind, namespace) = (self.query.kind.name, &self.query.namespace);
+                // 410 is the server's word for an expired version.
                 if failing || error.code() == Some(410) {
-                    debug!(kind = query.kind.name, namespace = query.namespace, %error, "watch failed");
+                    debug!(kind, namespace, %error, "watch failed");
                 } else {
-                    warn!(kind = query.kind.name, namespace = query.namespace, %error, "watch failed, retrying");
+                    warn!(kind, namespace, %error, "watch failed, retrying");
                 }
-                failing = true;
+                // Any outage can hide a restore, whose versions may have overtaken ours by now. But a server that
+                // asks for less must not get lists.
+                if error.code() != Some(429) {
+                    self.position = None;
+                }
                 handler(WatchEvent::Broken);
             }
+            failing = outcome.is_err();
+            if started.elapsed() > LONGEST_PAUSE * 4 {
+                pauses = backoff.build();
+            }
+            tokio::time::sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
         }
-        if started.elapsed() > LONGEST_PAUSE * 4 {
-            pauses = backoff.build();
+    }
+
+    async fn step(&mut self, handler: Handler<'_>) -> Result<()> {
+        let mut position = match self.position.clone() {
+            // A watch from a version in the future is not refused. It stays silent.
+            Some(position) => {
+                self.advance(&self.reader.version_now(self.query).await?)?;
+                position
+            }
+            None => match self.list(handler).await? {
+                Listing::At(version) => version,
+                Listing::Absent(Absence::Crd(version)) => return self.wait_for_crd(version).await,
+                Listing::Absent(Absence::Unwatchable) => return Ok(()),
+            },
+        };
+        let outcome = follow(self.reader, self.query, &mut position, handler).await;
+        self.highest = self.highest.max(position.parse().unwrap_or_default());
+        self.position = Some(position);
+        outcome
+    }
+
+    async fn list(&mut self, handler: Handler<'_>) -> Result<Listing> {
+        let mut list = List { restores: self.restores, ..List::new(&self.query.namespace, Listed::KindAbsent) };
+        let mut found = |json: &RawValue| {
+            let item = Item::new(head(json).metadata, json);
+            list.add(&item);
+            handler(WatchEvent::Found(item));
+        };
+        let listing = self.reader.visit(self.query, &mut found).await?;
+        if let Listing::At(version) = &listing {
+            list.listed = Listed::At(self.advance(version)?);
         }
-        tokio::time::sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
+        handler(WatchEvent::Synced(&list));
+        Ok(listing)
+    }
+
+    /// Takes in the version of a list, which is always the latest, and so falls only by a restore.
+    fn advance(&mut self, version: &str) -> Result<ResourceVersion> {
+        let version = version.parse().unwrap_or_default();
+        if version < self.highest {
+            self.reader.restores().report(self.restores);
+            return Err(Error::Refused { code: 410, reason: String::new(), message: "etcd was restored".into() });
+        }
+        self.highest = version;
+        Ok(version)
+    }
+
+    /// Returns when the CRD of an absent kind has changed since this version.
+    async fn wait_for_crd(&self, mut version: String) -> Result<()> {
+        let (query, changed) = (crd_query(self.query.kind).metadata_only(), Notify::new());
+        let mut notice = |event: WatchEvent| {
+            if matches!(event, WatchEvent::Put(_) | WatchEvent::Remove(_)) {
+                changed.notify_one();
+            }
+        };
+        loop {
+            let spacing = tokio::time::sleep(LONGEST_PAUSE);
+            tokio::select! {
+                () = changed.notified() => return Ok(()),
+                outcome = follow(self.reader, &query, &mut version, &mut notice) => outcome?,
+            }
+            spacing.await;
+        }
     }
 }
 
-/// Returns the version to watch from, or None when there is nothing to watch.
-async fn list(reader: &Reader, query: &Query, handler: Handler<'_>) -> Result<Option<String>> {
-    let mut list = List::new(&query.namespace, Listed::KindAbsent);
-    let mut found = |json: &RawValue| {
-        let item = Item::new(head(json).metadata, json);
-        list.add(&item);
-        handler(WatchEvent::Found(item));
-    };
-    let version = reader.visit(query, &mut found).await?;
-    if let Some(version) = &version {
-        list.listed = Listed::At(version.parse().unwrap_or_default());
-    }
-    handler(WatchEvent::Synced(&list));
-    Ok(version)
-}
-
-async fn step(reader: &Reader, query: &Query, version: &mut Option<String>, handler: Handler<'_>) -> Result<()> {
-    if version.is_none() {
-        *version = list(reader, query, handler).await?;
-    }
-    let Some(version) = version else { return Ok(()) };
+/// Hands over the events after `version`, which it moves along, until the server ends the watch.
+async fn follow(reader: &Reader, query: &Query, version: &mut String, handler: Handler<'_>) -> Result<()> {
     let seconds = WATCH_SECONDS.to_string();
     let parameters = [
         ("watch", "true"),
@@ -197,7 +270,7 @@ async fn step(reader: &Reader, query: &Query, version: &mut Option<String>, hand
         ("timeoutSeconds", &*seconds),
         ("resourceVersion", &**version),
     ];
-    let mut body = reader.open(query.request(&parameters, "PartialObjectMetadata"), Vec::new()).await?.into_body();
+    let mut body = reader.open(query.request(&parameters, "PartialObjectMetadata")).await?.into_body();
     handler(WatchEvent::Resumed);
     let follow = async {
         let mut line = Vec::new();
@@ -206,7 +279,7 @@ async fn step(reader: &Reader, query: &Query, version: &mut Option<String>, hand
             let mut rest = &chunk[..];
             while rest.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
                 if line.ends_with(b"\n") {
-                    dispatch(&std::mem::take(&mut line), version, handler)?;
+                    *version = dispatch(reader, query, &std::mem::take(&mut line), handler)?;
                 }
             }
         }
@@ -216,17 +289,21 @@ async fn step(reader: &Reader, query: &Query, version: &mut Option<String>, hand
     tokio::time::timeout(Duration::from_secs(WATCH_SECONDS + 10), follow).await.map_err(silent)?
 }
 
-fn dispatch(line: &[u8], version: &mut String, handler: Handler<'_>) -> Result<()> {
+/// Returns the event's resourceVersion.
+fn dispatch(reader: &Reader, query: &Query, line: &[u8], handler: Handler<'_>) -> Result<String> {
     let line: Line = serde_json::from_slice(line).map_err(|error| Error::undecodable(&error))?;
     let head = head(line.object);
     if line.change == "ERROR" {
-        return Err(Error::from_reply(head.code, line.object.get().as_bytes()));
+        let refusal = Error::from_reply(head.code, line.object.get().as_bytes());
+        let delay = head.details["retryAfterSeconds"].to_string();
+        reader.hold_back(&collection(query.kind, &query.namespace), &refusal, Some(&delay));
+        return Err(refusal);
     }
-    version.clone_from(&head.metadata.resource_version);
+    let version = head.metadata.resource_version.clone();
     match line.change {
         "ADDED" | "MODIFIED" => handler(WatchEvent::Put(Item::new(head.metadata, line.object))),
         "DELETED" => handler(WatchEvent::Remove(Item::new(head.metadata, line.object))),
         _ => {}
     }
-    Ok(())
+    Ok(version)
 }

@@ -1,6 +1,7 @@
 //! One API server as this replica sees it, whether or not it leads. It never writes.
 
 mod children;
+pub mod leadership;
 pub mod monitors;
 pub mod on_demand;
 pub mod references;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use self::leadership::Leadership;
 use self::monitors::Catalog;
 use self::on_demand::OnDemand;
 use self::references::References;
@@ -34,6 +36,7 @@ pub struct Mirror {
     pub references: Arc<References>,
     pub on_demand: OnDemand,
     pub watches: Watches,
+    pub leadership: Leadership,
     /// What keeps prometheus-adapter from running, as the leader's task for it last found.
     pub adapter_trouble: Trouble,
     /// What keeps our CRDs from being restored.
@@ -78,6 +81,7 @@ impl Mirror {
         Arc::new(Self {
             pods: PodClient::new(reader.clone(), in_cluster),
             on_demand: OnDemand::new(reader.clone()),
+            leadership: Leadership::default(),
             adapter_trouble: Trouble::default(),
             crd_trouble: Trouble::default(),
             reader,
@@ -87,6 +91,20 @@ impl Mirror {
             references,
             watches,
         })
+    }
+
+    /// Why this replica is not ready. With `leader_once`, it is enough that there has been a leader: the API is of use
+    /// without one, and a gateway that can't reach it disables its nodes.
+    pub fn unready(&self, leader_once: bool) -> Option<String> {
+        if !self.watches.are_synced() {
+            return Some("the watches have not synced".into());
+        }
+        let vacancy = self.leadership.vacancy(tokio::time::Instant::now());
+        if self.leadership.has_had_a_leader() {
+            vacancy.filter(|_| !leader_once)
+        } else {
+            vacancy.or_else(|| Some("no replica leads yet".into()))
+        }
     }
 
     pub fn runs(&self, namespace: &str) -> bool {

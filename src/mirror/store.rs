@@ -33,6 +33,8 @@ pub struct Store {
 struct State {
     objects: BTreeMap<Key, Arc<Live>>,
     progress: HashMap<Scope, Listed>,
+    /// What was known before its watch last broke. A restore of etcd may have undone it, whatever its version.
+    doubted: HashSet<Key>,
 }
 
 /// The kind and namespace of one watch.
@@ -145,14 +147,19 @@ impl Store {
         let mut state = self.state.write();
         if state.objects.get(&deleted.key()).is_some_and(|live| live.uid() == deleted.uid()) {
             state.objects.remove(&deleted.key());
+            state.doubted.remove(&deleted.key());
         }
     }
 
     fn put(&self, state: &mut State, live: &Arc<Live>) {
-        let key = live.key();
-        if state.objects.get(&key).is_some_and(|known| known.version >= live.version) {
-            return;
+        if state.objects.get(&live.key()).is_none_or(|known| known.version < live.version) {
+            self.replace(state, live);
         }
+    }
+
+    fn replace(&self, state: &mut State, live: &Arc<Live>) {
+        let key = live.key();
+        state.doubted.remove(&key);
         if let Some(replaced) = state.objects.insert(key, Arc::clone(live))
             && replaced.cluster != live.cluster
         {
@@ -170,10 +177,7 @@ impl Store {
     pub(super) fn feed(self: &Arc<Self>, query: &Query) -> impl FnMut(WatchEvent) + Send + use<> {
         let (store, scope) = (Arc::clone(self), (query.kind, query.namespace.clone()));
         move |event| match event {
-            WatchEvent::Found(item) => {
-                let live = store.decode(scope.0, &item);
-                store.put(&mut store.state.write(), &live);
-            }
+            WatchEvent::Found(item) => store.found(Arc::new(Live::new(item.object(scope.0)))),
             WatchEvent::Put(item) => {
                 let live = store.decode(scope.0, &item);
                 let mut state = store.state.write();
@@ -182,7 +186,23 @@ impl Store {
             }
             WatchEvent::Remove(item) => store.remove(&scope, &item),
             WatchEvent::Synced(list) => store.sync(&scope, list),
-            WatchEvent::Broken | WatchEvent::Resumed => {}
+            WatchEvent::Broken => store.doubt(&scope),
+            WatchEvent::Resumed => {}
+        }
+    }
+
+    fn doubt(&self, scope: &Scope) {
+        let State { objects, doubted, .. } = &mut *self.state.write();
+        doubted.extend(objects.keys().filter(|key| is_in(scope, key)).cloned());
+    }
+
+    fn found(&self, live: Arc<Live>) {
+        let (key, mut state) = (live.key(), self.state.write());
+        let differs = |known: &Arc<Live>| known.fingerprint != live.fingerprint || known.json != live.json;
+        if state.doubted.remove(&key) && state.objects.get(&key).is_none_or(differs) {
+            self.replace(&mut state, &live);
+        } else {
+            self.put(&mut state, &live);
         }
     }
 
@@ -199,6 +219,7 @@ impl Store {
         let mut state = self.state.write();
         state.progress.insert(scope.clone(), Listed::At(item.version));
         if state.objects.get(&key).is_none_or(|known| known.version <= item.version) {
+            state.doubted.remove(&key);
             let removed = state.objects.remove(&key);
             self.announce(removed.unwrap_or_else(|| Arc::new(Live::new(item.object(key.kind)))));
         }
@@ -206,16 +227,21 @@ impl Store {
 
     /// An object that we wrote after the list was taken is missing from it, and stays.
     fn sync(&self, scope: &Scope, list: &List) {
-        let mut state = self.state.write();
-        state.progress.insert(scope.clone(), list.listed);
+        let State { objects, progress, doubted } = &mut *self.state.write();
+        progress.insert(scope.clone(), list.listed);
         let has_vanished = |key: &Key, live: &mut Arc<Live>| {
-            let is_in_scope = key.kind == scope.0 && key.namespace == scope.1;
-            is_in_scope && list.listed.covers(live.version) && !list.contains(&key.namespace, &key.name)
+            let is_older = || doubted.contains(key) || list.listed.covers(live.version);
+            is_in(scope, key) && is_older() && !list.contains(&key.namespace, &key.name)
         };
-        for (_, live) in state.objects.extract_if(.., has_vanished) {
+        for (_, live) in objects.extract_if(.., has_vanished) {
             self.announce(live);
         }
+        doubted.retain(|key| !is_in(scope, key));
     }
+}
+
+fn is_in(scope: &Scope, key: &Key) -> bool {
+    key.kind == scope.0 && key.namespace == scope.1
 }
 
 #[cfg(test)]
@@ -245,5 +271,29 @@ mod tests {
         assert_eq!(names(), ["main-later"]);
         sync(Listed::KindAbsent);
         assert!(names().is_empty());
+    }
+
+    #[test]
+    fn a_list_outranks_what_was_known_before_its_watch_broke() {
+        let store = Arc::new(Store::default());
+        let mut feed = store.feed(&Query::within(kinds::SERVICE, "ns"));
+        let service = |suffix: &str, version: u64| {
+            let mut service = child(kinds::SERVICE, "grafana", suffix, json!({}));
+            service.json["metadata"]["resourceVersion"] = json!(version.to_string());
+            service
+        };
+        feed(WatchEvent::Synced(&List::new("ns", Listed::At(10))));
+        store.record(service("edited", 900));
+        store.record(service("made", 901));
+        feed(WatchEvent::Broken);
+        store.record(service("made-since", 21));
+
+        let json = serde_json::value::to_raw_value(&service("edited", 5).json).unwrap();
+        let item = Item { namespace: "ns".into(), name: "main-edited".into(), version: 5, json: &json };
+        let mut list = List::new("ns", Listed::At(20));
+        list.add(&item);
+        feed(WatchEvent::Found(item));
+        feed(WatchEvent::Synced(&list));
+        assert_eq!(Vec::from_iter(store.children(&cluster()).iter().map(|live| live.version)), [5, 21]);
     }
 }

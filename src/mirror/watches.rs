@@ -13,15 +13,15 @@ use crate::model::status::Problem;
 
 pub struct Watches {
     reader: Reader,
-    /// How many have yet to finish their first list.
-    unsynced: watch::Sender<usize>,
+    /// For each, how many restores of etcd its last list came after. None before its first.
+    listed: watch::Sender<Vec<Option<u64>>>,
     /// Those that have been failing for a long while.
     failing: watch::Sender<Vec<Query>>,
 }
 
 impl Watches {
     pub(super) fn new(reader: Reader) -> Self {
-        Self { reader, unsynced: watch::Sender::new(0), failing: watch::Sender::default() }
+        Self { reader, listed: watch::Sender::default(), failing: watch::Sender::default() }
     }
 
     pub(super) fn start(
@@ -30,15 +30,15 @@ impl Watches {
         query: Query,
         mut handler: impl FnMut(WatchEvent) + Send + 'static,
     ) {
-        self.unsynced.send_modify(|count| *count += 1);
-        let mut unsynced = Some(self.unsynced.clone());
+        let (listed, index) = (self.listed.clone(), self.listed.borrow().len());
+        listed.send_modify(|listed| listed.push(None));
         let mut note_outage = self.outage_tracker(query.clone());
         tasks.spawn(k8s::watch::watch(self.reader.clone(), query, move |event| {
             note_outage(&event);
-            let ends_a_list = matches!(event, WatchEvent::Synced(_));
+            let restores = if let WatchEvent::Synced(list) = event { Some(list.restores) } else { None };
             handler(event);
-            if ends_a_list && let Some(unsynced) = unsynced.take() {
-                unsynced.send_modify(|count| *count -= 1);
+            if restores.is_some() {
+                listed.send_modify(|listed| listed[index] = restores);
             }
         }));
     }
@@ -81,12 +81,18 @@ impl Watches {
         Some(Problem::waiting("watches", "WatchFailing", message))
     }
 
+    /// Whether each has listed, and has done so since the last restore of etcd.
     pub fn are_synced(&self) -> bool {
-        *self.unsynced.borrow() == 0
+        self.are_current(&self.listed.borrow())
     }
 
     pub async fn synced(&self) {
         // The sender lives in `self`, so the channel can't close.
-        let _ = self.unsynced.subscribe().wait_for(|count| *count == 0).await;
+        let _ = self.listed.subscribe().wait_for(|listed| self.are_current(listed)).await;
+    }
+
+    fn are_current(&self, listed: &[Option<u64>]) -> bool {
+        let restores = self.reader.restores().count();
+        listed.iter().all(|last| *last == Some(restores))
     }
 }

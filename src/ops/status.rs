@@ -45,7 +45,7 @@ impl Ops {
             id: id.clone(),
             revision: 0,
             status: Status { state, ..Status::default() },
-            problems: blockers(remaining.iter()),
+            problems: self.after_vacancy(blockers(remaining.iter())),
         })
     }
 
@@ -105,7 +105,12 @@ impl Ops {
             status.state = State::Updating;
             problems.insert(0, "the configuration has just changed".into());
         }
-        ClusterStatus { id, revision: resource.generation(), status, problems }
+        ClusterStatus { id, revision: resource.generation(), status, problems: self.after_vacancy(problems) }
+    }
+
+    /// Only a leader writes the status, so the status can't say that there is none.
+    fn after_vacancy(&self, problems: Vec<String>) -> Vec<String> {
+        self.mirror.leadership.vacancy(tokio::time::Instant::now()).into_iter().chain(problems).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The Helm chart, installed with the built binary as its image.
 
 mod callers;
-mod release;
+pub mod release;
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -152,7 +152,7 @@ fn uninstalling_takes_the_metrics_adapter_too() {
 }
 
 fn values_are_checked_and_a_mirror_replaces_every_registry() {
-    let render = |values: &str| helm(&["template", "narthex", CHART, "--kube-version", "1.33.0", "--set", values]);
+    let render = |values: &str| helm(&["template", "narthex", CHART, "--kube-version", "1.29.0", "--set", values]);
     let mirrored =
         render("registry=mirror.test/all,image.repository=example.test/team/narthex,cluster.create=true").success();
     assert_eq!(mirrored.matches("image: \"mirror.test/all/team/narthex:").count(), 2);

@@ -211,7 +211,7 @@ fn apply_rule_and_monitor(w: &World, name: &str, number: u64) {
     w.apply(service_monitor(name, "nothing", json!({"path": format!("/edit/{number}/metrics")})));
 }
 
-fn secret_text(secret: &Value) -> String {
+pub fn secret_text(secret: &Value) -> String {
     secret["data"].as_object().into_iter().flatten().map(|(key, _)| decoded(secret, key)).collect()
 }
 

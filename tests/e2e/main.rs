@@ -19,6 +19,7 @@ mod exporters;
 mod faults;
 mod grafana;
 mod isolation;
+mod kubernetes;
 mod lifecycle;
 mod monitors;
 mod object_storage;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         // One line for each module above.
         environment::TESTS,
         faults::TESTS,
+        kubernetes::TESTS,
         chart::TESTS,
         serving::TESTS,
         check::TESTS,

@@ -73,8 +73,9 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 60
+          # A rollout in which nobody can lead stops. A pod that loses its leader later stays in the Service.
           readinessProbe:
-            httpGet: {path: /readyz, port: http, scheme: HTTPS}
+            httpGet: {path: "/readyz?leader=once", port: http, scheme: HTTPS}
             periodSeconds: 3
             timeoutSeconds: 3
           livenessProbe:

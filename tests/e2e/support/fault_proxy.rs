@@ -13,6 +13,10 @@ use super::kube;
 pub enum Fault {
     /// Answers with this HTTP status, without forwarding.
     Status(u16),
+    /// Answers 429 with this `Retry-After`.
+    Throttled(u32),
+    /// Answers 404 in plain text, as a proxy without a route does.
+    NoRoute,
     /// Neither forwards nor answers.
     Silence,
     /// Forwards, and closes the connection in place of the reply.
@@ -87,16 +91,22 @@ fn relay(client: Arc<TcpStream>, state: &Mutex<State>) -> io::Result<()> {
         (state.rule)(first)
     };
     let status = |code: u16| json!({"kind": "Status", "code": code, "reason": "Injected", "message": format!("injected {code}")});
-    let reply = |code: u16, body: String| {
+    let reply = |code: u16, headers: &str, body: String| {
         write!(
             &*client,
-            "HTTP/1.1 {code} Injected\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+            "HTTP/1.1 {code} Injected\r\n{headers}connection: close\r\ncontent-length: {}\r\n\r\n{body}",
             body.len()
         )
     };
     match fault {
-        Some(Fault::Status(code)) => return reply(code, status(code).to_string()),
-        Some(Fault::Expired) => return reply(200, format!("{}\n", json!({"type": "ERROR", "object": status(410)}))),
+        Some(Fault::Status(code)) => return reply(code, "", status(code).to_string()),
+        Some(Fault::Throttled(seconds)) => {
+            return reply(429, &format!("retry-after: {seconds}\r\n"), status(429).to_string());
+        }
+        Some(Fault::NoRoute) => return reply(404, "", "404 page not found".into()),
+        Some(Fault::Expired) => {
+            return reply(200, "", format!("{}\n", json!({"type": "ERROR", "object": status(410)})));
+        }
         Some(Fault::Silence) => return io::copy(&mut reader, &mut io::sink()).map(drop),
         Some(Fault::LostReply) | None => {}
     }

@@ -132,7 +132,8 @@ impl<'w> Server<'w> {
         self.runs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn launch(&self) {
+    /// Starts its process, without waiting for it.
+    pub fn launch(&self) {
         let ServerOptions { namespaces, args, env, .. } = &self.options;
         let replaced = |image: &str| args.iter().any(|arg| arg.split('=').next() == image.split('=').next());
         let mut command = isolated_command(&self.options.binary);
@@ -184,6 +185,15 @@ impl<'w> Server<'w> {
         }
         self.launch();
         self.wait_ready();
+    }
+
+    /// Restarts it with an edit to its kubeconfig.
+    #[track_caller]
+    pub fn restart_with(&self, edit: impl FnOnce(&mut Value)) {
+        let mut kubeconfig = serde_json::from_slice(&std::fs::read(&self.kubeconfig).unwrap()).unwrap();
+        edit(&mut kubeconfig);
+        std::fs::write(&self.kubeconfig, kubeconfig.to_string()).unwrap();
+        self.restart();
     }
 
     /// Starts another server with the same options and ServiceAccount.
