@@ -2,10 +2,8 @@
 //! proof is a successful reply that lacks the kind.
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::reader::decode;
-use super::{Error, Query, Reader, Result};
+use super::Query;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, items};
 
@@ -17,39 +15,6 @@ pub(super) enum Absence {
     Unwatchable,
 }
 
-impl Reader {
-    /// None when the kind is served.
-    pub(super) async fn absence(&self, kind: Kind) -> Result<Option<Absence>> {
-        if is_built_in(kind) {
-            return Ok(None);
-        }
-        let mut definitions = Vec::new();
-        let mut keep = |item: &RawValue| definitions.push(decode(kinds::CRD, item.get().as_bytes()));
-        match self.pages(&crd_query(kind), &mut keep).await {
-            Ok(version) => {
-                let definitions = definitions.into_iter().collect::<Result<Vec<_>>>()?;
-                Ok((!definitions.iter().any(|definition| serves(definition, kind))).then_some(Absence::Crd(version)))
-            }
-            // A program that links the node gate needs no right to read CRDs.
-            Err(error) if error.code() == Some(403) => {
-                let groups = serde_json::from_slice(&self.get_path("/apis").await?);
-                let groups = groups.map_err(|error| Error::undecodable(&error))?;
-                Ok(lacks(&groups, kind).then_some(Absence::Unwatchable))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    /// Turns a doubtful 404 into "not found", if its kind is really absent.
-    pub(super) async fn confirm<T>(&self, kind: Kind, outcome: Result<T>) -> Result<T> {
-        if matches!(outcome, Err(Error::Unrouted(_))) && self.absence(kind).await?.is_some() {
-            let message = format!("{} is not served in {}. Install its CRD", kind.name, kind.api_version);
-            return Err(Error::Refused { code: 404, reason: "NotFound".into(), message });
-        }
-        outcome
-    }
-}
-
 pub(super) fn crd_query(kind: Kind) -> Query {
     Query::all(kinds::CRD).fields(format!("metadata.name={}", crd_name(kind)))
 }
@@ -59,11 +24,11 @@ fn crd_name(kind: Kind) -> String {
 }
 
 /// Every supported Kubernetes has all of its own kinds that we use.
-fn is_built_in(kind: Kind) -> bool {
+pub(super) fn is_built_in(kind: Kind) -> bool {
     !kind.group().contains('.') || kind.group().ends_with(".k8s.io")
 }
 
-fn serves(definition: &Object, kind: Kind) -> bool {
+pub(super) fn serves(definition: &Object, kind: Kind) -> bool {
     let ours = kind.api_version.rsplit('/').next().unwrap_or_default();
     let is_ours = |version: &Value| version["name"] == ours && version["served"] == true;
     definition.name() == crd_name(kind)
@@ -71,7 +36,7 @@ fn serves(definition: &Object, kind: Kind) -> bool {
         && items(&definition.spec()["versions"]).iter().any(is_ours)
 }
 
-fn lacks(groups: &Value, kind: Kind) -> bool {
+pub(super) fn lacks(groups: &Value, kind: Kind) -> bool {
     let mut versions = items(&groups["groups"]).iter().flat_map(|group| items(&group["versions"]));
     groups["kind"] == "APIGroupList" && !versions.any(|version| version["groupVersion"] == kind.api_version)
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep_until};
 
-use super::absence::Absence;
+use super::absence::{Absence, crd_query, is_built_in, lacks, serves};
 use super::query::{Query, path};
 use super::restores::Restores;
 use super::throttle::{Throttle, retry_after};
@@ -153,6 +153,37 @@ impl Reader {
         }
     }
 
+    /// None when the kind is served.
+    async fn absence(&self, kind: Kind) -> Result<Option<Absence>> {
+        if is_built_in(kind) {
+            return Ok(None);
+        }
+        let mut definitions = Vec::new();
+        let mut keep = |item: &RawValue| definitions.push(decode(kinds::CRD, item.get().as_bytes()));
+        match self.pages(&crd_query(kind), &mut keep).await {
+            Ok(version) => {
+                let definitions = definitions.into_iter().collect::<Result<Vec<_>>>()?;
+                Ok((!definitions.iter().any(|definition| serves(definition, kind))).then_some(Absence::Crd(version)))
+            }
+            // A program that links the node gate needs no right to read CRDs.
+            Err(error) if error.code() == Some(403) => {
+                let groups = serde_json::from_slice(&self.get_path("/apis").await?);
+                let groups = groups.map_err(|error| Error::undecodable(&error))?;
+                Ok(lacks(&groups, kind).then_some(Absence::Unwatchable))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Turns a doubtful 404 into "not found", if its kind is really absent.
+    pub(super) async fn confirm<T>(&self, kind: Kind, outcome: Result<T>) -> Result<T> {
+        if matches!(outcome, Err(Error::Unrouted(_))) && self.absence(kind).await?.is_some() {
+            let message = format!("{} is not served in {}. Install its CRD", kind.name, kind.api_version);
+            return Err(Error::Refused { code: 404, reason: "NotFound".into(), message });
+        }
+        outcome
+    }
+
     /// The resourceVersion that a list would have now.
     pub(super) async fn version_now(&self, query: &Query) -> Result<String> {
         // With a selector, the API server would search on for its one item.
@@ -162,7 +193,7 @@ impl Reader {
     }
 
     /// Lists page by page, and returns the list's resourceVersion.
-    pub(super) async fn pages(&self, query: &Query, each: &mut (dyn FnMut(&RawValue) + Send)) -> Result<String> {
+    async fn pages(&self, query: &Query, each: &mut (dyn FnMut(&RawValue) + Send)) -> Result<String> {
         let mut token = String::new();
         // A page is held whole, and a Secret can be a megabyte.
         let page_size = if query.kind == kinds::SECRET && !query.metadata_only { "8" } else { "250" };
