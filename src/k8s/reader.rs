@@ -228,3 +228,39 @@ async fn within<T>(deadline: Duration, request: impl Future<Output = Result<T>>)
     let late = |_| Error::NoAnswer(format!("no reply within {} s", deadline.as_secs()));
     tokio::time::timeout(deadline, request).await.map_err(late)?
 }
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use serde_json::json;
+
+    use super::*;
+
+    /// Answers these paths, and any other with a bare 404.
+    fn answering(replies: &[(&'static str, u16, Value)]) -> Reader {
+        let replies = replies.to_vec();
+        let service = tower::service_fn(move |request: Request<Body>| {
+            let reply = replies.iter().find(|(path, ..)| *path == request.uri().path());
+            let (code, body) = reply.map_or((404, String::new()), |(_, code, body)| (*code, body.to_string()));
+            let reply = Response::builder().status(code).body(Body::from(body.into_bytes())).unwrap();
+            std::future::ready(Ok::<_, Infallible>(reply))
+        });
+        Reader::new(kube::Client::new(service, "default"))
+    }
+
+    #[tokio::test]
+    async fn a_404_is_an_empty_list_only_when_another_reply_shows_the_kind_absent() {
+        const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+        let is_empty = async |kind, replies: &[_]| answering(replies).list(&Query::all(kind)).await.is_ok();
+        let no_crds = [(CRDS, 200, json!({"metadata": {}, "items": []}))];
+        assert!(is_empty(kinds::SCALED_OBJECT, &no_crds).await);
+        assert!(!is_empty(kinds::SCALED_OBJECT, &[]).await && !is_empty(kinds::SECRET, &no_crds).await);
+
+        // Without the right to read CRDs, discovery decides.
+        let groups = json!({"kind": "APIGroupList", "groups": [{"versions": [{"groupVersion": "keda.sh/v1alpha1"}]}]});
+        let discovery = [(CRDS, 403, json!({})), ("/apis", 200, groups)];
+        assert!(is_empty(kinds::GATEWAY, &discovery).await && !is_empty(kinds::SCALED_OBJECT, &discovery).await);
+        assert!(!is_empty(kinds::GATEWAY, &discovery[..1]).await);
+    }
+}

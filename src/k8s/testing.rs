@@ -33,7 +33,7 @@ fn answer(objects: &[Object], request: &Request<Body>) -> (u16, Value) {
     if parameter(request, "limit").is_none() {
         return match objects.iter().find(|object| path(&object.key()) == target) {
             Some(object) => (200, object.json.clone()),
-            None => (404, json!({"message": "not found"})),
+            None => (404, json!({"reason": "NotFound", "message": "not found"})),
         };
     }
     let selector = parameter(request, "labelSelector").unwrap_or_default();
