@@ -20,6 +20,7 @@ mod exporters;
 mod faults;
 mod grafana;
 mod isolation;
+mod kubernetes;
 mod lifecycle;
 mod monitors;
 mod object_storage;
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
         environment::TESTS,
         delivery::TESTS,
         faults::TESTS,
+        kubernetes::TESTS,
         chart::TESTS,
         serving::TESTS,
         check::TESTS,
