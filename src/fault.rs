@@ -9,12 +9,17 @@ pub struct Fault {
     pub message: String,
 }
 
-/// Every fault of one input, so that a single reply names them all.
+/// The faults of one input, so that a single reply names them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Faults(Vec<Fault>);
+pub struct Faults {
+    kept: Vec<Fault>,
+    omitted: usize,
+}
 
 /// Keeps a message readable and inside what a gRPC trailer or an event can carry.
 const SHOWN: usize = 20;
+/// A fault is many times the size of the input that it is about, so the rest are only counted.
+const KEPT: usize = 1000;
 
 impl Faults {
     pub fn one(path: impl Into<String>, message: impl Into<String>) -> Self {
@@ -24,7 +29,11 @@ impl Faults {
     }
 
     pub fn add(&mut self, path: impl Into<String>, message: impl Into<String>) {
-        self.0.push(Fault { path: path.into(), message: message.into() });
+        if self.kept.len() < KEPT {
+            self.kept.push(Fault { path: path.into(), message: message.into() });
+        } else {
+            self.omitted += 1;
+        }
     }
 
     /// Records the error, if there is one, and passes the value on otherwise.
@@ -33,15 +42,21 @@ impl Faults {
     }
 
     pub fn extend(&mut self, other: Faults) {
-        self.0.extend(other.0);
+        other.kept.into_iter().for_each(|fault| self.add(fault.path, fault.message));
+        self.omitted += other.omitted;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.kept.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Fault> {
-        self.0.iter()
+        self.kept.iter()
+    }
+
+    /// How many more there are than `iter` gives.
+    pub fn omitted(&self) -> usize {
+        self.omitted
     }
 
     pub fn or<T>(self, value: T) -> Result<T, Faults> {
@@ -57,10 +72,10 @@ impl fmt::Display for Fault {
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, fault) in self.0.iter().take(SHOWN).enumerate() {
+        for (index, fault) in self.iter().take(SHOWN).enumerate() {
             write!(f, "{}{fault}", if index == 0 { "" } else { "; " })?;
         }
-        match self.0.len().saturating_sub(SHOWN) {
+        match self.kept.len().saturating_sub(SHOWN) + self.omitted {
             0 => Ok(()),
             more => write!(f, "; and {more} more"),
         }
@@ -68,3 +83,17 @@ impl fmt::Display for Faults {
 }
 
 impl std::error::Error for Faults {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_a_thousand_faults_are_only_counted() {
+        let mut faults = Faults::default();
+        (0..1500).for_each(|number| faults.add(number.to_string(), "is wrong"));
+        faults.extend(faults.clone());
+        assert_eq!((faults.iter().count(), faults.omitted()), (1000, 2000));
+        assert!(faults.to_string().ends_with("; 19: is wrong; and 2980 more"));
+    }
+}

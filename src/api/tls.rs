@@ -1,5 +1,6 @@
 //! The server's certificate and the CAs of its clients, both followed as they change.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +20,8 @@ use crate::model::kinds;
 use crate::model::object::{Key, text};
 use crate::syntax;
 
+/// Many times a bundle of all public CAs.
+const MAX_FILE_BYTES: usize = 4 << 20;
 const FILE_POLL: Duration = Duration::from_secs(1);
 const CLUSTER_POLL: Duration = Duration::from_secs(60);
 
@@ -147,7 +150,17 @@ pub fn provider() -> Arc<CryptoProvider> {
 
 /// A PEM or token file, as UTF-8.
 pub fn read(flag: &str, file: &Path) -> anyhow::Result<Vec<u8>> {
-    let bytes = std::fs::read(file).with_context(|| format!("{flag}: can't read {}", file.display()))?;
+    let mut bytes = Vec::new();
+    std::fs::File::open(file)
+        .and_then(|opened| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("{flag}: can't read {}", file.display()))?;
+    if bytes.len() > MAX_FILE_BYTES {
+        bail!(
+            "{flag}: {} is larger than {} MiB; check that it is the right file",
+            file.display(),
+            MAX_FILE_BYTES >> 20
+        );
+    }
     // The reader of the content says what it expects, which is of more use than that this is no text.
     Ok(syntax::text::decode(&bytes).map_or(bytes, String::into_bytes))
 }

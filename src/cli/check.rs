@@ -1,8 +1,9 @@
 //! `narthex check`: the server's validation, on files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use serde_json::Value;
 
 use super::{files, output};
@@ -10,9 +11,9 @@ use crate::fault::Faults;
 use crate::model::cluster::ClusterId;
 use crate::model::credentials::take_inline;
 use crate::model::environment::Environment;
-use crate::model::kinds;
 use crate::model::object::text;
 use crate::model::spec::Spec;
+use crate::model::{clip, kinds};
 use crate::monitors::{self, Context, MonitorKind, Policy, Unchecked};
 use crate::syntax::names;
 use crate::validate;
@@ -28,27 +29,38 @@ pub struct Args {
 const UNJUDGED: [&str; 6] =
     ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
 
+/// For all files together, as JSON.
+const MAX_BYTES: usize = 128 << 20;
+/// The longest name in Kubernetes. Each fault repeats it.
+const MAX_NAME: usize = 253;
+
+/// The objects of all files. None is judged before the last is read, because a cluster may come after its monitors.
+#[derive(Default)]
+struct Inputs<'a> {
+    /// For each file a line of JSON for each object, which takes a small part of what the values take.
+    files: Vec<(&'a Path, String)>,
+    clusters: usize,
+    /// That of the one MonitoringCluster among the objects, if it is valid.
+    policy: Option<Policy>,
+}
+
 pub fn run(args: &Args) -> ExitCode {
-    let (mut objects, mut failures) = (Vec::new(), 0);
+    let (mut inputs, mut failures) = (Inputs::default(), 0);
     for path in &args.files {
-        match files::objects(path) {
-            Ok(found) if found.is_empty() => output::print(&format!("{}: note: it is empty", path.display())),
-            Ok(found) => objects.extend(found.into_iter().map(|object| (path, object))),
-            Err(error) => {
-                output::print(&output::error(&error));
-                failures += 1;
-            }
+        if let Err(error) = inputs.read(path) {
+            output::print(&output::error(&error));
+            failures += 1;
         }
     }
-    let policy = policy_among(objects.iter().map(|(_, object)| object));
     let (mut valid, mut skipped) = (0, 0);
-    for (path, object) in &objects {
-        let parts = [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(text);
-        let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
+    for (path, line) in inputs.files.iter().flat_map(|(path, lines)| lines.lines().map(move |line| (path, line))) {
+        // It was written from a value. Null would be reported as invalid.
+        let mut object: Value = serde_json::from_str(line).unwrap_or_default();
+        let name = name_of(&object);
         let say = |text: &str| {
             output::print(&output::plain(&format!("{}: {name}: {text}", path.display()).replace(": : ", ": ")))
         };
-        match judge(object, policy.as_ref()) {
+        match judge(&mut object, inputs.policy.as_ref()) {
             None => skipped += 1,
             Some(Ok(note)) => {
                 note.inspect(|note| say(note));
@@ -56,6 +68,9 @@ pub fn run(args: &Args) -> ExitCode {
             }
             Some(Err(faults)) => {
                 faults.iter().for_each(|fault| say(&fault.to_string()));
+                if faults.omitted() > 0 {
+                    say(&format!("and {} more", faults.omitted()));
+                }
                 failures += 1;
             }
         }
@@ -64,17 +79,47 @@ pub fn run(args: &Args) -> ExitCode {
     if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// That of the one MonitoringCluster among the objects, if it is valid.
-fn policy_among<'a>(objects: impl Iterator<Item = &'a Value>) -> Option<Policy> {
-    let clusters: Vec<_> = objects.filter(|object| object["kind"] == kinds::MONITORING_CLUSTER.name).collect();
-    let [cluster] = clusters[..] else { return None };
+impl<'a> Inputs<'a> {
+    fn read(&mut self, path: &'a Path) -> anyhow::Result<()> {
+        let objects = files::objects(path)?;
+        if objects.is_empty() {
+            output::print(&format!("{}: note: it is empty", path.display()));
+        }
+        let room = MAX_BYTES - self.files.iter().map(|(_, lines)| lines.len()).sum::<usize>();
+        let mut lines = Vec::new();
+        for object in objects {
+            if object["kind"] == kinds::MONITORING_CLUSTER.name {
+                self.clusters += 1;
+                self.policy = (self.clusters == 1).then(|| policy_of(&object)).flatten();
+            }
+            serde_json::to_writer(&mut lines, &object)?;
+            lines.push(b'\n');
+            ensure!(
+                lines.len() <= room,
+                "{}: the files hold more than {} MiB together; check fewer at once",
+                path.display(),
+                MAX_BYTES >> 20
+            );
+        }
+        lines.shrink_to_fit();
+        self.files.push((path, String::from_utf8(lines)?));
+        Ok(())
+    }
+}
+
+fn policy_of(cluster: &Value) -> Option<Policy> {
     let environment = Environment::default();
     let spec = validate::parse(&cluster["spec"], &environment).ok()?;
     Some(Policy::new(text(&cluster["metadata"]["namespace"]), &spec, &environment))
 }
 
+fn name_of(object: &Value) -> String {
+    let parts = [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(text);
+    parts.into_iter().filter(|part| !part.is_empty()).map(|part| clip(part, MAX_NAME)).collect::<Vec<_>>().join("/")
+}
+
 /// None for an object that is not ours to judge. A valid one may come with a note.
-fn judge(object: &Value, policy: Option<&Policy>) -> Option<Result<Option<&'static str>, Faults>> {
+fn judge(object: &mut Value, policy: Option<&Policy>) -> Option<Result<Option<&'static str>, Faults>> {
     let (name, group) = (text(&object["kind"]), text(&object["apiVersion"]).split('/').next().unwrap_or_default());
     let monitor = MonitorKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
     let kind = match monitor {
@@ -84,9 +129,8 @@ fn judge(object: &Value, policy: Option<&Policy>) -> Option<Result<Option<&'stat
         None if name.eq_ignore_ascii_case(kinds::MONITORING_CLUSTER.name) => kinds::MONITORING_CLUSTER,
         None if name.is_empty() && group.is_empty() && object.is_object() && object["spec"].is_null() => {
             // A bare spec, as `configure -f` takes. That may hold secrets.
-            let mut spec = object.clone();
-            take_inline(&mut spec);
-            return Some(validate::parse(&spec, &Environment::default()).map(|_| None));
+            take_inline(object);
+            return Some(validate::parse(object, &Environment::default()).map(|_| None));
         }
         None if name.is_empty() => return Some(Err(Faults::one("kind", "is required"))),
         // A misspelt kind must not pass as somebody else's.
@@ -135,7 +179,7 @@ fn judge_monitor(
     Ok(Some("note: it names files, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces"))
 }
 
-fn judge_cluster(object: &Value) -> Result<(), Faults> {
+fn judge_cluster(object: &mut Value) -> Result<(), Faults> {
     let mut faults = Faults::default();
     let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
     let id = validate::cluster_id(&ClusterId::new(namespace, text(&object["metadata"]["name"])));
@@ -143,7 +187,7 @@ fn judge_cluster(object: &Value) -> Result<(), Faults> {
         .unwrap_or_default()
         .iter()
         .for_each(|fault| faults.add(format!("metadata.{}", fault.path), &fault.message));
-    let mut spec = object["spec"].clone();
+    let mut spec = object["spec"].take();
     for field in take_inline(&mut spec).into_keys() {
         faults
             .add(format!("spec.{field}"), "is a secret, which Kubernetes refuses here; use storage.credentialsSecret");

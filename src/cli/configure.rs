@@ -157,13 +157,15 @@ impl Request {
         if found.len() > 1 && !target.cluster.is_empty() {
             found.retain(|object| object["metadata"]["name"] == *target.cluster);
         }
-        let object = match &found[..] {
+        let count = found.len();
+        let object = match &mut found[..] {
             [one] if one.is_object() => one,
             [] | [_] => bail!("{} holds no MonitoringCluster and no spec", path.display()),
-            _ => bail!("{} holds {} configurations. Choose one with --cluster", path.display(), found.len()),
+            _ => bail!("{} holds {count} configurations. Choose one with --cluster", path.display()),
         };
         if object["kind"].is_null() && object["spec"].is_null() {
-            return Ok(object.clone());
+            validate::rough_size(object)?;
+            return Ok(object.take());
         }
         files::envelope(object).or(())?;
         for (flag, field) in [(&mut target.namespace, "namespace"), (&mut target.cluster, "name")] {
@@ -171,10 +173,11 @@ impl Request {
                 *flag = text(&object["metadata"][field]).to_owned();
             }
         }
+        validate::rough_size(&object["spec"])?;
         if !object["spec"].is_object() {
             validate::read(&object["spec"])?;
         }
-        Ok(object["spec"].clone())
+        Ok(object["spec"].take())
     }
 }
 
@@ -184,11 +187,15 @@ fn field(path: &str) -> anyhow::Result<&'static Value> {
 
 /// A text field takes the bytes as they are, so that `1.10` and `no` stay text.
 fn typed(path: &str, bytes: &[u8]) -> anyhow::Result<Option<Value>> {
-    if field(path)?["type"] == "string" {
-        syntax::text::decode(bytes).map_err(|problem| anyhow::anyhow!("{path}: {problem}"))?;
-        return Ok(Some(syntax::text::value(bytes).into()));
-    }
-    Ok(yaml::documents(bytes).map_err(|problem| anyhow::anyhow!("{path}: {problem}"))?.into_iter().next())
+    let named = |problem| anyhow::anyhow!("{path}: {problem}");
+    let value = if field(path)?["type"] == "string" {
+        syntax::text::decode(bytes).map_err(named)?;
+        Some(syntax::text::value(bytes).into())
+    } else {
+        yaml::documents(bytes).map_err(named)?.into_iter().next()
+    };
+    value.iter().try_for_each(validate::rough_size).map_err(|faults| named(faults.to_string()))?;
+    Ok(value)
 }
 
 /// The wire can't carry an unknown field or a wrong type, so those are named here. The server judges the values.

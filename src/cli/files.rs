@@ -11,8 +11,8 @@ use crate::model::object::text;
 use crate::syntax::decode;
 use crate::syntax::yaml;
 
-/// More than the YAML reader takes, so that it can name its limit.
-const READ_LIMIT: u64 = 128 << 20;
+/// Kubernetes's longest `GROUP/VERSION`. Each item of a typed list gets a copy of the type.
+const MAX_TYPE_BYTES: usize = 317;
 
 /// The path `-` is standard input.
 pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
@@ -23,36 +23,46 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
         std::fs::File::open(path).map(|file| Box::new(file) as _)
     };
     source
-        .and_then(|source| source.take(READ_LIMIT).read_to_end(&mut bytes))
+        .and_then(|source| source.take(yaml::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
         .with_context(|| format!("can't read {}", path.display()))?;
+    yaml::check_size(&bytes).map_err(|problem| anyhow!("{}: {problem}", path.display()))?;
     Ok(bytes)
 }
 
 /// Every object in a file, with lists unpacked.
 pub fn objects(path: &Path) -> anyhow::Result<Vec<Value>> {
-    let documents = yaml::documents(&read(path)?).map_err(|problem| anyhow!("{}: {problem}", path.display()))?;
     let mut objects = Vec::new();
-    documents.into_iter().for_each(|document| unpack(document, &mut objects));
+    yaml::documents(&read(path)?)
+        .and_then(|documents| unpack(documents.into(), None, &mut objects))
+        .map_err(|problem| anyhow!("{}: {problem}", path.display()))?;
     Ok(objects)
 }
 
-fn unpack(mut document: Value, objects: &mut Vec<Value>) {
-    let item_kind = text(&document["kind"]).strip_suffix("List").map(str::to_owned);
-    match (item_kind, &mut document) {
-        (_, Value::Null) => {}
-        (_, Value::Array(items)) => items.drain(..).for_each(|item| unpack(item, objects)),
-        (Some(kind), list) if list["items"].is_array() => {
-            let api_version = list["apiVersion"].clone();
-            for item in list["items"].as_array_mut().into_iter().flatten() {
-                // The API server leaves the type off the items of a typed list.
-                if item.is_object() && item["kind"].is_null() && !kind.is_empty() {
-                    (item["kind"], item["apiVersion"]) = (kind.clone().into(), api_version.clone());
-                }
-            }
-            unpack(list["items"].take(), objects);
-        }
-        _ => objects.push(document),
+/// The API server leaves the kind and the apiVersion off the items of a typed list, so those are passed down.
+fn unpack(mut document: Value, item_type: Option<(&str, &str)>, objects: &mut Vec<Value>) -> Result<(), String> {
+    if let Some((kind, api_version)) = item_type
+        && document.is_object()
+        && document["kind"].is_null()
+    {
+        (document["kind"], document["apiVersion"]) = (kind.into(), api_version.into());
     }
+    let is_list = text(&document["kind"]).ends_with("List") && document["items"].is_array();
+    match document {
+        Value::Null => {}
+        Value::Array(items) => items.into_iter().try_for_each(|item| unpack(item, item_type, objects))?,
+        mut list if is_list => {
+            let items = list["items"].take();
+            let kind = text(&list["kind"]).strip_suffix("List").unwrap_or_default();
+            let api_version = text(&list["apiVersion"]);
+            if kind.len().max(api_version.len()) > MAX_TYPE_BYTES {
+                return Err(format!("a list's kind or apiVersion is longer than {MAX_TYPE_BYTES} bytes; correct it"));
+            }
+            unpack(items, (!kind.is_empty()).then_some((kind, api_version)), objects)?;
+        }
+        _ if objects.len() == yaml::MAX_DOCUMENTS => return Err(yaml::too_many(yaml::MAX_DOCUMENTS, "objects")),
+        object => objects.push(object),
+    }
+    Ok(())
 }
 
 /// Finds fields that lost their indentation under `spec`.
@@ -64,4 +74,31 @@ pub fn envelope(object: &Value) -> Faults {
         faults.add(decode::join("", field), "is not a top-level field; does it belong under spec?");
     }
     faults
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn unpacked(document: Value) -> Result<Vec<Value>, String> {
+        let mut objects = Vec::new();
+        unpack(document, None, &mut objects).map(|()| objects)
+    }
+
+    #[test]
+    fn the_items_of_a_typed_list_get_its_type() {
+        let typed = json!({"kind": "PodList", "apiVersion": "v1", "items": [{}, null, {"kind": "Other"}]});
+        let expected = vec![json!({"kind": "Pod", "apiVersion": "v1"}), json!({"kind": "Other"}), json!({})];
+        assert_eq!(unpacked(json!({"kind": "List", "items": [typed, {}]})), Ok(expected));
+    }
+
+    #[test]
+    fn a_list_cannot_multiply_without_end() {
+        let list =
+            |version: &str, count| json!({"kind": "PodList", "apiVersion": version, "items": vec![json!({}); count]});
+        assert!(unpacked(list(&"v".repeat(318), 1)).unwrap_err().contains("longer than 317 bytes"));
+        assert!(unpacked(list("v1", 100_001)).unwrap_err().contains("more than 100000 objects"));
+    }
 }

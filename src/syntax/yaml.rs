@@ -1,5 +1,7 @@
 //! Reads YAML as people save it, and writes YAML that Go's parser reads back unchanged.
 
+mod census;
+mod limits;
 mod write;
 
 use std::fmt;
@@ -7,30 +9,41 @@ use std::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 use serde_saphyr::Error;
+use serde_saphyr::granit_parser::ErrorKind;
+use serde_saphyr::localizer::ExternalMessageSource;
 
+use self::limits::options;
+pub use self::limits::{MAX_BYTES, MAX_DOCUMENTS, check_size, too_many};
 pub use self::write::{to_flow, to_string};
 use super::text;
-
-const MAX_BYTES: usize = 32 << 20;
-const MAX_DEPTH: usize = 48;
 
 /// The documents of a YAML or JSON file, without the empty ones. An error never quotes the file, which may hold
 /// secrets.
 pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
-    if bytes.len() > MAX_BYTES {
-        return Err(format!("the file is larger than {} MiB; split it", MAX_BYTES >> 20));
-    }
+    check_size(bytes)?;
     let text = text::decode(bytes)?;
-    let json = text
-        .trim_start()
-        .starts_with(['{', '['])
-        .then(|| serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>().ok());
-    let mut documents = match json.flatten() {
+    let mut documents = match json_documents(&text)? {
         Some(documents) => documents,
-        None => serde_saphyr::from_multiple_with_options(&text, options()).map_err(|error| describe(&error))?,
+        None => {
+            limits::check(&census::of_yaml(&text, limits::MAX_MAPS))?;
+            serde_saphyr::from_multiple_with_options(&text, options()).map_err(|error| describe(&error))?
+        }
     };
     documents.retain(|document| !document.is_null());
     Ok(documents)
+}
+
+/// None for a text that is not JSON, and may still be YAML.
+fn json_documents(text: &str) -> Result<Option<Vec<Value>>, String> {
+    if !text.trim_start().starts_with(['{', '[']) {
+        return Ok(None);
+    }
+    limits::check(&census::of_json(text))?;
+    let documents = serde_json::Deserializer::from_str(text).into_iter().take(MAX_DOCUMENTS + 1);
+    match documents.collect::<Result<Vec<Value>, _>>() {
+        Ok(documents) if documents.len() > MAX_DOCUMENTS => Err(too_many(MAX_DOCUMENTS, "documents")),
+        documents => Ok(documents.ok()),
+    }
 }
 
 /// Reads again a file whose one document is `typed`, with every scalar but null as the text that was written.
@@ -88,36 +101,31 @@ impl<'de> Visitor<'de> for AsWritten<'_> {
     }
 }
 
-fn options() -> serde_saphyr::Options {
-    let mut budget = serde_saphyr::Budget::default();
-    budget.max_depth = MAX_DEPTH;
-    budget.max_documents = 100_000;
-    budget.max_nodes = 2_000_000;
-    budget.max_events = 4_000_000;
-    budget.max_recorded_anchor_events = 250_000;
-    budget.enforce_alias_anchor_ratio = false;
-    let mut options = serde_saphyr::Options::default();
-    options.budget = Some(budget);
-    options.alias_limits.max_total_replayed_events = 250_000;
-    options.legacy_octal_numbers = true;
-    options.with_snippet = false;
-    options
-}
-
 /// The parser's own messages quote the input, so only the kind of error and its place are used.
 fn describe(error: &Error) -> String {
-    let problem = match error.without_snippet() {
+    match error.location() {
+        Some(at) => format!("line {}, column {}: {}", at.line(), at.column(), problem(error)),
+        None => problem(error),
+    }
+}
+
+fn problem(error: &Error) -> String {
+    match error.without_snippet() {
+        Error::AliasError { error, .. } => problem(error),
         Error::DuplicateMappingKey { .. } => "a key appears twice in one map; remove one".into(),
         Error::UnknownAnchor { .. } => "an alias names no anchor; quote a value that starts with *".into(),
-        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } | Error::AliasExpansionLimitExceeded { .. } => {
-            format!("too many values or aliases, or more than {MAX_DEPTH} levels of nesting; simplify the file")
-        }
+        Error::Budget { breach, .. } => limits::breached(breach),
+        Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasExpansionLimitExceeded { .. }
+        | Error::AliasReplayStackDepthExceeded { .. } => limits::too_aliased(),
+        Error::ExternalMessage { source, .. } if is_too_deep(source) => limits::too_deep(),
         _ => "not valid YAML; check the indentation, quotes and brackets".to_owned(),
-    };
-    match error.location() {
-        Some(at) => format!("line {}, column {}: {problem}", at.line(), at.column()),
-        None => problem,
     }
+}
+
+/// The scanner looks ahead, and so meets its own limit on brackets before ours is reached.
+fn is_too_deep(source: &ExternalMessageSource) -> bool {
+    matches!(source, ExternalMessageSource::Parser(error) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded))
 }
 
 #[cfg(test)]
@@ -160,11 +168,20 @@ mod tests {
     }
 
     #[test]
-    fn refuses_deep_nesting_and_alias_bombs() {
-        assert!(documents("[".repeat(100_000).as_bytes()).is_err());
-        assert!(documents("- ".repeat(100_000).as_bytes()).is_err());
+    fn a_refusal_names_its_limit() {
         let levels = (1..30).map(|n| format!("a{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1));
-        assert!(documents(format!("a0: &a0 [x]\n{}", levels.collect::<String>()).as_bytes()).is_err());
+        for (text, limit) in [
+            ("[".repeat(100_000), "nested more than 48 deep"),
+            ("- ".repeat(100_000), "nested more than 48 deep"),
+            (format!("a0: &a0 [x]\n{}", levels.collect::<String>()), "aliases expand to more than 250000 values"),
+            (format!("- &a {}\n{}", "x".repeat(1 << 20), "- *a\n".repeat(40)), "aliases expand to more than 32 MiB"),
+            (format!("[{}0]", r#"{"":0},"#.repeat(500_001)), "more than 500000 maps"),
+            (format!("[{}0]", "0,".repeat(4_000_000)), "more than 4000000 keys and values"),
+            ("[]".repeat(100_001), "more than 100000 documents"),
+        ] {
+            let error = documents(text.as_bytes()).unwrap_err();
+            assert!(error.contains(limit), "{error}");
+        }
     }
 
     #[test]

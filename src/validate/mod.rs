@@ -3,6 +3,7 @@
 mod autoscalers;
 mod components;
 mod exporters;
+mod size;
 mod storage;
 mod workload;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use self::autoscalers::login;
+pub use self::size::check_roughly as rough_size;
 pub use self::storage::credentials;
 use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
@@ -23,10 +25,6 @@ use crate::syntax::decode::decode;
 use crate::syntax::{duration, names};
 
 const MAX_SHARDS: u32 = 64;
-/// The longest list or map in a spec.
-const MAX_ENTRIES: usize = 256;
-/// Twenty revisions of a spec are kept, and each must fit an object.
-const MAX_BYTES: usize = 256 * 1024;
 
 /// Reads a spec without judging its values.
 pub fn read(json: &Value) -> Result<Spec, Faults> {
@@ -37,12 +35,7 @@ pub fn read(json: &Value) -> Result<Spec, Faults> {
 
 /// Reads and checks a spec that holds no inline secrets.
 pub fn parse(json: &Value, environment: &Environment) -> Result<Spec, Faults> {
-    let mut faults = Faults::default();
-    limits("", json, &mut faults);
-    if json.to_string().len() > MAX_BYTES {
-        faults.add("", format!("the configuration is larger than {} KiB", MAX_BYTES / 1024));
-    }
-    faults.or(())?;
+    size::check(json)?;
     let spec = read(json)?;
     check(&spec, environment).or(spec)
 }
@@ -55,20 +48,6 @@ pub fn cluster_id(id: &ClusterId) -> Result<(), Faults> {
         faults.add("name", format!("must start with a letter and have at most {MAX_NAME} characters"));
     }
     faults.or(())
-}
-
-fn limits(path: &str, json: &Value, faults: &mut Faults) {
-    let length = json.as_array().map(Vec::len).or(json.as_object().map(serde_json::Map::len)).unwrap_or_default();
-    if length > MAX_ENTRIES {
-        return faults
-            .add(path.trim_start_matches('.'), format!("has {length} entries, and the limit is {MAX_ENTRIES}"));
-    }
-    for (key, child) in json.as_object().into_iter().flatten() {
-        limits(&format!("{path}.{key}"), child, faults);
-    }
-    for (index, child) in json.as_array().into_iter().flatten().enumerate() {
-        limits(&format!("{path}[{index}]"), child, faults);
-    }
 }
 
 fn check(spec: &Spec, environment: &Environment) -> Faults {

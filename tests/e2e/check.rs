@@ -1,5 +1,10 @@
 //! `narthex check`, which needs no cluster.
 
+mod limits;
+
+use self::limits::many_faults as check_counts_the_faults_past_a_thousand;
+use self::limits::many_files as check_holds_one_large_file_at_a_time;
+use self::limits::refusals as a_file_past_a_limit_is_refused_by_its_name;
 use crate::fixtures::*;
 use crate::support::*;
 
@@ -7,6 +12,9 @@ tests! {
     check_reads_files_as_people_save_them: offline,
     check_names_each_fault_and_quotes_no_secret: offline,
     the_examples_are_valid: offline,
+    a_file_past_a_limit_is_refused_by_its_name: offline,
+    check_holds_one_large_file_at_a_time: offline,
+    check_counts_the_faults_past_a_thousand: offline,
 }
 
 fn check(input: &str) -> Output {
