@@ -46,6 +46,14 @@ impl Faults {
         self.omitted += other.omitted;
     }
 
+    /// The same faults, for an input that is the field `parent` of a larger one.
+    pub fn under(mut self, parent: &str) -> Self {
+        for Fault { path, .. } in &mut self.kept {
+            *path = if path.is_empty() { parent.to_owned() } else { format!("{parent}.{path}") };
+        }
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.kept.is_empty()
     }
@@ -95,5 +103,6 @@ mod tests {
         faults.extend(faults.clone());
         assert_eq!((faults.iter().count(), faults.omitted()), (1000, 2000));
         assert!(faults.to_string().ends_with("; 19: is wrong; and 2980 more"));
+        assert!(faults.under("spec").to_string().ends_with("; spec.19: is wrong; and 2980 more"));
     }
 }

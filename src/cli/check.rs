@@ -183,17 +183,12 @@ fn judge_cluster(object: &mut Value) -> Result<(), Faults> {
     let mut faults = Faults::default();
     let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
     let id = validate::cluster_id(&ClusterId::new(namespace, text(&object["metadata"]["name"])));
-    id.err()
-        .unwrap_or_default()
-        .iter()
-        .for_each(|fault| faults.add(format!("metadata.{}", fault.path), &fault.message));
+    faults.extend(id.err().unwrap_or_default().under("metadata"));
     let mut spec = object["spec"].take();
     for field in take_inline(&mut spec).into_keys() {
         faults
             .add(format!("spec.{field}"), "is a secret, which Kubernetes refuses here; use storage.credentialsSecret");
     }
-    for fault in validate::parse(&spec, &Environment::default()).err().unwrap_or_default().iter() {
-        faults.add(format!("spec.{}", fault.path).trim_end_matches('.'), &fault.message);
-    }
+    faults.extend(validate::parse(&spec, &Environment::default()).err().unwrap_or_default().under("spec"));
     faults.or(())
 }

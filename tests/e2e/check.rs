@@ -2,9 +2,7 @@
 
 mod limits;
 
-use self::limits::many_faults as check_counts_the_faults_past_a_thousand;
-use self::limits::many_files as check_holds_one_large_file_at_a_time;
-use self::limits::refusals as a_file_past_a_limit_is_refused_by_its_name;
+use self::limits::*;
 use crate::fixtures::*;
 use crate::support::*;
 

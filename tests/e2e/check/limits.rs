@@ -16,7 +16,7 @@ fn dense(maps: usize) -> String {
     format!("[{}0]", r#"{"":0},"#.repeat(maps))
 }
 
-pub fn refusals() {
+pub fn a_file_past_a_limit_is_refused_by_its_name() {
     let laughs = (1..30).map(|n| format!("a{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1)).collect::<String>();
     let list = json!({"kind": "XList", "apiVersion": "v".repeat(100_000), "items": vec![json!({}); 30_000]});
     // No command gets as far as connecting.
@@ -44,7 +44,7 @@ pub fn refusals() {
     }
 }
 
-pub fn many_files() {
+pub fn check_holds_one_large_file_at_a_time() {
     let folder = tempfile::tempdir().unwrap();
     let file = |name: &str, content: String| {
         let path = folder.path().join(name);
@@ -58,7 +58,7 @@ pub fn many_files() {
     assert_eq!(summary, "1 valid, 0 invalid, 3 of other kinds\n");
 }
 
-pub fn many_faults() {
+pub fn check_counts_the_faults_past_a_thousand() {
     let mut object = recording(&"n".repeat(1_000_000), "vector(1)");
     (0..5000).for_each(|number| object[format!("k{number}")] = json!(1));
     let printed = capped(&["check", "-"], &object.to_string(), 1);
