@@ -1,5 +1,9 @@
 //! What every request passes before its handler: the browser checks, the limits and authentication.
 
+mod aside;
+mod bodies;
+mod weight;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,7 +12,7 @@ use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
-use http::{HeaderMap, StatusCode};
+use http::{Extensions, HeaderMap, StatusCode};
 use http_body_util::{BodyStream, StreamBody};
 use hyper::body::{Body as _, Frame};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -16,9 +20,11 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
+use self::bodies::{Bodies, too_slow};
 use super::access::{Caller, Reviews};
 use super::browser::{self, Browsers};
-use super::{convert, error, limits, listener, rest};
+use super::listener::Call;
+use super::{convert, error, limits, rest};
 use crate::metrics::METRICS;
 
 const WATCH: &str = "narthex.v1.Monitoring/WatchClusterStatus";
@@ -30,6 +36,8 @@ const REFLECTION: [&str; 2] = [
 ];
 /// Stands for every method that doesn't exist, so that callers can't add series.
 const UNKNOWN: &str = "unknown";
+/// Reflection has a task of its own, which makes two replies ahead.
+const REFLECTION_BYTES: usize = 64 << 10;
 
 pub struct Admission {
     browsers: Browsers,
@@ -37,7 +45,7 @@ pub struct Admission {
     closing: CancellationToken,
     calls: Share,
     watches: Share,
-    public: Share,
+    bodies: Bodies,
 }
 
 struct Share {
@@ -62,9 +70,11 @@ pub async fn grpc(State(admission): State<Arc<Admission>>, request: Request, nex
     let started = Instant::now();
     let method = request.uri().path().strip_prefix('/').unwrap_or_default();
     let is_public = HEALTH.contains(&method) || REFLECTION.contains(&method);
-    let method = if is_public || convert::is_method(method) { method } else { UNKNOWN }.to_owned();
+    let input = convert::input_of(method);
+    let method = if is_public || input.is_some() { method } else { UNKNOWN }.to_owned();
+    let weigh = |body: &[u8]| input.map_or(body.len(), |input| weight::of_grpc(body, &input));
     let reply = admission
-        .grpc(&method, is_public, request, next)
+        .grpc(&method, is_public, request, weigh, next)
         .await
         .unwrap_or_else(|status| if method == CHECK_NODE { error::not_a_verdict(status) } else { status }.into_http());
     // A call that fails before its first message has its status in the head.
@@ -83,7 +93,7 @@ pub async fn http(State(admission): State<Arc<Admission>>, request: Request, nex
         let request = Request::from_parts(head, body);
         match method {
             _ if is_preflight => Ok(StatusCode::NO_CONTENT.into_response()),
-            Some(_) => admission.call(request, next).await,
+            Some(_) => admission.admit(&admission.calls, request, weight::of_json, next).await,
             None => Ok(next.run(request).await),
         }
     };
@@ -96,47 +106,61 @@ pub async fn http(State(admission): State<Arc<Admission>>, request: Request, nex
 }
 
 impl Admission {
-    pub fn new(browsers: Browsers, reviews: Option<Reviews>, closing: CancellationToken) -> Self {
-        Self {
+    pub fn new(browsers: Browsers, reviews: Option<Reviews>, closing: CancellationToken) -> std::io::Result<Self> {
+        Ok(Self {
             browsers,
             reviews: reviews.map(Arc::new),
             closing,
             calls: Share::new(limits::CALLS, "calls in flight"),
             watches: Share::new(limits::WATCHES, "watch streams"),
-            public: Share::new(limits::PUBLIC_CALLS, "health and reflection calls"),
-        }
+            bodies: Bodies::new()?,
+        })
     }
 
-    async fn grpc(&self, method: &str, is_public: bool, request: Request, next: Next) -> Result<Response, Status> {
+    async fn grpc(
+        &self,
+        method: &str,
+        is_public: bool,
+        request: Request,
+        weigh: impl FnOnce(&[u8]) -> usize,
+        next: Next,
+    ) -> Result<Response, Status> {
         let (head, body) = request.into_parts();
         self.browsers.check(&head, self.reviews.is_some())?;
         let request = Request::from_parts(head, body);
-        if is_public {
-            let place = self.public.take()?;
-            let reply = timeout(limits::SENDING, next.run(request)).await.map_err(|_| too_slow())?;
-            let lifetime = if REFLECTION.contains(&method) { limits::REFLECTION } else { Duration::MAX };
-            return Ok(listener::holding(self.ending(reply, lifetime), place));
+        match method {
+            _ if is_public => self.public(method, request, next).await,
+            WATCH => Ok(self.ending(self.admit(&self.watches, request, weigh, next).await?, Duration::MAX)),
+            _ => self.admit(&self.calls, request, weigh, next).await,
         }
-        if method != WATCH {
-            return self.call(request, next).await;
-        }
-        let place = self.watches.take()?;
-        let reply = next.run(self.admit(request).await?).await;
-        Ok(listener::holding(self.ending(reply, Duration::MAX), place))
     }
 
-    async fn call(&self, request: Request, next: Next) -> Result<Response, Status> {
-        let _place = self.calls.take()?;
-        Ok(next.run(self.admit(request).await?).await)
+    /// These take no place, which anyone could use up. The memory of their connections bounds them.
+    async fn public(&self, method: &str, request: Request, next: Next) -> Result<Response, Status> {
+        let mut lifetime = Duration::MAX;
+        if REFLECTION.contains(&method) {
+            call_of(request.extensions())?.charge(REFLECTION_BYTES);
+            lifetime = limits::REFLECTION;
+        }
+        let reply = timeout(limits::SENDING, next.run(request)).await.map_err(|_| too_slow())?;
+        Ok(self.ending(reply, lifetime))
     }
 
-    /// The request with its caller, and with its body read. No stranger's body is kept.
-    async fn admit(&self, request: Request) -> Result<Request, Status> {
+    /// A stranger takes no place, and no stranger's body is kept.
+    async fn admit(
+        &self,
+        share: &Share,
+        request: Request,
+        weigh: impl FnOnce(&[u8]) -> usize,
+        next: Next,
+    ) -> Result<Response, Status> {
         let (mut head, body) = request.into_parts();
         let caller = Caller::authenticate(self.reviews.as_ref(), &head).await?;
         head.extensions.insert(caller);
-        let body = timeout(limits::SENDING, read(body)).await.map_err(|_| too_slow())??;
-        Ok(Request::from_parts(head, body.into()))
+        let call = call_of(&head.extensions)?;
+        call.trust();
+        call.occupy(share.take()?);
+        self.bodies.run(Request::from_parts(head, body), weigh, next).await
     }
 
     /// Ends a stream after `lifetime`, or when it would hold a shutdown up.
@@ -155,27 +179,8 @@ impl Admission {
     }
 }
 
-async fn read(body: Body) -> Result<Vec<u8>, Status> {
-    let (mut chunks, mut kept, mut length) = (body.into_data_stream(), Vec::new(), 0);
-    // Some more is read and dropped: a client that is cut off while sending may never see the reply.
-    while length <= 4 * limits::MESSAGE_BYTES
-        && let Some(chunk) = chunks.next().await
-    {
-        let chunk = chunk.map_err(|_| Status::cancelled("the request was cut short"))?;
-        length += chunk.len();
-        if length <= limits::MESSAGE_BYTES {
-            kept.extend_from_slice(&chunk);
-        }
-    }
-    if length > limits::MESSAGE_BYTES {
-        let limit = limits::MESSAGE_BYTES >> 20;
-        return Err(Status::resource_exhausted(format!("the request is larger than the limit of {limit} MiB")));
-    }
-    Ok(kept)
-}
-
-fn too_slow() -> Status {
-    Status::deadline_exceeded(format!("the request did not arrive within {} s", limits::SENDING.as_secs()))
+fn call_of(extensions: &Extensions) -> Result<&Arc<Call>, Status> {
+    extensions.get().ok_or_else(|| Status::internal("the call did not come through a listener"))
 }
 
 fn record(method: &str, code: Code, started: Instant) {

@@ -16,11 +16,11 @@ pub fn descriptor<M: Name>() -> Result<MessageDescriptor, Status> {
     POOL.get_message_by_name(&M::full_name()).ok_or_else(|| Status::internal("the API's descriptors are incomplete"))
 }
 
-/// Whether the API has this `package.Service/Method`.
-pub fn is_method(name: &str) -> bool {
-    let Some((service, method)) = name.split_once('/') else { return false };
-    let service = POOL.services().find(|known| known.full_name() == service);
-    service.is_some_and(|service| service.methods().any(|known| known.name() == method))
+/// The request of `package.Service/Method`, if the API has that method.
+pub fn input_of(name: &str) -> Option<MessageDescriptor> {
+    let (service, method) = name.split_once('/')?;
+    let service = POOL.services().find(|known| known.full_name() == service)?;
+    service.methods().find(|known| known.name() == method).map(|method| method.input())
 }
 
 /// Leaves out the fields that are not set.

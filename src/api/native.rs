@@ -1,5 +1,6 @@
 //! `narthex.v1.Monitoring`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -186,8 +187,27 @@ fn edit(request: &ConfigureClusterRequest) -> Result<Edit, Status> {
     let edit = match (request.replace, request.update_mask.as_ref().filter(|mask| !mask.paths.is_empty())) {
         (true, Some(_)) => Err(Faults::one("replace", "can't be combined with updateMask")),
         (true, None) => Ok(Edit::replace(&configuration)),
-        (false, Some(mask)) => Edit::masked(&configuration, &mask.paths),
+        (false, Some(mask)) => distinct(&mask.paths).and_then(|paths| Edit::masked(&configuration, &paths)),
         (false, None) => Ok(Edit::merge(&configuration)),
     };
     Ok(edit.map_err(Error::Invalid)?)
+}
+
+/// Each field of a mask once, however it is spelt, because an edit copies a value for each path.
+fn distinct(mask: &[String]) -> Result<Vec<String>, Faults> {
+    let (fields, mut seen) = (Edit::masked(&serde_json::Value::Null, mask)?, BTreeSet::new());
+    Ok(fields.paths().filter(|path| seen.insert(*path)).map(String::from).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_names_each_field_once() {
+        let mask = ["storage.volume_size", "mode", "storage.volumeSize", "m_o_d_e"].map(String::from);
+        assert_eq!(distinct(&mask).unwrap(), ["storage.volumeSize", "mode"]);
+        let everything = Edit::replace(&serde_json::Value::Null);
+        assert_eq!(distinct(&["*".into()]).unwrap(), everything.paths().collect::<Vec<_>>());
+    }
 }

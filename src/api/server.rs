@@ -19,12 +19,13 @@ use super::access::Reviews;
 use super::admission::{self, Admission};
 use super::browser::Browsers;
 use super::cortexops::CortexOps;
+use super::listener::{Listeners, Port};
 use super::native::Monitoring;
 use super::proto::DESCRIPTORS;
 use super::proto::cortexops::cortex_ops_server::CortexOpsServer;
 use super::proto::v1::monitoring_server::MonitoringServer;
 use super::tls::Tls;
-use super::{limits, listener, rest};
+use super::{limits, rest};
 use crate::k8s::Kube;
 use crate::mirror::Mirror;
 use crate::ops::Ops;
@@ -50,7 +51,7 @@ impl Server {
     ) -> anyhow::Result<()> {
         let closing = CancellationToken::new();
         let reviews = self.authenticate.then(|| Reviews::new(kube));
-        let admission = Arc::new(Admission::new(self.browsers, reviews, closing.clone()));
+        let admission = Arc::new(Admission::new(self.browsers, reviews, closing.clone())?);
         let cortexops = Arc::new(CortexOps { ops: Arc::clone(&ops) });
         let health = HealthReporter::new();
         report(&health, ServingStatus::NotServing).await;
@@ -77,8 +78,9 @@ impl Server {
                 closing.run_until_cancelled(tls.follow(&mirror.reader)).await;
             }
         };
-        let listen = |socket, routes| listener::serve(socket, routes, self.tls.clone(), closing.clone());
-        tokio::join!(lifecycle, reloads, listen(self.grpc, grpc), listen(self.http, http));
+        let listeners = Listeners::new(self.tls.clone(), closing.clone());
+        let (grpc, http) = (listeners.serve(Port::Grpc, self.grpc, grpc), listeners.serve(Port::Http, self.http, http));
+        tokio::join!(lifecycle, reloads, grpc, http);
         Ok(())
     }
 }

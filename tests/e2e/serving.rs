@@ -1,9 +1,13 @@
 //! The server's guards, limits, shutdown and lease.
 
+mod http2;
+mod memory;
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::{Arc, Mutex};
 
+use self::memory::*;
 use crate::certificates::{Pair, curl};
 use crate::support::*;
 
@@ -12,6 +16,11 @@ tests! {
     without_authentication_web_pages_are_kept_out,
     a_failed_review_denies_and_a_client_certificate_names_the_caller,
     past_a_limit_the_answer_is_resource_exhausted,
+    an_unread_reply_keeps_its_place_until_it_is_given_up,
+    strangers_starve_neither_probes_nor_callers,
+    large_and_dense_bodies_stay_within_the_memory,
+    headers_past_the_limit_are_refused,
+    one_connection_carries_every_call_and_watch_at_once,
     readiness_waits_for_the_watches_and_goes_first_on_sigterm,
     a_leader_that_cannot_renew_stops_writing,
 }

@@ -26,6 +26,11 @@ impl<V: Clone> Cache<V> {
         self.0.lock().get(&key(question)).filter(|(until, _)| now < *until).map(|(_, answer)| answer.clone())
     }
 
+    /// Whether there is an answer, even one that has expired.
+    pub fn has_seen(&self, question: &str) -> bool {
+        self.0.lock().contains_key(&key(question))
+    }
+
     pub fn put(&self, question: &str, answer: V, until: Instant) {
         let mut answers = self.0.lock();
         // Answers last seconds, so starting afresh costs each caller one review.
@@ -51,5 +56,6 @@ mod tests {
         }
         cache.put("a", 1, until);
         assert_eq!((cache.get("a", now), cache.get("a", until), cache.get("b", now)), (Some(1), None, None));
+        assert_eq!((cache.has_seen("a"), cache.has_seen("b")), (true, false));
     }
 }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 use tonic::Status;
 use tracing::warn;
 
 use super::User;
 use super::cache::Cache;
+use crate::api::limits;
 use crate::k8s::Kube;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds::MONITORING_CLUSTER;
@@ -19,8 +21,13 @@ const KEEP_NO: Duration = Duration::from_secs(1);
 
 pub struct Reviews {
     kube: Kube,
-    users: Cache<Option<Arc<User>>>,
+    users: Cache<Arc<User>>,
+    /// Apart from the users, so that made-up tokens can't push those out.
+    refused: Cache<()>,
     decisions: Cache<bool>,
+    /// Likewise, a token that was accepted before doesn't queue behind made-up ones.
+    familiar_turns: Semaphore,
+    other_turns: Semaphore,
 }
 
 fn expiry(is_yes: bool) -> Instant {
@@ -29,18 +36,40 @@ fn expiry(is_yes: bool) -> Instant {
 
 impl Reviews {
     pub fn new(kube: Kube) -> Self {
-        Self { kube, users: Cache::default(), decisions: Cache::default() }
+        Self {
+            kube,
+            users: Cache::default(),
+            refused: Cache::default(),
+            decisions: Cache::default(),
+            familiar_turns: Semaphore::new(limits::REVIEWS),
+            other_turns: Semaphore::new(limits::REVIEWS),
+        }
     }
 
     pub(super) async fn user(&self, token: &str) -> Result<Option<Arc<User>>, Status> {
-        if let Some(known) = self.users.get(token, Instant::now()) {
+        if let Some(known) = self.remembered(token) {
+            return Ok(known);
+        }
+        let turns = if self.users.has_seen(token) { &self.familiar_turns } else { &self.other_turns };
+        let late = |_| Status::unavailable("the call is denied, because too many tokens await review. Try again");
+        let _turn = tokio::time::timeout(limits::WAITING, turns.acquire()).await.map_err(late)?;
+        // An earlier call may have had the same token.
+        if let Some(known) = self.remembered(token) {
             return Ok(known);
         }
         let status = self.review("authentication.k8s.io/v1", "TokenReview", json!({"token": token})).await?;
         let user = serde_json::from_value::<User>(status["user"].clone()).ok();
         let user = user.filter(|user| status["authenticated"] == true && !user.username.is_empty()).map(Arc::new);
-        self.users.put(token, user.clone(), expiry(user.is_some()));
+        match &user {
+            Some(user) => self.users.put(token, Arc::clone(user), expiry(true)),
+            None => self.refused.put(token, (), expiry(false)),
+        }
         Ok(user)
+    }
+
+    fn remembered(&self, token: &str) -> Option<Option<Arc<User>>> {
+        let now = Instant::now();
+        self.users.get(token, now).map(Some).or_else(|| self.refused.get(token, now).map(|()| None))
     }
 
     pub(super) async fn allows(&self, user: &User, verb: &str, id: &ClusterId) -> Result<bool, Status> {
