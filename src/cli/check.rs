@@ -1,9 +1,11 @@
 //! `narthex check`: the server's validation, on files.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::ensure;
+use bytes::BufMut;
 use serde_json::Value;
 
 use super::{files, output};
@@ -81,26 +83,26 @@ pub fn run(args: &Args) -> ExitCode {
 
 impl<'a> Inputs<'a> {
     fn read(&mut self, path: &'a Path) -> anyhow::Result<()> {
-        let objects = files::objects(path)?;
-        if objects.is_empty() {
+        let mut objects = files::objects(path)?.peekable();
+        if objects.peek().is_none() {
             output::print(&format!("{}: note: it is empty", path.display()));
         }
         let room = MAX_BYTES - self.files.iter().map(|(_, lines)| lines.len()).sum::<usize>();
-        let mut lines = Vec::new();
+        // Escapes can make one object six times its size, so the writing itself must stop.
+        let mut lines = Vec::new().limit(room).writer();
         for object in objects {
             if object["kind"] == kinds::MONITORING_CLUSTER.name {
                 self.clusters += 1;
                 self.policy = (self.clusters == 1).then(|| policy_of(&object)).flatten();
             }
-            serde_json::to_writer(&mut lines, &object)?;
-            lines.push(b'\n');
             ensure!(
-                lines.len() <= room,
+                writeln!(lines, "{object}").is_ok(),
                 "{}: the files hold more than {} MiB together; check fewer at once",
                 path.display(),
                 MAX_BYTES >> 20
             );
         }
+        let mut lines = lines.into_inner().into_inner();
         lines.shrink_to_fit();
         self.files.push((path, String::from_utf8(lines)?));
         Ok(())

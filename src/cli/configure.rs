@@ -133,7 +133,7 @@ impl Request {
         for assignment in &self.set_file {
             let (path, file) = assignment.split_once('=').context("--set-file takes FIELD=PATH")?;
             let value = typed(path, &files::read(Path::new(file))?)?;
-            match value.as_ref().and_then(Value::as_str) {
+            match value.as_ref().map_or(Some(""), Value::as_str) {
                 Some("") => eprintln!("warning: {file} is empty, which erases {path}"),
                 Some(text) if text != text.trim() => {
                     eprintln!("warning: the text in {file} begins or ends with white space, which is kept in {path}");
@@ -151,7 +151,7 @@ impl Request {
 
     /// A whole resource also names its cluster, unless the flags do.
     fn read_file(&mut self, path: &Path) -> anyhow::Result<Value> {
-        let mut found = files::objects(path)?;
+        let mut found: Vec<_> = files::objects(path)?.collect();
         found.retain(|object| object["kind"] == kinds::MONITORING_CLUSTER.name || object["kind"].is_null());
         let target = &mut self.target;
         if found.len() > 1 && !target.cluster.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Context, anyhow};
 use serde_json::Value;
@@ -30,37 +31,54 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
 }
 
 /// Every object in a file, with lists unpacked.
-pub fn objects(path: &Path) -> anyhow::Result<Vec<Value>> {
-    let mut objects = Vec::new();
-    yaml::documents(&read(path)?)
-        .and_then(|documents| unpack(documents.into(), None, &mut objects))
-        .map_err(|problem| anyhow!("{}: {problem}", path.display()))?;
-    Ok(objects)
+pub fn objects(path: &Path) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
+    let documents = yaml::documents(&read(path)?);
+    documents
+        .and_then(|documents| unpacked(documents.into()))
+        .map_err(|problem| anyhow!("{}: {problem}", path.display()))
 }
 
-/// The API server leaves the kind and the apiVersion off the items of a typed list, so those are passed down.
-fn unpack(mut document: Value, item_type: Option<(&str, &str)>, objects: &mut Vec<Value>) -> Result<(), String> {
-    if let Some((kind, api_version)) = item_type
-        && document.is_object()
-        && document["kind"].is_null()
-    {
-        (document["kind"], document["apiVersion"]) = (kind.into(), api_version.into());
-    }
+/// The API server leaves this off the items of a typed list.
+struct ItemType {
+    kind: String,
+    api_version: String,
+}
+
+/// An item gets its type only when it is taken, because that makes even an empty one take a kilobyte.
+fn unpacked(document: Value) -> Result<impl Iterator<Item = Value>, String> {
+    let mut objects = Vec::new();
+    unpack(document, None, &mut objects)?;
+    Ok(objects.into_iter().map(|(mut object, item_type)| {
+        if let Some(ItemType { kind, api_version }) = item_type.as_deref() {
+            (object["kind"], object["apiVersion"]) = (kind.as_str().into(), api_version.as_str().into());
+        }
+        object
+    }))
+}
+
+fn unpack(
+    document: Value,
+    item_type: Option<&Rc<ItemType>>,
+    objects: &mut Vec<(Value, Option<Rc<ItemType>>)>,
+) -> Result<(), String> {
     let is_list = text(&document["kind"]).ends_with("List") && document["items"].is_array();
     match document {
         Value::Null => {}
         Value::Array(items) => items.into_iter().try_for_each(|item| unpack(item, item_type, objects))?,
         mut list if is_list => {
-            let items = list["items"].take();
-            let kind = text(&list["kind"]).strip_suffix("List").unwrap_or_default();
-            let api_version = text(&list["apiVersion"]);
+            let kind = text(&list["kind"]).strip_suffix("List").unwrap_or_default().to_owned();
+            let api_version = text(&list["apiVersion"]).to_owned();
             if kind.len().max(api_version.len()) > MAX_TYPE_BYTES {
                 return Err(format!("a list's kind or apiVersion is longer than {MAX_TYPE_BYTES} bytes; correct it"));
             }
-            unpack(items, (!kind.is_empty()).then_some((kind, api_version)), objects)?;
+            let item_type = (!kind.is_empty()).then(|| Rc::new(ItemType { kind, api_version }));
+            unpack(list["items"].take(), item_type.as_ref(), objects)?;
         }
         _ if objects.len() == yaml::MAX_DOCUMENTS => return Err(yaml::too_many(yaml::MAX_DOCUMENTS, "objects")),
-        object => objects.push(object),
+        object => {
+            let item_type = item_type.filter(|_| object.is_object() && object["kind"].is_null()).cloned();
+            objects.push((object, item_type));
+        }
     }
     Ok(())
 }
@@ -83,8 +101,7 @@ mod tests {
     use super::*;
 
     fn unpacked(document: Value) -> Result<Vec<Value>, String> {
-        let mut objects = Vec::new();
-        unpack(document, None, &mut objects).map(|()| objects)
+        super::unpacked(document).map(Iterator::collect)
     }
 
     #[test]

@@ -25,7 +25,7 @@ pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
     let mut documents = match json_documents(&text)? {
         Some(documents) => documents,
         None => {
-            limits::check(&census::of_yaml(&text, limits::MAX_MAPS))?;
+            limits::check(&census::of_yaml(&text, limits::MAX_MAPS, limits::MAX_EVENTS))?;
             serde_saphyr::from_multiple_with_options(&text, options()).map_err(|error| describe(&error))?
         }
     };
@@ -176,7 +176,8 @@ mod tests {
             (format!("a0: &a0 [x]\n{}", levels.collect::<String>()), "aliases expand to more than 250000 values"),
             (format!("- &a {}\n{}", "x".repeat(1 << 20), "- *a\n".repeat(40)), "aliases expand to more than 32 MiB"),
             (format!("[{}0]", r#"{"":0},"#.repeat(500_001)), "more than 500000 maps"),
-            (format!("[{}0]", "0,".repeat(4_000_000)), "more than 4000000 keys and values"),
+            (format!("[{}0]", "[0],".repeat(500_000)), "more than 500000 lists"),
+            (format!("[{}0]", "0,".repeat(3_000_000)), "more than 3000000 keys and values"),
             ("[]".repeat(100_001), "more than 100000 documents"),
         ] {
             let error = documents(text.as_bytes()).unwrap_err();

@@ -10,8 +10,10 @@ tests! {
     check_reads_files_as_people_save_them: offline,
     check_names_each_fault_and_quotes_no_secret: offline,
     the_examples_are_valid: offline,
+    an_empty_file_for_a_field_is_warned_of: offline,
     a_file_past_a_limit_is_refused_by_its_name: offline,
     check_holds_one_large_file_at_a_time: offline,
+    a_file_at_every_limit_fits_after_the_most_text: offline,
     check_counts_the_faults_past_a_thousand: offline,
 }
 
@@ -59,4 +61,11 @@ fn the_examples_are_valid() {
     let examples: Vec<_> = paths.filter(|path| path.ends_with(".yaml")).collect();
     assert!(!examples.is_empty());
     examples.iter().for_each(|path| assert_lacks(format!(" {}", narthex(&["check", path]).success()), " 0 valid"));
+}
+
+fn an_empty_file_for_a_field_is_warned_of() {
+    for field in ["grafana.hostname", "prometheus.nodeSelector"] {
+        let args = ["diff", "--address", &free_address(), "--set-file", &format!("{field}=/dev/null")];
+        assert_contains(narthex(&args).failure(), &format!("/dev/null is empty, which erases {field}"));
+    }
 }

@@ -20,6 +20,12 @@ tests! {
 /// The commands that no help lists.
 const HIDDEN_COMMANDS: [&str; 1] = ["pre-delete"];
 
+/// The chart's defaults that were changed on purpose. docs/install.md tells those who upgrade.
+const CHANGED_DEFAULTS: [&str; 1] = [
+    // The old request was less than the server's limits allow it to use.
+    r#"values.yaml.resources.requests.memory: was "64Mi", and is "320Mi""#,
+];
+
 fn previous(args: &[&str]) -> String {
     run_command(isolated_command(&testbed::previous_binary()).args(args), "").success()
 }
@@ -83,6 +89,7 @@ fn every_released_chart_value_is_still_there() {
     };
     let (old, new) = versions("values.yaml");
     let mut breaks = schema::lost_values("values.yaml", &old, &new);
+    breaks.retain(|change| !CHANGED_DEFAULTS.contains(&change.as_str()));
     let (old, new) = versions("values.schema.json");
     breaks.extend(schema::breaks("values.schema.json", &old, &new));
     assert_nothing_broke(&breaks);

@@ -11,7 +11,9 @@ pub const MAX_EVENTS: usize = 4_000_000;
 const MAX_DEPTH: usize = 48;
 const MAX_YAML_VALUES: usize = 2_000_000;
 /// JSON has no indentation to pay for, so the same bytes hold more.
-const MAX_JSON_VALUES: usize = 4_000_000;
+const MAX_JSON_VALUES: usize = 3_000_000;
+/// A list of one item has room for four, so it takes several times what another value does.
+const MAX_JSON_LISTS: usize = 500_000;
 const MAX_ALIASED_VALUES: usize = 250_000;
 const MAX_ALIASES: usize = 50_000;
 const MAX_MERGES: usize = 10_000;
@@ -47,6 +49,9 @@ pub fn check_size(bytes: &[u8]) -> Result<(), String> {
 pub fn check(census: &Census) -> Result<(), String> {
     if census.maps > MAX_MAPS {
         return Err(too_many(MAX_MAPS, "maps"));
+    }
+    if census.lists > MAX_JSON_LISTS {
+        return Err(too_many(MAX_JSON_LISTS, "lists"));
     }
     if census.values > MAX_JSON_VALUES {
         return Err(too_many(MAX_JSON_VALUES, "keys and values"));

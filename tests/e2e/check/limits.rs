@@ -27,6 +27,7 @@ pub fn a_file_past_a_limit_is_refused_by_its_name() {
     for (input, limit) in [
         (format!("a0: &a0 [x]\n{laughs}"), "aliases expand to more than 250000 values"),
         ("[".repeat(1_000_000), "nested more than 48 deep"),
+        (format!("[{}0]", "[[[[0]]]],".repeat(750_000)), "more than 500000 lists"),
         (dense(4_500_000), "more than 500000 maps"),
         ("#".repeat(33 << 20), "larger than 32 MiB"),
     ] {
@@ -56,6 +57,17 @@ pub fn check_holds_one_large_file_at_a_time() {
     let rule = file("rule.json", recording("a", "vector(1)").to_string());
     let summary = capped(&["check", &large, &large, &large, &rule], "", 0);
     assert_eq!(summary, "1 valid, 0 invalid, 3 of other kinds\n");
+}
+
+pub fn a_file_at_every_limit_fits_after_the_most_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("text.json").display().to_string();
+    std::fs::write(&path, format!(r#"{{"kind": "ConfigMap", "a": "{}"}}"#, "x".repeat(31 << 20))).unwrap();
+    let nested = |open: &str, close: &str| format!("{}0{},", open.repeat(40), close.repeat(40)).repeat(12_490);
+    let values = [nested(r#"{"a":"#, "}"), nested("[", "]"), r#""a","#.repeat(1_350_000)].concat();
+    let items = format!(r#"{}{{"a": [{values}"{}"]}}"#, "{},".repeat(99_000), "x".repeat(21 << 20));
+    let input = format!(r#"{{"kind": "ConfigMapList", "apiVersion": "{}", "items": [{items}]}}"#, "v".repeat(317));
+    assert_contains(capped(&["check", &path, &path, &path, &path, "-"], &input, 1), "more than 128 MiB together");
 }
 
 pub fn check_counts_the_faults_past_a_thousand() {
