@@ -81,6 +81,11 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    if !matches!(command, Command::Serve(_)) {
+        // A client keeps no log, but its user must hear of trouble with their kubeconfig.
+        let warnings = tracing_subscriber::fmt().with_env_filter("narthex::k8s::access=warn").with_ansi(false);
+        warnings.with_writer(std::io::stderr).without_time().with_target(false).init();
+    }
     match command {
         Command::Check(args) => return Ok(check::run(&args)),
         Command::Explain(args) => return explain::run(args).await,

@@ -13,7 +13,7 @@ use crate::mirror::Mirror;
 use crate::mirror::monitors::{CatalogChange, Monitor, MonitorId, Source};
 use crate::mirror::references::ReferenceGuards;
 use crate::model::cluster::ClusterId;
-use crate::model::component::{Component, OLDEST_PROMETHEUS};
+use crate::model::component::Component;
 use crate::model::environment::split_tag;
 use crate::model::kinds;
 use crate::model::object::{Object, text};
@@ -149,7 +149,9 @@ impl Compiler {
         let compile = |references: &dyn Resolver| {
             let context = Context { waives_costs: is_running, ..self.policy.context(namespace, references) };
             let work = || Ok(Version::new(Arc::clone(&source), sources::compile(id, &source, namespace, &context)?));
-            if source.spec.len() > QUICK_TO_COMPILE { tokio::task::block_in_place(work) } else { work() }
+            // Hand-written jobs can grow through YAML's aliases.
+            let may_be_slow = source.spec.len() > QUICK_TO_COMPILE || *id == EntryId::Additional;
+            if may_be_slow { tokio::task::block_in_place(work) } else { work() }
         };
         tokio::task::yield_now().await;
         self.mirror.references.resolve(used, compile).await
@@ -193,9 +195,9 @@ fn policy(mirror: &Mirror, id: &ClusterId, spec: &Spec) -> Policy {
     Policy::new(&id.namespace, spec, &mirror.environment).no_newer_than(running)
 }
 
-/// None for another component's pod. A tag that names no version counts as the oldest supported one.
+/// None for another component's pod. Also for an image without a version, as a webhook that pins digests leaves it.
 fn prometheus_version(pod: &Object) -> Option<version::Version> {
     let container = pod.container(Component::Prometheus.name())?;
     let tag = split_tag(text(&container["image"])).1;
-    (pod.component() == Component::Prometheus.name()).then(|| version::Version::parse(tag).unwrap_or(OLDEST_PROMETHEUS))
+    version::Version::parse(tag).ok().filter(|_| pod.component() == Component::Prometheus.name())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::entry::EntryId;
+use super::entry::{EntryId, Owner};
 use super::stored::{Records, record_key};
 use super::versions::Versions;
 use crate::mirror::monitors::MonitorId;
@@ -162,6 +162,12 @@ pub fn rule_file_of(id: &EntryId) -> String {
     id.monitor().map_or_else(|| format!("{RULE_FILE_PREFIX}-narthex.yaml"), rule_file_name)
 }
 
+/// None for a file of Narthex's own.
+pub fn owner_of_rule_file(file: &str) -> Option<Owner> {
+    let (namespace, _) = file.strip_prefix(RULE_FILE_PREFIX)?.split_once('_')?;
+    Some(Owner::Namespace(namespace.into()))
+}
+
 /// The StatefulSet that a config Secret is for.
 pub fn mounted_by(secret: &Key) -> Key {
     let set = secret.name.rsplit_once("-config-").map_or("", |(set, _)| set);
@@ -190,6 +196,12 @@ mod tests {
     use crate::compile::testing::{job, rule};
     use crate::monitors::MonitorKind;
     use crate::syntax::yaml;
+
+    #[test]
+    fn a_rule_file_names_its_owner() {
+        assert_eq!(owner_of_rule_file(&rule_file_of(&rule("a-b", 1))), Some(rule("a-b", 1).owner()));
+        assert_eq!(owner_of_rule_file(&rule_file_of(&EntryId::Main)), None);
+    }
 
     #[test]
     fn a_marker_is_read_back_and_its_group_keeps_its_name() {

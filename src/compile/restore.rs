@@ -13,6 +13,7 @@ use super::versions::{Change, Snapshot, Versions};
 use crate::k8s::Result;
 use crate::mirror::references::ReferenceGuards;
 use crate::model::component::Component;
+use crate::model::object::Key;
 use crate::model::{Data, kinds};
 use crate::monitors::Compiled;
 use crate::render::prometheus_config::{CONFIG_SECRETS, MAIN_FILE, secret_suffix};
@@ -37,7 +38,9 @@ impl Compiler {
     async fn read_slot(&self, slot: usize, is_exact: &mut bool) -> Result<Option<Snapshot>> {
         let Some(mut files) = self.read_secret(Component::Prometheus, slot).await? else { return Ok(None) };
         files.extend(self.read_secret(Component::ThanosRuler, slot).await?.unwrap_or_default());
-        let Some(mut records) = files.get(&record_key(slot)).and_then(|bytes| Records::decode(bytes)) else {
+        let secret = self.mirror().store.get(&self.secret_key(Component::Prometheus, slot));
+        let version = secret.and_then(|secret| secret.resource_version().parse().ok()).unwrap_or_default();
+        let Some(mut records) = files.get(&record_key(slot)).and_then(|bytes| Records::decode(bytes, version)) else {
             warn!(slot, "a config Secret's record of last good versions is unreadable and will be rebuilt");
             return Ok(Some(Snapshot::default()));
         };
@@ -69,9 +72,12 @@ impl Compiler {
         Ok(Change { publication: change.publication, replaced, slot: Some(slot) })
     }
 
+    fn secret_key(&self, component: Component, slot: usize) -> Key {
+        self.stack().id.child(kinds::SECRET, &secret_suffix(component.name(), slot))
+    }
+
     async fn read_secret(&self, component: Component, slot: usize) -> Result<Option<Data>> {
-        let (mirror, stack) = (self.mirror(), self.stack());
-        let key = stack.id.child(kinds::SECRET, &secret_suffix(component.name(), slot));
+        let (mirror, stack, key) = (self.mirror(), self.stack(), self.secret_key(component, slot));
         if !mirror.store.get(&key).is_some_and(|secret| secret.is_owned_by(stack.uid)) {
             return Ok(None);
         }
@@ -120,7 +126,7 @@ mod tests {
                 [&all[0], &all[all.len() - 1]].into_iter().flat_map(secret).collect()
             });
             let found = |files: &Data| {
-                let mut records = Records::decode(&files[&record_key(1)]).unwrap().entries;
+                let mut records = Records::decode(&files[&record_key(1)], 1).unwrap().entries;
                 Vec::from_iter(read_back(&mut records, files, 1).iter().map(Option::is_some))
             };
             assert_eq!(found(&files), [true; 3]);

@@ -15,6 +15,8 @@ use crate::monitors::{Compiled, Outline};
 
 /// Bounds what an edited Secret can unpack to.
 const LARGEST: u64 = 64 << 20;
+/// Earlier than any publication.
+const LONG_AGO: Publication = 1 << 40;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -99,13 +101,16 @@ impl Records {
         compress(&serde_json::to_vec(self).unwrap_or_default())
     }
 
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
+    /// Format 1 has no times, and leaves a change `pending` until its Secret's next write. The Secret's
+    /// `resource_version` stands in for the time, so that a search begins with the Secret that was written last.
+    pub fn decode(bytes: &[u8], resource_version: u64) -> Option<Self> {
         let mut json = Vec::new();
         GzDecoder::new(bytes).take(LARGEST).read_to_end(&mut json).ok()?;
         let mut records: Self = serde_json::from_slice(&json).ok()?;
         for record in records.entries.iter_mut().filter(|record| record.pending) {
             let source = record.loaded.take().map(|(source, _)| source);
-            record.changes = vec![StoredChange { publication: 1, source, output: None }];
+            record.changes =
+                vec![StoredChange { publication: resource_version.clamp(1, LONG_AGO), source, output: None }];
         }
         Some(records)
     }
@@ -124,10 +129,10 @@ mod tests {
         let entry = format!(r#"{{"id":{ID},"source":{SOURCE},"hash":7,"pending":true,"loaded":[{SOURCE},6]}}"#);
         let refused = r#"["Main",{"hash":1,"certain":true}],["Additional",{"hash":2,"certain":false}]"#;
         let stored = compress(format!(r#"{{"entries":[{entry}],"refused":[{refused}],"restores":3}}"#).as_bytes());
-        let Records { entries, refused, nudges, notes } = Records::decode(&stored).unwrap();
+        let Records { entries, refused, nudges, notes } = Records::decode(&stored, 42).unwrap();
         let [Record { hash: 7, changes, .. }] = &entries[..] else { panic!() };
         let [StoredChange { publication, source: Some(source), output: None }] = &changes[..] else { panic!() };
-        assert!(*publication > notes.confirmed.jobs && source.generation == 2 && nudges == 3);
+        assert!(*publication == 42 && notes.confirmed.jobs == 0 && source.generation == 2 && nudges == 3);
         assert_eq!(refused[0].1, Refusal { hash: 1, certain: true, harm: Harm::Refused, runtime: String::new() });
         assert!(!refused[1].1.certain);
     }
@@ -145,11 +150,11 @@ mod tests {
         let notes = r#"{"publication":5,"confirmed":{"jobs":4,"rules":3},"is_conclusive":true}"#;
         let text = format!(r#"{{"entries":[{entry}],"refused":[{refused}],"restores":3,"notes":{notes}}}"#);
         let stored = compress(text.as_bytes());
-        let within = |room| Records::decode(&stored).unwrap().encode_within(room);
+        let within = |room| Records::decode(&stored, 1).unwrap().encode_within(room);
         assert_eq!(within(stored.len()), stored);
 
         let way_back = |room| {
-            let change = Records::decode(&within(room)).unwrap().entries.remove(0).changes.remove(0);
+            let change = Records::decode(&within(room), 1).unwrap().entries.remove(0).changes.remove(0);
             (change.source.is_some(), change.output.is_some())
         };
         assert_eq!([way_back(stored.len() - 1), way_back(0)], [(true, false), (false, false)]);

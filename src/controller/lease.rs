@@ -24,7 +24,7 @@ use crate::model::{kinds, labels};
 
 const RENEW: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(500);
-/// How often an obstacle that lasts is logged again.
+/// How often an obstacle that lasts is logged and announced again.
 const REMIND: Duration = Duration::from_secs(60);
 
 pub struct Lease {
@@ -40,6 +40,7 @@ pub struct Lease {
     logged: Option<(String, Instant)>,
     /// The events about this vacancy. They are written aside, because what slows the Lease slows them too.
     announcements: JoinSet<()>,
+    announced: Option<Instant>,
 }
 
 impl Lease {
@@ -52,6 +53,7 @@ impl Lease {
             seen: (0, 0),
             logged: None,
             announcements: JoinSet::new(),
+            announced: None,
             kube,
             mirror,
         }
@@ -173,7 +175,7 @@ impl Lease {
     fn led_until(&mut self, end: Instant) {
         self.mirror.leadership.led_until(end);
         self.logged = None;
-        self.announcements = JoinSet::new();
+        (self.announcements, self.announced) = (JoinSet::new(), None);
     }
 
     fn report(&mut self, obstacle: Obstacle) {
@@ -187,7 +189,9 @@ impl Lease {
     /// Only a leader writes the status, so an event is all that kubectl can show.
     fn announce_vacancy(&mut self) {
         let vacancy = self.mirror.leadership.vacancy(Instant::now());
-        let Some(message) = vacancy.filter(|_| self.announcements.is_empty()) else { return };
+        let is_due = self.announced.is_none_or(|at| at.elapsed() > REMIND);
+        let Some(message) = vacancy.filter(|_| is_due) else { return };
+        (self.announcements, self.announced) = (JoinSet::new(), Some(Instant::now()));
         for resource in self.mirror.store.of_kind(kinds::MONITORING_CLUSTER) {
             let event = Event {
                 about: resource.key(),

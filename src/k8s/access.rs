@@ -92,15 +92,21 @@ async fn read_kubeconfig(context: Option<&str>) -> anyhow::Result<(kube::Config,
     if let Some(context) = context {
         kubeconfig.current_context = Some(context.to_owned());
     }
-    let config = kube::Config::from_custom_kubeconfig(kubeconfig.clone(), &KubeConfigOptions::default()).await;
-    Ok((config.map_err(explain)?, kubeconfig))
+    // Without a proxy-url, kube fails on an HTTPS_PROXY that it can't parse, even where that doesn't apply.
+    let mut for_kube = kubeconfig.clone();
+    for cluster in for_kube.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+        cluster.proxy_url = Some("http://unused.invalid".into());
+    }
+    let options = KubeConfigOptions::default();
+    let mut config = kube::Config::from_custom_kubeconfig(for_kube, &options).await.map_err(explain)?;
+    config.proxy_url = None;
+    Ok((config, kubeconfig))
 }
 
 fn explain(error: KubeconfigError) -> anyhow::Error {
     match error {
         // The parser quotes the lines around a fault, which can hold a credential.
         KubeconfigError::Parse(_) => anyhow!("the kubeconfig is malformed. `kubectl config view` says where"),
-        KubeconfigError::ParseProxyUrl(_) => anyhow!("HTTPS_PROXY, or the kubeconfig's proxy-url, {}", proxy::FORM),
         error => anyhow!("{error}"),
     }
 }

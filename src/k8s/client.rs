@@ -52,11 +52,15 @@ impl Kube {
         Self { reader: self.reader(), manager }
     }
 
-    /// A request to any path, for what is not an object, such as a review.
-    pub async fn raw(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes> {
-        let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, JSON);
-        self.exchange_within(DEADLINE, request, body.map(|body| body.to_string().into_bytes()).unwrap_or_default())
-            .await
+    /// Posts a review. It stores nothing, so it gets only a read's time.
+    pub async fn review(&self, path: &str, review: &Value) -> Result<Bytes> {
+        let request = Request::post(path).header(header::CONTENT_TYPE, JSON);
+        self.exchange(request, review.to_string().into_bytes()).await
+    }
+
+    async fn delete_with(&self, object: &Object, options: &Value) -> Result<Bytes> {
+        let request = Request::delete(path(&object.key())).header(header::CONTENT_TYPE, JSON);
+        self.exchange_within(DEADLINE, request, options.to_string().into_bytes()).await
     }
 
     async fn write(
@@ -108,7 +112,7 @@ impl Kube {
     /// Deletes exactly this pod, and gives it less time to shut down than its spec does.
     pub async fn delete_pod_within(&self, pod: &Object, grace: Duration) -> Result<()> {
         let options = json!({"gracePeriodSeconds": grace.as_secs(), "preconditions": {"uid": pod.uid()}});
-        self.raw(Method::DELETE, &path(&pod.key()), Some(&options)).await.map(drop)
+        self.delete_with(pod, &options).await.map(drop)
     }
 
     /// Replaces the whole status, unless the name has passed to another object.
@@ -128,7 +132,7 @@ impl Kube {
         if object.kind == kinds::CLAIM {
             options["preconditions"]["resourceVersion"] = json!(object.resource_version());
         }
-        let reply = self.raw(Method::DELETE, &path(&object.key()), Some(&options)).await;
+        let reply = self.delete_with(object, &options).await;
         match self.confirm(object.kind, reply).await {
             Ok(body) => Ok(Some(decode(object.kind, &body)?).filter(Object::is_terminating)),
             Err(error) if error.is_not_found() => Ok(None),

@@ -182,9 +182,7 @@ impl Watcher<'_> {
                 } else {
                     warn!(kind, namespace, %error, "watch failed, retrying");
                 }
-                // Any outage can hide a restore, whose versions may have overtaken ours by now. But a server that
-                // asks for less must not get lists.
-                if error.code() != Some(429) {
+                if calls_for_a_list(error, failing) {
                     self.position = None;
                 }
                 handler(WatchEvent::Broken);
@@ -261,6 +259,15 @@ impl Watcher<'_> {
     }
 }
 
+/// An outage can hide a restore, whose versions may have overtaken ours by now. One cut stream is no outage: proxies
+/// cut them all the time. And a server that asks for less must not get lists.
+fn calls_for_a_list(error: &Error, has_failed_before: bool) -> bool {
+    match error {
+        Error::NoAnswer(_) => has_failed_before,
+        _ => error.code() != Some(429),
+    }
+}
+
 /// Hands over the events after `version`, which it moves along, until the server ends the watch.
 async fn follow(reader: &Reader, query: &Query, version: &mut String, handler: Handler<'_>) -> Result<()> {
     let seconds = WATCH_SECONDS.to_string();
@@ -306,4 +313,17 @@ fn dispatch(reader: &Reader, query: &Query, line: &[u8], handler: Handler<'_>) -
         _ => {}
     }
     Ok(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_cut_stream_is_resumed_and_an_outage_is_listed_after() {
+        let refused = |code| Error::Refused { code, reason: String::new(), message: String::new() };
+        let lists = |error: Error| [false, true].map(|before| calls_for_a_list(&error, before));
+        assert_eq!(lists(Error::NoAnswer("reset".into())), [false, true]);
+        assert_eq!([410, 429].map(refused).map(lists), [[true; 2], [false; 2]]);
+    }
 }

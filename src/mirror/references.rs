@@ -109,7 +109,7 @@ impl References {
         guards: &mut ReferenceGuards,
         compile: impl Fn(&dyn monitors::Resolver) -> T,
     ) -> Result<T> {
-        let mut recorder = Recorder::default();
+        let (mut recorder, mut bytes) = (Recorder::default(), 0);
         loop {
             let result = compile(&recorder);
             let wanted = recorder.wanted.take();
@@ -117,8 +117,13 @@ impl References {
                 return Ok(result);
             }
             for reference in wanted {
-                let data = self.read(&reference, guards).await?;
-                recorder.known.insert(reference, data.map_or(Lookup::Missing, Lookup::Found));
+                let found = self.read(&reference, guards).await?.map_or(Lookup::Missing, Lookup::Found);
+                bytes += found.size();
+                recorder.known.insert(reference, found);
+                if bytes > monitors::MAX_REFERENCED_BYTES {
+                    // The compile asks for the rest again only if it may have them.
+                    break;
+                }
             }
         }
     }

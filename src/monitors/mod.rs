@@ -31,7 +31,7 @@ pub use compiled::{Compiled, Outline, Shard, ShardBy, jobs_from};
 pub use kind::{GROUP, MonitorKind, crds};
 pub use pem::{check_authorities, check_identity};
 pub use policy::Policy;
-pub use references::{Lookup, Reference, ReferenceKind, Resolver, Unchecked};
+pub use references::{Lookup, MAX_REFERENCED_BYTES, Reference, ReferenceKind, Resolver, Unchecked};
 pub use relabel::check_relabelings;
 pub use remote_write::{REMOTE_WRITE, remote_write};
 pub use selection::{Discovery, Port, Role};
@@ -76,7 +76,7 @@ pub fn compile(
         MonitorKind::PrometheusRule => rules::compile(spec, &scope, &mut out),
         MonitorKind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
     });
-    scope.check_reference_count()?;
+    scope.check_reference_limits()?;
     out.finish("spec", faults)
 }
 

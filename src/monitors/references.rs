@@ -14,6 +14,8 @@ use crate::syntax::{names, shown};
 
 /// Each Secret or ConfigMap is one request to the API server, which other objects' changes wait for.
 const MAX_REFERENCES: usize = 200;
+/// Each is read whole, whichever of its keys is named.
+pub const MAX_REFERENCED_BYTES: usize = 8 << 20;
 
 /// What a reference leads to.
 pub enum Content {
@@ -72,7 +74,14 @@ pub enum Lookup {
     Unchecked,
 }
 
-/// A compile asks once for each reference of its object, even after one is missing, up to the limit on their number.
+impl Lookup {
+    pub fn size(&self) -> usize {
+        let Self::Found(data) = self else { return 0 };
+        data.iter().map(|(key, value)| key.len() + value.len()).sum()
+    }
+}
+
+/// A compile asks once for each reference of its object, even after one is missing, up to the limits on them.
 pub trait Resolver {
     fn get(&self, reference: &Reference) -> Lookup;
 }
@@ -95,8 +104,9 @@ pub struct Scope<'a> {
     pub namespace: &'a str,
     pub budget: Budget,
     looked_up: RefCell<BTreeMap<Reference, Lookup>>,
-    /// The path of the first reference past the limit.
-    one_too_many: OnceCell<String>,
+    referenced_bytes: Cell<usize>,
+    /// The fault of the first reference past a limit.
+    one_too_many: OnceCell<Faults>,
     /// A small object can name one large Secret many times.
     inlined_bytes: Cell<usize>,
 }
@@ -108,19 +118,15 @@ impl<'a> Scope<'a> {
             namespace,
             budget: Budget::new(context.waives_costs),
             looked_up: RefCell::default(),
+            referenced_bytes: Cell::new(0),
             one_too_many: OnceCell::new(),
             inlined_bytes: Cell::new(0),
         }
     }
 
     /// This fault stands alone, since those of the many references would bury it.
-    pub fn check_reference_count(&self) -> Result<(), Faults> {
-        let Some(path) = self.one_too_many.get() else { return Ok(()) };
-        let fix = "keep several values in one Secret, or split the object";
-        Err(Faults::one(
-            path,
-            format!("with this one, more than {MAX_REFERENCES} Secrets and ConfigMaps are named; {fix}"),
-        ))
+    pub fn check_reference_limits(&self) -> Result<(), Faults> {
+        self.one_too_many.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Follows a `{name, key}` field. Prometheus's own file holds the value itself.
@@ -178,11 +184,19 @@ impl<'a> Scope<'a> {
 
     fn look_up(&self, selector: &Fields, reference: Reference) -> Lookup {
         let mut looked_up = self.looked_up.borrow_mut();
-        if looked_up.len() >= MAX_REFERENCES && !looked_up.contains_key(&reference) && !self.context.waives_costs {
-            self.one_too_many.get_or_init(|| selector.path_of(""));
+        if let Some(known) = looked_up.get(&reference) {
+            return known.clone();
+        }
+        if let Some(excess) = excess(looked_up.len(), self.referenced_bytes.get())
+            && !self.context.waives_costs
+        {
+            self.one_too_many.get_or_init(|| Faults::one(selector.path_of(""), excess));
             return Lookup::Unchecked;
         }
-        looked_up.entry(reference).or_insert_with_key(|reference| self.context.references.get(reference)).clone()
+        let found = self.context.references.get(&reference);
+        self.referenced_bytes.set(self.referenced_bytes.get() + found.size());
+        looked_up.insert(reference, found.clone());
+        found
     }
 
     /// A path in Prometheus's container.
@@ -196,5 +210,18 @@ impl<'a> Scope<'a> {
             let fix = "refer to a Secret instead, or add the namespace to monitors.fileAccessNamespaces";
             fields.fault(name, format!("namespace {} may not read Prometheus's files; {fix}", self.namespace));
         }
+    }
+}
+
+/// Why no further reference is followed after this many, with this many bytes.
+fn excess(count: usize, bytes: usize) -> Option<String> {
+    if count >= MAX_REFERENCES {
+        let fix = "keep several values in one Secret, or split the object";
+        Some(format!("with this one, more than {MAX_REFERENCES} Secrets and ConfigMaps are named; {fix}"))
+    } else if bytes > MAX_REFERENCED_BYTES {
+        let (mebibytes, fix) = (MAX_REFERENCED_BYTES >> 20, "move the keys that the object needs to smaller ones");
+        Some(format!("the Secrets and ConfigMaps named before this one hold more than {mebibytes} MiB; {fix}"))
+    } else {
+        None
     }
 }

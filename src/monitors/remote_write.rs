@@ -20,7 +20,9 @@ const DEFAULT_BACKOFF: (Duration, Duration) = (Duration::from_millis(30), Durati
 
 /// References resolve in `namespace`.
 pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Context) -> Result<Vec<Value>, Faults> {
-    let scope = Scope::new(context, namespace);
+    // They are an administrator's, and a limit on their cost would make a whole stored spec invalid.
+    let context = Context { waives_costs: true, ..*context };
+    let scope = Scope::new(&context, namespace);
     let (mut faults, mut out) = (Faults::default(), Vec::new());
     let (mut names, mut unnamed_urls) = (BTreeSet::new(), BTreeSet::new());
     Fields::read_each(entries, path, Dialect::Operator, &mut faults, |entry| {
@@ -37,7 +39,6 @@ pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Co
         }
         out.push(config);
     });
-    scope.check_reference_count()?;
     faults.or(out)
 }
 

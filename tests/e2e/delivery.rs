@@ -7,6 +7,7 @@ use crate::support::*;
 tests! {
     a_refusal_behind_unreachable_pods_is_unconfirmed_and_then_found,
     an_endless_template_is_named_and_the_replicas_are_replaced_in_turn,
+    a_job_that_hangs_a_reload_is_named,
     a_rule_that_uses_up_the_memory_is_named,
     a_firing_alert_outlives_restarts_a_refusal_and_an_invalid_spec,
     an_object_that_a_quota_keeps_from_moving_goes_on_running,
@@ -59,7 +60,7 @@ fn an_endless_template_is_named_and_the_replicas_are_replaced_in_turn() {
 
     let mut were_both_down = false;
     eventually("both pods to be replaced", || {
-        let pods = w.list("pod", "app.kubernetes.io/component=prometheus");
+        let pods = w.list("pod", "app.kubernetes.io/name=prometheus");
         let serves =
             |pod: &Value| pod.condition("Ready")["status"] == "True" && pod["metadata"]["deletionTimestamp"].is_null();
         were_both_down |= !pods.iter().any(serves);
@@ -68,6 +69,26 @@ fn an_endless_template_is_named_and_the_replicas_are_replaced_in_turn() {
     assert!(!were_both_down);
     wait_counts(&w, 1, 0, 1);
     assert!(has_rule(&w, "bystander") && !has_rule(&w, "Endless"));
+}
+
+fn a_job_that_hangs_a_reload_is_named() {
+    let w = World::new();
+    let s = w.serve();
+    let jobs = |text: &str| {
+        w.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "jobs"}, "stringData": {"a": text}}))
+    };
+    jobs("- job_name: fine");
+    s.install(quiet(&w, json!({"prometheus": {"additionalScrapeConfigsSecret": "jobs"}})));
+    let first_uid = pod_uid(&w, PODS[0]);
+
+    // Discovery reads its CA during the reload, and a new terminal never has anything to read.
+    jobs("- {job_name: stuck, http_sd_configs: [{url: 'https://127.0.0.1:9', tls_config: {ca_file: /dev/ptmx}}]}");
+    s.wait_condition("DeliveryReady", "False", "LoadingConfig");
+    w.apply(recording("bystander", "vector(1)"));
+    eventually("the verdict", || w.get("monitoringcluster", "main")["status"].to_string().contains("Prometheus hung"));
+    eventually("the other change", || has_rule(&w, "bystander"));
+    assert_ne!(pod_uid(&w, PODS[0]), first_uid);
+    wait_counts(&w, 1, 0, 0);
 }
 
 fn a_rule_that_uses_up_the_memory_is_named() {
@@ -127,7 +148,7 @@ fn an_object_that_a_quota_keeps_from_moving_goes_on_running() {
 
     let is_refused = |line: &str| line.starts_with("PATCH") && line.contains("/secrets/main-prometheus-config-02");
     proxy.fail(move |line| is_refused(line).then_some(Fault::Status(403)));
-    w.apply(sized("moving", 400));
+    w.apply(sized("moving", 440));
     s.wait_condition("ConfigLoaded", "False", "Blocked");
     w.apply(recording("meanwhile", "vector(1)"));
     eventually("another change", || has_rule(&w, "meanwhile"));

@@ -23,7 +23,7 @@ const HIDDEN_COMMANDS: [&str; 1] = ["pre-delete"];
 /// The chart's defaults that were changed on purpose. docs/install.md tells those who upgrade.
 const CHANGED_DEFAULTS: [&str; 1] = [
     // The old request was less than the server's limits allow it to use.
-    r#"values.yaml.resources.requests.memory: was "64Mi", and is "320Mi""#,
+    r#"values.yaml.resources.requests.memory: was "64Mi", and is "384Mi""#,
 ];
 
 fn previous(args: &[&str]) -> String {

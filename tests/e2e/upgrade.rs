@@ -226,12 +226,21 @@ fn the_released_cli_works_against_this_server() {
         assert_contains(old(command).success(), expected);
         // A script that reads the released CLI's JSON finds the same in this one's.
         let as_json = [command, &["-o", "json"]].concat();
-        assert_holds(&s.cli(&as_json).json(), &old(&as_json).json(), command[0]);
+        let [new, old] = [s.cli(&as_json), old(&as_json)].map(|run| without_strangers(run.json(), &w.ns));
+        assert_holds(&new, &old, command[0]);
     }
 
     assert_contains(old(&["uninstall", "--purge", "--wait"]).success(), "Uninstalling.");
     assert_eq!(w.try_get("monitoringcluster", "main"), None);
     assert_contains(old(&["status"]).success(), "NotInstalled");
+}
+
+/// A list of monitors also has those of other tests, which come and go.
+fn without_strangers(mut reply: Value, namespace: &str) -> Value {
+    if let Some(monitors) = reply.get_mut("monitors").and_then(Value::as_array_mut) {
+        monitors.retain(|monitor| monitor["namespace"] == namespace);
+    }
+    reply
 }
 
 /// Like equality, but objects in `new` may have further fields.

@@ -95,7 +95,7 @@ impl Reviews {
     async fn review(&self, version: &str, kind: &str, spec: Value) -> Result<Value, Status> {
         let path = format!("/apis/{version}/{}s", kind.to_lowercase());
         let review = json!({"apiVersion": version, "kind": kind, "spec": spec});
-        match self.kube.raw(http::Method::POST, &path, Some(&review)).await {
+        match self.kube.review(&path, &review).await {
             Ok(reply) => Ok(serde_json::from_slice::<Value>(&reply).unwrap_or_default()["status"].clone()),
             Err(error) => {
                 // A refusal can quote the request, and with it the token.

@@ -54,9 +54,20 @@ impl Versions {
     }
 
     /// A replica that has loaded this publication or a later one has the entry's version that is in the config.
+    #[cfg(test)]
     pub fn in_config_since(&self, id: &EntryId) -> Publication {
         let changed = self.last_change(id).map(|last| last.publication);
         changed.max(self.undone.get(id).copied()).unwrap_or_default()
+    }
+
+    /// The version that a publication had, going by the way back. For 0, which is unknown, the current one.
+    pub fn as_of(&self, id: &EntryId, publication: Publication) -> Option<&Version> {
+        let mut changes = self.changes.get(id).into_iter().flatten().filter(|_| publication > 0);
+        changes.find(|change| change.publication > publication).map_or(self.get(id), |next| next.replaced.as_ref())
+    }
+
+    pub fn was_undone_after(&self, id: &EntryId, publication: Publication) -> bool {
+        self.undone.get(id).is_some_and(|undone| *undone > publication)
     }
 
     pub(super) fn last_change(&self, id: &EntryId) -> Option<&Change> {

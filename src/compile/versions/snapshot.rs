@@ -31,6 +31,11 @@ impl Versions {
         for slot in &self.changed {
             self.slots.entry(*slot).or_default().notes = notes;
         }
+        if self.changed.iter().any(|slot| self.slot(*slot).next().is_none()) {
+            // The Secret of an empty slot is deleted, and its notes with it.
+            self.slots.entry(0).or_default().notes = notes;
+            self.dirty.insert(0);
+        }
     }
 
     pub fn latest_notes(&self) -> Notes {

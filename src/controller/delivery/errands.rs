@@ -50,9 +50,14 @@ async fn reload_ruler(pods: &PodClient, pod: &Object, port: u16) -> Result<Obser
     })
 }
 
-pub async fn inspect(pods: &PodClient, pod: &Object, destination: &Destination) -> Option<Inspection> {
-    let metrics = patiently(pods.get(pod, destination.port(), "/metrics")).await.ok()?;
-    Some(inspection::read(&String::from_utf8_lossy(&metrics)))
+pub async fn inspect(pods: &PodClient, pod: &Object, to: &Destination, is_lagging: bool) -> Option<Inspection> {
+    let read = async |path| patiently(pods.get(pod, to.port(), path)).await.ok();
+    let mut inspection = inspection::read(&String::from_utf8_lossy(&read("/metrics").await?));
+    if is_lagging && !to.is_ruler() {
+        let stacks = read("/debug/pprof/goroutine?debug=1").await?;
+        inspection.is_reloading = inspection::shows_a_reload(&String::from_utf8_lossy(&stacks));
+    }
+    Some(inspection)
 }
 
 /// The machine asks again if the pod stays.

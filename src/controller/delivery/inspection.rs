@@ -1,4 +1,4 @@
-//! Reads what a replica's own metrics say of its rule groups. They answer even while a reload is stuck.
+//! Reads what a replica's own metrics and stacks say of it. They answer even while a reload is stuck.
 
 use std::time::Duration;
 
@@ -6,6 +6,7 @@ use super::machine::Inspection;
 
 pub fn read(metrics: &str) -> Inspection {
     let mut inspection = Inspection { is_querying: true, ..Inspection::default() };
+    let (mut has_replayed, mut is_unready) = (false, false);
     for (name, labels, value) in metrics.lines().filter_map(sample) {
         match name {
             "prometheus_engine_queries" => inspection.is_querying = value > 0.0,
@@ -13,7 +14,8 @@ pub fn read(metrics: &str) -> Inspection {
             "http_client_in_flight_requests" if labels.contains(r#"client="query""#) => {
                 inspection.is_querying = value > 0.0
             }
-            "prometheus_tsdb_data_replay_duration_seconds" => inspection.has_replayed = value > 0.0,
+            "prometheus_tsdb_data_replay_duration_seconds" => has_replayed = value > 0.0,
+            "prometheus_ready" => is_unready = value == 0.0,
             _ => {}
         }
         let Some(group) = group_of(labels) else { continue };
@@ -25,7 +27,13 @@ pub fn read(metrics: &str) -> Inspection {
             _ => {}
         }
     }
-    inspection
+    Inspection { is_loading_first_config: has_replayed && is_unready, ..inspection }
+}
+
+/// No metric tells a reload that is stuck in the jobs from one that has not begun. A list of goroutines does.
+pub fn shows_a_reload(stacks: &str) -> bool {
+    let mut functions = stacks.lines().filter_map(|line| line.strip_prefix("#\t")?.split('\t').nth(1));
+    functions.any(|function| function.starts_with("main.reloadConfig+"))
 }
 
 fn sample(line: &str) -> Option<(&str, &str, f64)> {
@@ -51,6 +59,7 @@ mod tests {
         let inspection = read(&format!(
             "# HELP prometheus_engine_queries 3\n\
              prometheus_engine_queries 0\n\
+             prometheus_ready 0\n\
              prometheus_tsdb_data_replay_duration_seconds 0.01\n\
              prometheus_rule_evaluations_total{labels} 4\n\
              prometheus_rule_group_last_evaluation_timestamp_seconds{labels} 1.5e+09\n\
@@ -59,7 +68,14 @@ mod tests {
         let counters = Counters { rules_begun: 4, last_ended: 1_500_000_000_000, interval: Duration::from_secs(30) };
         let groups = Vec::from_iter(inspection.groups.iter().map(|((file, _), counters)| (file.as_str(), *counters)));
         assert_eq!(groups, [("rules-a_b.yaml", counters)]);
-        assert!(inspection.has_replayed && !inspection.is_querying);
+        assert!(inspection.is_loading_first_config && !inspection.is_querying);
         assert!(read("").is_querying);
+        assert!(!read("prometheus_tsdb_data_replay_duration_seconds 1\nprometheus_ready 1").is_loading_first_config);
+    }
+
+    #[test]
+    fn only_a_frame_of_the_reload_shows_one() {
+        assert!(shows_a_reload("1 @ 0x1\n#\t0x2d\tmain.reloadConfig+0x4c5\t\tmain.go:1\n"));
+        assert!(!shows_a_reload("# labels: {\"a\":\"main.reloadConfig+\"}\n#\t0x2d\tmain.main+0x1\tmain.go:1\n"));
     }
 }

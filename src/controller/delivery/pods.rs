@@ -10,9 +10,6 @@ use crate::model::component::Component;
 use crate::model::object::{Object, items, text, time};
 use crate::model::{labels, short_hash};
 
-/// A restarted container that crashes within this time is in a loop.
-const SHORT_RUN: Duration = Duration::from_secs(300);
-
 pub fn read(pod: &Object, component: Component) -> Pod {
     let status = pod.container_status(component.name()).unwrap_or(&Value::Null);
     let restarts = status["restartCount"].as_u64().unwrap_or_default();
@@ -21,7 +18,8 @@ pub fn read(pod: &Object, component: Component) -> Pod {
         run: Run { uid: pod.uid().to_owned(), restarts },
         created: moment(&pod.json["metadata"]["creationTimestamp"]).unwrap_or_default(),
         started: moment(&status["state"]["running"]["startedAt"]),
-        is_ready: pod.is_true("Ready"),
+        // A pod whose containers are ready while it is not has lost its node, and its status is old.
+        is_ready: pod.is_true("Ready") || (status["ready"] == true && !pod.is_true("ContainersReady")),
         is_terminating: pod.is_terminating(),
         was_refreshed: !pod.annotation(labels::REFRESH).is_empty(),
         crash: last_crash(status, restarts),
@@ -41,7 +39,8 @@ fn last_crash(status: &Value, restarts: u64) -> Option<Crash> {
         ended,
         harm: if is_out_of_memory { Harm::OutOfMemory } else { Harm::Crashed },
         was_killed: !is_out_of_memory && ending["exitCode"].as_i64() >= Some(128),
-        is_repeat: earlier_runs > 0 && ended < began + SHORT_RUN,
+        follows_another: earlier_runs > 0,
+        start_took: Duration::ZERO,
     })
 }
 
@@ -88,8 +87,20 @@ mod tests {
     }
 
     #[test]
+    fn a_failing_sidecar_leaves_a_replica_ready_and_a_lost_node_does_not() {
+        let is_ready = |containers_ready: &str| {
+            let status = json!({
+                "conditions": [{"type": "Ready", "status": "False"}, {"type": "ContainersReady", "status": containers_ready}],
+                "containerStatuses": [{"name": "prometheus", "ready": true}],
+            });
+            read(&pod("prometheus", 0, status), Component::Prometheus).is_ready
+        };
+        assert_eq!(["False", "True"].map(is_ready), [true, false]);
+    }
+
+    #[test]
     fn the_crash_of_a_pods_first_run_is_no_repeat() {
-        let is_repeat = |restarts, state| crash("prometheus", restarts, state, 2, "Error").unwrap().is_repeat;
+        let is_repeat = |restarts, state| crash("prometheus", restarts, state, 2, "Error").unwrap().is_repeat();
         assert_eq!([is_repeat(0, "waiting"), is_repeat(1, "running")], [false; 2]);
         assert_eq!([is_repeat(1, "waiting"), is_repeat(2, "running")], [true; 2]);
     }

@@ -147,8 +147,8 @@ impl Task {
             Action::Probe { run, destination, expected } => self.send_to(run, |run, pod| async move {
                 Outcome::Observed(run, errands::probe(&mirror.pods, &pod, &destination, expected.as_ref()).await)
             }),
-            Action::Inspect { run, destination } => self.send_to(run, |run, pod| async move {
-                Outcome::Inspected(run, errands::inspect(&mirror.pods, &pod, &destination).await)
+            Action::Inspect { run, destination, is_lagging } => self.send_to(run, |run, pod| async move {
+                Outcome::Inspected(run, errands::inspect(&mirror.pods, &pod, &destination, is_lagging).await)
             }),
             Action::Restart { run, why } => self.send_to(run, |_, pod| async move {
                 errands::restart(&writer, &pod, why).await;

@@ -90,7 +90,7 @@ impl State {
             self.current.0.extend(reply[field].as_str().map(|token| (key.to_owned(), token.to_owned())));
         }
         if let Err(error) = store(&self.stored, &self.current) {
-            warn!(%error, "the new OIDC tokens can't be written to the kubeconfig, so they last only until a restart");
+            warn!(%error, "the new OIDC tokens can't be written to the kubeconfig, so you may have to log in again");
         }
         Ok(())
     }
@@ -168,19 +168,22 @@ async fn ask(settings: &Settings, url: &str, request: http::request::Builder, bo
 }
 
 /// Writes the new tokens over the old, as kubectl does.
-fn store(old: &Settings, new: &Settings) -> std::io::Result<()> {
+fn store(old: &Settings, new: &Settings) -> anyhow::Result<()> {
     let files: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|files| !files.is_empty()) {
         Some(files) => env::split_paths(&files).filter(|file| file.is_file()).collect(),
         None => env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
     };
+    let mut has_refresh_token = false;
     for file in files {
         let before = fs::read_to_string(&file)?;
         let replace = |text: String, key| with_token(&text, key, old.get(key), new.get(key));
         let after = [ID_TOKEN, REFRESH_TOKEN].into_iter().fold(before.clone(), replace);
+        has_refresh_token |= after.contains(new.get(REFRESH_TOKEN));
         if after != before {
             fs::write(file, after)?;
         }
     }
+    ensure!(has_refresh_token, "the {REFRESH_TOKEN} can't be replaced in its text");
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use crate::k8s::error::root_cause;
 
-pub const FORM: &str = "must be [http|https|socks5://][USER:PASSWORD@]HOST[:PORT], with the password percent-encoded";
+const FORM: &str = "must be [http|https|socks5://][USER:PASSWORD@]HOST[:PORT], with the password percent-encoded";
 
 #[derive(Clone)]
 pub struct Proxy {

@@ -52,7 +52,7 @@ fn all_relabelings_of_an_object_share_one_budget() {
 
     let cluster = Cluster::default();
     let entries = ["http://a", "http://b"].map(|url| json!({"url": url, "writeRelabelConfigs": one}));
-    assert_refused(remote_write(&entries, "w", "shop", &cluster.context(false)), "w[1].writeRelabelConfigs[0].regex");
+    assert_eq!(remote_write(&entries, "w", "shop", &cluster.context(false)).err(), None);
     let jobs = ["a", "b"]
         .map(|name| json!({"job_name": name, "relabel_configs": [{"action": "drop", "regex": heavy_regex()}]}));
     assert_refused(compile_additional(json!(jobs).to_string().as_bytes(), &cluster.context(false)), "32 MiB");
@@ -157,13 +157,24 @@ fn the_resolver_is_never_asked_for_more_than_the_limit() {
     assert_eq!(faults.unwrap_err().iter().count(), 1);
     assert_eq!(cluster.0.take().len(), 200);
 
-    let mut entry = naming_secrets(1000);
-    entry["url"] = "http://a".into();
-    assert_refused(remote_write(&[entry], "w", "shop", &cluster.context(false)), "w[0].proxyConnectHeader.a[400]");
-    assert_eq!(cluster.0.take().len(), 200);
-
     assert_eq!(compiled(ScrapeConfig, &naming_secrets(200), false).err(), None);
     assert_too_costly(ScrapeConfig, naming_secrets(201), "spec.proxyConnectHeader.a[400]", "more than 200 Secrets");
+}
+
+#[test]
+fn reading_stops_once_the_secrets_are_too_large_together() {
+    struct Large;
+    impl Resolver for Large {
+        fn get(&self, _: &Reference) -> Lookup {
+            Lookup::Found(Arc::new([("k".into(), vec![b'a']), ("other".into(), vec![0; 1 << 20])].into()))
+        }
+    }
+    let compiled = |count, waives_costs| {
+        let context = Context { waives_costs, references: &Large, ..Cluster::default().context(false) };
+        compile(ScrapeConfig, "shop", "web", &naming_secrets(count).to_string(), &context).map(drop)
+    };
+    assert_eq!([compiled(8, false), compiled(9, true)], [Ok(()), Ok(())]);
+    assert_refused(compiled(9, false), "hold more than 8 MiB");
 }
 
 #[test]

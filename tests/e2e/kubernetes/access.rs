@@ -42,6 +42,9 @@ pub fn proxies_and_oidc_serve_the_server() {
     let direct = behind_proxy().env("NO_PROXY", &format!("other.test,,{}/24", testbed::NODE_IP)).start();
     assert_eq!((direct.terminate(), proxy.take_count()), (0, 0));
 
+    let malformed = w.server().env("HTTPS_PROXY", "http://a b:c@127.0.0.1:9").env("NO_PROXY", "*").start();
+    assert_eq!(malformed.terminate(), 0);
+
     let s = behind_proxy().env("NO_PROXY", "other.test,").env("RUST_LOG", "debug").start();
     assert!(proxy.take_count() > 0);
     let socks = ForwardProxy::start();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Time;
-use super::pod::Crash;
+use super::pod::{Crash, OUTLIVED};
 use crate::compile::versions::Harm;
 
 /// A rule or a job can crash Prometheus this long after it was loaded.
@@ -15,6 +15,8 @@ const GAP: Duration = Duration::from_secs(600);
 pub struct Crashes {
     series: Option<Series>,
     last: Time,
+    /// The last crash, or the end of the start that followed it.
+    quiet_from: Time,
 }
 
 #[derive(Default)]
@@ -32,8 +34,8 @@ impl Crashes {
         if crash.ended <= self.last {
             return;
         }
-        self.series.take_if(|_| crash.ended >= self.last + GAP);
-        self.last = crash.ended;
+        self.series.take_if(|_| crash.ended >= self.quiet_from + GAP);
+        (self.last, self.quiet_from) = (crash.ended, self.quiet_from.max(crash.ended));
         // Kubernetes cuts the fraction off its times.
         let latest = crash.ended + Duration::from_secs(1);
         let series = self.series.get_or_insert(Series { first: latest, ..Series::default() });
@@ -42,9 +44,17 @@ impl Crashes {
         }
     }
 
-    /// While the series lasts, changes from this time on are in doubt though they were loaded.
+    /// A replica that is still starting has had no chance to crash again.
+    pub fn prolong(&mut self, now: Time) {
+        if self.doubt_from(now).is_some() {
+            self.quiet_from = now;
+        }
+    }
+
+    /// While the series lasts, changes that were loaded from this time on are in doubt.
     pub fn doubt_from(&self, now: Time) -> Option<Time> {
-        self.series.as_ref().filter(|_| now < self.last + GAP).map(|series| series.first.saturating_sub(LATE_HARM))
+        let series = self.series.as_ref().filter(|_| now < self.quiet_from + GAP);
+        series.map(|series| series.first.saturating_sub(LATE_HARM))
     }
 
     pub fn first_unexplained(&self, harm: Harm) -> Option<Time> {
@@ -53,8 +63,9 @@ impl Crashes {
 
     /// Takes in how long one crash took to come, and returns the longest of the series.
     pub fn watch(&mut self, crash: Crash) -> Duration {
-        let Some(series) = &mut self.series else { return crash.time_to_recur() };
-        series.watch = series.watch.max(crash.time_to_recur());
+        let watch = crash.time_to_recur().min(LATE_HARM + OUTLIVED);
+        let Some(series) = &mut self.series else { return watch };
+        series.watch = series.watch.max(watch);
         series.harms.extend((!series.harms.contains(&crash.harm)).then_some(crash.harm));
         series.watch
     }
@@ -83,8 +94,7 @@ mod tests {
         let (mut crashes, at) = (Crashes::default(), Time::from_secs);
         for second in [1000, 1500] {
             crashes.explain();
-            let (ended, harm) = (at(second), Harm::Crashed);
-            crashes.take_in(Crash { began: Time::ZERO, ended, harm, was_killed: false, is_repeat: false });
+            crashes.take_in(Crash { ended: at(second), harm: Harm::Crashed, ..Crash::default() });
         }
         assert_eq!(crashes.first_unexplained(Harm::Crashed), Some(at(1501)));
         assert_eq!([2099, 2100].map(|second| crashes.doubt_from(at(second))), [Some(at(821)), None]);

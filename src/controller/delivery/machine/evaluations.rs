@@ -15,8 +15,10 @@ pub struct Inspection {
     /// By rule file and group name.
     pub groups: BTreeMap<(String, String), Counters>,
     pub is_querying: bool,
-    /// It has opened its samples, so only the config stands between it and readiness.
-    pub has_replayed: bool,
+    /// It has opened its samples, and only the config stands between it and readiness.
+    pub is_loading_first_config: bool,
+    /// False also when that was not asked.
+    pub is_reloading: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,7 +84,7 @@ mod tests {
         let is_stuck = |&&(second, rules_begun, last_ended): &&(u64, u64, u64)| {
             let counters = Counters { rules_begun, last_ended, interval: Duration::from_secs(600) };
             let groups = [(("file".into(), "group".into()), counters)].into();
-            let inspection = Inspection { groups, is_querying, has_replayed: true };
+            let inspection = Inspection { groups, is_querying, ..Inspection::default() };
             !evaluations.take_in(inspection, Time::from_secs(second)).is_empty()
         };
         samples.iter().find(is_stuck).map(|sample| sample.0)

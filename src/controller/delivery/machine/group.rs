@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::crashes::Crashes;
+use super::crashes::{Crashes, LATE_HARM};
 use super::evidence::Loaded;
 use super::history::{History, Published};
 use super::member::{Answer, Member};
-use super::pod::{Pod, Run};
+use super::pod::{Crash, Pod, Run};
+use super::progress::Progress;
 use super::{Action, Time};
 use crate::compile::layout::{Destination, Markers};
 use crate::compile::loaded::Observation;
@@ -16,6 +17,8 @@ use crate::compile::versions::Publication;
 /// The next publication waits this long for a replica, plus twice its usual time to load.
 const PATIENCE: Duration = Duration::from_secs(4);
 const MOST_PATIENCE: Duration = Duration::from_secs(30);
+/// What took longer was a hang, an outage or a late kubelet, and says nothing of the next reload.
+const LONGEST_LOAD: Duration = Duration::from_secs(120);
 
 pub struct Group {
     pub destination: Destination,
@@ -28,6 +31,7 @@ pub struct Group {
     /// From a write until the quickest replica showed it, the last time.
     pub load_time: Duration,
     pub crashes: Crashes,
+    pub progress: Progress,
     /// The last publication that took back a change that it loads, or 0.
     pub restored: Publication,
     /// By uid, the pods whose trouble no change of the config mends, and until when they are let be.
@@ -51,6 +55,7 @@ impl Group {
             members: Vec::new(),
             load_time: Duration::from_secs(1),
             crashes: Crashes::default(),
+            progress: Progress::default(),
             restored: 0,
             excused: BTreeMap::new(),
             waiting_since: now,
@@ -60,12 +65,16 @@ impl Group {
     pub fn set_pods(&mut self, size: usize, pods: Vec<Pod>, now: Time) {
         self.size = size;
         let mut known = std::mem::take(&mut self.members);
-        for pod in pods {
-            pod.crash.into_iter().for_each(|crash| self.crashes.take_in(crash));
+        for mut pod in pods {
+            if let Some(crash) = &mut pod.crash {
+                let before = known.iter().find(|member| member.pod.run.uid == pod.run.uid);
+                crash.start_took = before.map(|member| member.start_took(crash)).unwrap_or_default();
+                self.crashes.take_in(*crash);
+            }
             self.members.push(match known.iter().position(|member| member.pod.run == pod.run) {
                 Some(index) => {
                     let mut member = known.swap_remove(index);
-                    member.pod = pod;
+                    member.set_pod(pod, now);
                     member
                 }
                 None => Member::new(pod, now),
@@ -106,17 +115,48 @@ impl Group {
     pub fn observed(&mut self, run: &Run, observation: Observation, now: Time) {
         let furthest = self.members.iter().map(|member| member.loaded.shown).max();
         let Some(member) = self.members.iter_mut().find(|member| member.pod.run == *run) else { return };
-        let before = member.loaded.shown;
+        let is_loading = member.behind_since.is_some() && member.answers(Answer::Shows);
+        let (before, was_watched) = (member.loaded.shown, is_loading || member.answers(Answer::Busy));
         member.observed(observation, &self.history, self.load_time, now);
         let latest = self.history.latest();
         if member.loaded.shown > before && member.pod.crash.is_none() {
             self.excused.remove(&run.uid);
         }
-        if before > 0 && member.loaded.shown == latest.publication && furthest < Some(latest.publication) {
-            self.load_time = now.saturating_sub(latest.written);
+        let is_first = before > 0 && member.loaded.shown == latest.publication && furthest < Some(latest.publication);
+        let took = now.saturating_sub(latest.written);
+        if is_first && was_watched && took < LONGEST_LOAD {
+            self.load_time = took;
         }
         let hindmost = self.members.iter().map(|member| member.loaded.proven).min();
         self.history.forget_before(hindmost.unwrap_or_default());
+    }
+
+    pub fn is_starting(&self, now: Time) -> bool {
+        self.members.iter().any(|member| member.is_starting(now))
+    }
+
+    /// Notes how far any replica has come, of the publications up to `last`. Returns the last one that has run for
+    /// so long that no crash can make it a suspect.
+    pub fn note_progress(&mut self, last: Publication, now: Time) -> Publication {
+        let foremost = self.members.iter().map(|member| member.loaded.proven).max().unwrap_or_default();
+        let reached = self.history.through(foremost).min(last);
+        if self.history.latest().is_restored {
+            self.progress.had_reached(reached);
+        } else {
+            self.progress.reach(reached, now);
+        }
+        if self.is_starting(now) {
+            self.crashes.prolong(now);
+        }
+        let trusted = self.crashes.doubt_from(now).unwrap_or(now).min(now.saturating_sub(LATE_HARM * 2));
+        self.progress.forget_before(trusted);
+        self.progress.loaded_by(trusted)
+    }
+
+    /// The last crash of each replica that has not outlived it, and whose trouble may be the config's.
+    pub fn fresh_crashes(&self, now: Time) -> impl Iterator<Item = Crash> {
+        let members = self.members.iter().filter(move |member| !self.is_excused(member, now));
+        members.filter_map(move |member| member.pod.fresh_crash(now))
     }
 
     pub fn excuse(&mut self, uid: &str, until: Time) {
@@ -185,7 +225,8 @@ impl Group {
                 return Some(Action::Probe { run: member.pod.run.clone(), destination: destination.clone(), expected });
             } else if is_due(inspection) {
                 member.next_inspection = None;
-                return Some(Action::Inspect { run: member.pod.run.clone(), destination: destination.clone() });
+                let (run, is_lagging) = (member.pod.run.clone(), is_due(member.lags_from()));
+                return Some(Action::Inspect { run, destination: destination.clone(), is_lagging });
             }
         }
         None
@@ -201,9 +242,11 @@ impl Group {
 fn errands(member: &Member, history: &History, has_loops: bool) -> [Option<Time>; 3] {
     let is_running = member.pod.started.is_some() && !member.pod.is_terminating;
     let may_be_stuck = has_loops || member.answers(Answer::Busy) || !member.pod.is_ready;
+    let suspect_from = if may_be_stuck { Some(Time::ZERO) } else { member.lags_from() };
+    let inspection = member.next_inspection.zip(suspect_from).map(|(next, from)| next.max(from));
     [
         member.next_refresh(history),
         member.next_probe.filter(|_| member.is_behind(history)),
-        member.next_inspection.filter(|_| is_running && may_be_stuck && !member.is_unreachable()),
+        inspection.filter(|_| is_running && !member.is_unreachable()),
     ]
 }

@@ -18,6 +18,8 @@ pub struct Published {
     pub written: Time,
     /// No reload can have read one part before it and another after it. So its markers alone show that it is loaded.
     pub is_conclusive: bool,
+    /// How many of this destination's entries it gave a new version.
+    pub changes: usize,
     /// It changed nothing but a marker.
     pub is_empty: bool,
     /// An earlier process wrote it.
@@ -49,6 +51,11 @@ impl History {
     /// None for a mix of two configs, and for one from before this process.
     pub fn with(&self, markers: &Markers) -> Option<&Published> {
         self.newest_first().find(|published| published.markers == *markers)
+    }
+
+    pub fn changes_in(&self, publication: Publication) -> usize {
+        let published = self.newest_first().find(|published| published.publication == publication);
+        published.map_or(0, |published| published.changes)
     }
 
     /// The last publication that was whole at this time, or 0.

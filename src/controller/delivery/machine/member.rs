@@ -6,7 +6,7 @@ use super::Time;
 use super::evaluations::{Evaluations, Inspection};
 use super::evidence::{Loaded, Sighting};
 use super::history::History;
-use super::pod::Pod;
+use super::pod::{Crash, Pod};
 use crate::compile::loaded::Observation;
 
 /// A reload takes about a second to begin. Until then, probes are frequent and cheap.
@@ -19,6 +19,8 @@ const LOAD_PER_SECRET: Duration = Duration::from_millis(250);
 const LONGEST_REPEAT: Duration = Duration::from_secs(120);
 const UNREACHABLE: Duration = Duration::from_secs(10);
 const BETWEEN_INSPECTIONS: Duration = Duration::from_secs(15);
+/// A replica that is not ready by then is no longer waited for.
+const LONGEST_START: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Answer {
@@ -49,12 +51,16 @@ pub struct Member {
     pub behind_since: Option<Time>,
     /// Since when only its config has kept it from becoming ready.
     pub replayed_since: Option<Time>,
+    /// Since when it may have been inside one reload.
+    pub reloading_since: Option<Time>,
     pub restart: Option<Restart>,
     pub restart_asked: Option<Time>,
     /// None while a probe is under way.
     pub next_probe: Option<Time>,
     /// None while an inspection is under way.
     pub next_inspection: Option<Time>,
+    /// When it was first seen ready, or its start if it was found so.
+    ready_at: Option<Time>,
     evaluations: Evaluations,
     refresh: Refresh,
 }
@@ -71,12 +77,14 @@ enum Refresh {
 impl Member {
     pub fn new(pod: Pod, now: Time) -> Self {
         Self {
+            ready_at: pod.started.filter(|_| pod.is_ready),
             pod,
             loaded: Loaded::default(),
             answer: None,
             answered: now,
             behind_since: None,
             replayed_since: None,
+            reloading_since: None,
             restart: None,
             restart_asked: None,
             next_probe: Some(now),
@@ -84,6 +92,27 @@ impl Member {
             evaluations: Evaluations::default(),
             refresh: Refresh::IfLagging { from: now + FIRST_REPEAT, last_pause: FIRST_REPEAT },
         }
+    }
+
+    pub fn set_pod(&mut self, pod: Pod, now: Time) {
+        self.ready_at = self.ready_at.or(pod.is_ready.then_some(now));
+        self.pod = pod;
+    }
+
+    /// How long the start before a crash of this pod took, as far as that was seen.
+    pub fn start_took(&self, crash: &Crash) -> Duration {
+        match self.pod.crash.filter(|known| known.ended == crash.ended) {
+            Some(known) => known.start_took,
+            None if self.pod.started == Some(crash.began) => {
+                self.ready_at.unwrap_or(crash.ended).saturating_sub(crash.began)
+            }
+            None => Duration::ZERO,
+        }
+    }
+
+    pub fn is_starting(&self, now: Time) -> bool {
+        let is_young = self.pod.started.is_some_and(|started| now < started + LONGEST_START);
+        is_young && self.ready_at.is_none() && !self.pod.is_terminating
     }
 
     pub fn answers(&self, answer: Answer) -> bool {
@@ -138,7 +167,7 @@ impl Member {
 
         let has_moved_on = self.loaded.shown > shown;
         if has_moved_on || answer == Answer::Silent {
-            self.behind_since = None;
+            (self.behind_since, self.reloading_since) = (None, None);
         }
         if answer != Answer::Silent {
             self.behind_since = self.is_behind(history).then(|| self.behind_since.unwrap_or(now));
@@ -156,9 +185,17 @@ impl Member {
     pub fn inspected(&mut self, inspection: Option<Inspection>, now: Time) -> Vec<String> {
         self.next_inspection = Some(now + BETWEEN_INSPECTIONS);
         let Some(inspection) = inspection else { return Vec::new() };
-        let is_held_up = inspection.has_replayed && !self.pod.is_ready && self.answer.is_none();
+        let is_held_up = inspection.is_loading_first_config && !self.pod.is_ready;
         self.replayed_since = is_held_up.then(|| self.replayed_since.unwrap_or(now));
+        let last_look = now.saturating_sub(BETWEEN_INSPECTIONS);
+        self.reloading_since = inspection.is_reloading.then(|| self.reloading_since.unwrap_or(last_look));
         self.evaluations.take_in(inspection, now)
+    }
+
+    /// When it will have been behind for long enough to ask whether it is inside a reload.
+    pub fn lags_from(&self) -> Option<Time> {
+        let may_be_reloading = self.answers(Answer::Shows) || self.answers(Answer::Refuses);
+        self.behind_since.filter(|_| may_be_reloading).map(|since| since + BETWEEN_INSPECTIONS)
     }
 
     /// When it is to be refreshed, if at all.

@@ -9,9 +9,11 @@ mod evidence;
 mod generations;
 mod group;
 mod history;
+mod loops;
 mod member;
 mod obstacles;
 mod pod;
+mod progress;
 mod restarts;
 mod search;
 mod standing;
@@ -23,17 +25,14 @@ mod turn;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use tracing::warn;
-
-use self::crashes::LATE_HARM;
 #[cfg(test)]
 pub use self::evaluations::Counters;
 pub use self::evaluations::Inspection;
 use self::generations::Generations;
 use self::group::Group;
 use self::history::Published;
+use self::member::Member;
 pub use self::member::Restart;
-use self::member::{Answer, Member};
 use self::obstacles::Obstacles;
 pub use self::pod::{Crash, Pod, Run};
 use self::search::{ARRIVAL, Search};
@@ -42,9 +41,9 @@ use self::trials::{Batch, Trials};
 use self::turn::Turn;
 pub use self::turn::Written;
 use crate::compile::EntryId;
-use crate::compile::layout::{Destination, Markers, rule_file_of};
+use crate::compile::layout::{Destination, Markers};
 use crate::compile::loaded::Observation;
-use crate::compile::versions::{Confirmed, Harm, Publication, Versions};
+use crate::compile::versions::{Confirmed, Publication, Versions};
 
 /// Since the epoch.
 pub type Time = Duration;
@@ -72,10 +71,11 @@ pub enum Action {
         destination: Destination,
         expected: Option<Markers>,
     },
-    /// Read a replica's own metrics, and call `inspected`.
+    /// Read a replica's own metrics, and call `inspected`. Ask one that `is_lagging` whether it is reloading, too.
     Inspect {
         run: Run,
         destination: Destination,
+        is_lagging: bool,
     },
     Restart {
         run: Run,
@@ -176,10 +176,15 @@ impl Machine {
                     markers: stored_markers(&destination),
                     written: now.min(Time::from_millis(notes.publication) + LONGEST_TURN),
                     is_conclusive: notes.is_conclusive,
+                    changes: 0,
                     is_empty: false,
                     is_restored: true,
                 };
-                Group::new(destination.clone(), stored, now)
+                // An earlier process may have removed a slot's Secret for one shard and not for the next.
+                self.versions.make_dirty(stored.markers.keys().copied());
+                let mut group = Group::new(destination.clone(), stored, now);
+                group.progress.had_reached(notes.confirmed.jobs.min(notes.confirmed.rules));
+                group
             });
             group.destination = destination;
             self.groups.push(group);
@@ -236,22 +241,6 @@ impl Machine {
             group.restart_unreachable_rulers(now);
             if let Some(publication) = self.search.trial_for_a_crash() {
                 group.restart_one_to_try(publication, now);
-            }
-        }
-    }
-
-    /// No inspection means that it failed.
-    pub fn inspected(&mut self, run: &Run, mut inspection: Option<Inspection>, now: Time) {
-        for group in &mut self.groups {
-            let Some(member) = group.member_mut(run) else { continue };
-            let (shown, is_busy) = (member.loaded.shown, member.answers(Answer::Busy));
-            let files = member.inspected(inspection.take(), now);
-            let entry = |file: &String| self.versions.looping().iter().find(|id| rule_file_of(id) == *file).cloned();
-            let looped: Vec<_> = files.iter().filter_map(entry).collect();
-            if member.restart.is_none() && (!looped.is_empty() || (is_busy && !files.is_empty())) {
-                warn!(pod = member.pod.name, ?files, "the evaluation of a rule group doesn't end");
-                member.restart = Some(Restart::Hung);
-                self.looped.extend(looped.into_iter().map(|id| (id, group.history.through(shown))));
             }
         }
     }
@@ -331,23 +320,7 @@ impl Machine {
             self.delivery_time = (loaded >= delivered).then(|| now.saturating_sub(written));
         }
         self.versions.confirm(confirmed);
-        let doubts = self.groups.iter().filter_map(|group| group.crashes.doubt_from(now));
-        self.versions
-            .trust_through(doubts.fold(now.saturating_sub(LATE_HARM * 2), Time::min).as_millis() as Publication);
-    }
-
-    /// A stuck evaluation names its rule file, so no search is needed.
-    fn refuse_loops(&mut self, now: Time) {
-        for (id, loaded) in std::mem::take(&mut self.looped) {
-            let is_that_version = loaded > 0 && self.versions.in_config_since(&id) <= loaded;
-            match self.versions.get(&id).map(|version| version.hash).filter(|_| is_that_version) {
-                Some(hash) => {
-                    self.begin_turn(Purpose::Verdict, now);
-                    self.convict(&id, hash, Harm::Looped, None, now);
-                }
-                None if self.versions.refuses(&id) => {}
-                None => self.trials.offended(id.owner(), Harm::Looped, None, now),
-            }
-        }
+        let trusted = self.groups.iter_mut().map(|group| group.note_progress(self.publication, now)).min();
+        self.versions.trust_through(trusted.unwrap_or_default());
     }
 }

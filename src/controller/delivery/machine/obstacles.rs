@@ -12,7 +12,8 @@ use crate::model::status::{Problem, Severity};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-const WHILE_BLOCKED: Duration = Duration::from_secs(2);
+/// With shards, each try at a blocked slot can write and undo the Secrets that Kubernetes does accept.
+const WHILE_BLOCKED: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(30));
 
 #[derive(Default)]
 pub struct Obstacles {
@@ -23,6 +24,8 @@ pub struct Obstacles {
     /// A write that fails, and holds up its turn.
     failing: Option<Failure>,
     retry_at: Option<Time>,
+    /// When the current run of refusals began, and when its last one came.
+    refusals: (Time, Time),
 }
 
 struct Failure {
@@ -52,7 +55,10 @@ impl Obstacles {
     pub fn block(&mut self, slot: usize, destination: &Destination, problem: Problem, now: Time) {
         self.failing = None;
         self.blocked.insert((slot, destination.workload.clone()), problem);
-        self.retry_at.get_or_insert(now + WHILE_BLOCKED);
+        let ((first, last), (shortest, longest)) = (self.refusals, WHILE_BLOCKED);
+        let first = if now < last + longest * 2 { first } else { now };
+        self.refusals = (first, now);
+        self.retry_at.get_or_insert(now + (now.saturating_sub(first) / 4).clamp(shortest, longest));
     }
 
     pub fn compiled(&mut self, id: &EntryId, failure: Option<Problem>, now: Time) {
@@ -103,5 +109,24 @@ impl Failure {
 
     fn retry_at(&self, now: Time) -> Time {
         now + now.saturating_sub(self.since).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_secret_is_tried_again_soon_and_then_twice_a_minute() {
+        let (mut obstacles, mut now) = (Obstacles::default(), Time::from_secs(1000));
+        let destination = Destination::all(&Default::default()).remove(0);
+        let mut pause = |_| {
+            obstacles.block(1, &destination, Problem::stalled("", "", ""), now);
+            let before = std::mem::replace(&mut now, obstacles.retry_at().unwrap());
+            obstacles.retry(&mut Versions::default(), now);
+            (now - before).as_secs()
+        };
+        let pauses = Vec::from_iter((0..30).map(&mut pause));
+        assert_eq!([pauses[0], pauses[3], pauses[29]], [2, 2, 30]);
     }
 }

@@ -52,12 +52,20 @@ pub struct Recovery {
     restored: Milestone,
     has_symptom: bool,
     healed: Option<Time>,
+    /// Whether a crash with nothing left to take back has been put down to chance.
+    has_forgiven: bool,
+    /// When a replica was last seen to be starting, which is news enough to go on waiting.
+    starting: Time,
 }
 
 pub struct Trial {
     pub batch: Batch,
     published: Milestone,
     loaded: Option<Time>,
+    /// Whether every replica had outlived its last crash when the trial began.
+    was_well: bool,
+    /// When a replica was last seen to be starting.
+    starting: Time,
 }
 
 /// The publication of a step or a trial, and when it was written.
@@ -68,8 +76,8 @@ struct Milestone {
 }
 
 impl Search {
-    pub fn trial(batch: Batch) -> Self {
-        Self::Trying(Trial { batch, published: Milestone::default(), loaded: None })
+    pub fn trial(batch: Batch, was_well: bool) -> Self {
+        Self::Trying(Trial { batch, published: Milestone::default(), loaded: None, was_well, starting: Time::ZERO })
     }
 
     /// Takes in that the step or the trial is written.
@@ -98,7 +106,7 @@ impl Search {
 
     /// The publication of a trial for a crash, until it is loaded.
     pub fn trial_for_a_crash(&self) -> Option<Publication> {
-        let Self::Trying(Trial { batch, published, loaded: None }) = self else { return None };
+        let Self::Trying(Trial { batch, published, loaded: None, .. }) = self else { return None };
         batch.watch.map(|_| published.publication)
     }
 
@@ -112,6 +120,7 @@ impl Search {
 impl Machine {
     /// Draws the conclusions from the replicas' health. It may begin a turn that restores a config.
     pub(super) fn search(&mut self, now: Time) {
+        self.restart_the_hung_after_a_refusal(now);
         let symptom = self.symptom(now);
         self.search = match (std::mem::take(&mut self.search), symptom) {
             (Search::Idle, None) => Search::Idle,
@@ -121,6 +130,21 @@ impl Machine {
             (Search::Recovering(recovery), None) => self.follow_recovery(recovery, now),
             (Search::Recovering(recovery), Some(symptom)) => self.go_further(recovery, &symptom, now),
         };
+    }
+
+    fn restart_the_hung_after_a_refusal(&mut self, now: Time) {
+        let versions = &self.versions;
+        for group in &mut self.groups {
+            let destination = group.destination.clone();
+            let has_run = |(id, publication)| {
+                !destination.loads(id) || versions.confirmed().includes(id, publication) || !versions.can_take_back(id)
+            };
+            if group.restart_the_hung_after_a_refusal(|| versions.last_changes().all(has_run), now)
+                && let Search::Recovering(recovery) = &mut self.search
+            {
+                recovery.is_pinned = false;
+            }
+        }
     }
 
     /// The first symptom that the config may have caused.
@@ -154,15 +178,18 @@ impl Machine {
     fn begin_recovery(&mut self, symptom: &Symptom, trial: Option<Trial>, now: Time) -> Search {
         let mut suspects = self.suspects(symptom, now);
         // Each further hang would cost minutes, so there the first is enough.
-        let mut is_pinned = symptom.harm == Harm::Hung
-            && symptom.is_onset_certain
-            && suspects.first().is_some_and(|(publication, _)| *publication == symptom.onset);
+        let is_all_of_onset =
+            |(publication, entries): &Suspects| *publication == symptom.onset && entries.len() == symptom.onset_changes;
+        let mut is_pinned =
+            symptom.harm == Harm::Hung && symptom.is_onset_certain && suspects.first().is_some_and(is_all_of_onset);
         let mut needs_watching = true;
         let watch = trial.as_ref().and_then(|trial| trial.batch.watch);
+        // On trial, a crash's time to come counts from the trial's start.
+        let tried_from = trial.as_ref().filter(|_| watch.is_some()).map(|trial| trial.published.written);
         // Memory may have been running out since before the trial, unless Prometheus was watched for that.
         let is_watched = watch.is_some() && self.groups.iter().any(|group| group.crashes.is_watched_for(symptom.harm));
         let trial = trial.filter(|_| symptom.harm != Harm::OutOfMemory || is_watched);
-        if let Some(Trial { batch, published, .. }) = &trial {
+        if let Some(Trial { batch, published, was_well, .. }) = &trial {
             let in_doubt =
                 || suspects.iter().flat_map(|(publication, entries)| entries.iter().map(|id| (*publication, id)));
             let tried: Vec<_> = in_doubt().map(|(_, id)| id).filter(|id| batch.entries.contains(id)).cloned().collect();
@@ -170,7 +197,7 @@ impl Machine {
             let is_rival = |(publication, id): (Publication, &EntryId)| {
                 u128::from(publication) >= watched_from && !tried.contains(id)
             };
-            needs_watching = batch.watch.is_none() || tried.is_empty() || in_doubt().any(is_rival);
+            needs_watching = batch.watch.is_none() || !was_well || tried.is_empty() || in_doubt().any(is_rival);
             is_pinned |= !tried.is_empty();
             suspects.splice(..0, (!tried.is_empty()).then_some((published.publication, tried)));
         }
@@ -191,9 +218,9 @@ impl Machine {
             restored: Milestone::default(),
             has_symptom: true,
             healed: None,
+            has_forgiven: false,
+            starting: now,
         };
-        // On trial, a crash's time to come counts from the trial's start.
-        let tried_from = trial.filter(|trial| trial.batch.watch.is_some()).map(|trial| trial.published.written);
         let crash =
             symptom.crash.map(|crash| Crash { began: crash.began.max(tried_from.unwrap_or_default()), ..crash });
         self.take_step(recovery, &Symptom { crash, ..symptom.clone() }, suspects, now)
@@ -250,6 +277,11 @@ impl Machine {
         if may_be_late && !recovery.taken.is_empty() && waited < SLOWEST_ARRIVAL {
             return Search::Recovering(recovery);
         }
+        // Giving up would put back what may have caused all the crashes but this one.
+        if let Some(crash) = symptom.crash.filter(|_| recovery.healed.is_some() && !recovery.has_forgiven) {
+            self.crashes_count_from = crash.ended.max(crash.began + Duration::from_secs(1));
+            return Search::Recovering(Recovery { has_forgiven: true, healed: None, starting: now, ..recovery });
+        }
         warn!(workload = symptom.workload, harm = ?symptom.harm, "no change of the config explains a replica's failure");
         for group in self.groups.iter_mut().filter(|group| group.destination.workload == symptom.workload) {
             group.crashes.dismiss();
@@ -264,6 +296,10 @@ impl Machine {
         let group = self.groups.iter().find(|group| group.destination.workload == recovery.workload);
         let is_well = group.is_some_and(|group| has_healed(group, &recovery, now));
         recovery.healed = is_well.then(|| recovery.healed.unwrap_or(now));
+        if group.is_some_and(|group| group.is_starting(now)) {
+            recovery.starting = now;
+        }
+        let last_news = recovery.restored.written.max(recovery.starting);
         let is_conclusive = recovery.taken.len() == 1 && recovery.is_pinned;
         let watch = recovery.watch.filter(|_| recovery.needs_watching || !is_conclusive).unwrap_or_default();
         match recovery.healed {
@@ -273,7 +309,7 @@ impl Machine {
                     self.convict(id, *hash, recovery.harm, recovery.watch, now);
                 }
             }
-            None if now < recovery.restored.written + NO_NEWS + recovery.watch.unwrap_or_default() => {
+            None if now < last_news + NO_NEWS + recovery.watch.unwrap_or_default() => {
                 return Search::Recovering(recovery);
             }
             _ => {
@@ -295,18 +331,19 @@ impl Machine {
             group.awaited(now).all(has_it) && group.in_service(now).any(has_it)
         };
         // One replica's crash is no symptom while its peer runs, but neither has the trial passed.
-        let has_crashed = |group: &Group| {
-            let members = group.members.iter().filter(|member| !group.is_excused(member, now));
-            members.filter_map(|member| member.pod.fresh_crash(now)).any(|crash| crash.ended >= written)
-        };
+        let has_crashed = |group: &Group| group.fresh_crashes(now).any(|crash| crash.may_be_after(written));
+        if concerned().any(|group| group.in_service(now).next().is_none() && group.is_starting(now)) {
+            trial.starting = now;
+        }
+        let gives_up = written.max(trial.starting) + NO_NEWS;
         if trial.batch.watch.is_some() && concerned().any(has_crashed) {
-            trial.loaded = trial.loaded.map(|_| now).filter(|_| now < written + NO_NEWS);
+            trial.loaded = trial.loaded.map(|_| now).filter(|_| now < gives_up);
         } else if concerned().all(has_loaded) {
             trial.loaded.get_or_insert(now);
         }
         match trial.loaded {
             Some(loaded) if now >= loaded + trial.batch.watch.unwrap_or_default() => Search::Idle,
-            None if now >= written + NO_NEWS => Search::Idle,
+            None if now >= gives_up => Search::Idle,
             _ => Search::Trying(trial),
         }
     }

@@ -15,12 +15,16 @@ pub type Suspects = (Publication, Vec<EntryId>);
 pub fn rank(versions: &Versions, group: &Group, symptom: &Symptom, now: Time) -> Vec<Suspects> {
     let candidates =
         || versions.last_changes().filter(|(id, _)| group.destination.loads(id) && versions.can_take_back(id));
-    let is_unseen = |(id, publication): &(&EntryId, Publication)| !versions.confirmed().includes(id, *publication);
+    // Confirmation waits for every replica, so one that can't be reached would keep a change suspect for ever.
+    let has_run = if symptom.crash.is_some() { group.progress.furthest } else { 0 };
+    let is_unseen = |(id, publication): &(&EntryId, Publication)| {
+        *publication > has_run && !versions.confirmed().includes(id, *publication)
+    };
     // Memory runs out some time after a load. Any other crash is far likelier to be a refusal at the start.
     let is_unseen_first = symptom.harm != Harm::OutOfMemory && candidates().any(|change| is_unseen(&change));
     let may_be_late = symptom.crash.is_some_and(|crash| !crash.was_killed) && !is_unseen_first;
     let doubt_from = group.crashes.doubt_from(now).filter(|_| may_be_late);
-    let recent_from = doubt_from.map_or(Publication::MAX, |time| time.as_millis() as Publication);
+    let recent_from = doubt_from.map_or(Publication::MAX, |time| group.progress.loaded_by(time) + 1);
     let mut by_publication: BTreeMap<Publication, Vec<EntryId>> = BTreeMap::new();
     for (id, publication) in candidates().filter(|change| is_unseen(change) || change.1 >= recent_from) {
         by_publication.entry(publication).or_default().push(id.clone());

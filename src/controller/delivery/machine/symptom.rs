@@ -26,6 +26,8 @@ pub struct Symptom {
     pub onset: Publication,
     /// The replica was seen with the publication just before that.
     pub is_onset_certain: bool,
+    /// How many entries that publication changed. One that was edited again since is no longer among its suspects.
+    pub onset_changes: usize,
     pub crash: Option<Crash>,
 }
 
@@ -57,7 +59,8 @@ impl Group {
         let (workload, uid) = (self.destination.workload.clone(), member.pod.run.uid.clone());
         let onset = Some(self.history.written_by(since)).filter(|onset| *onset > 0).unwrap_or(self.latest());
         let is_onset_certain = self.history.through(member.loaded.shown) == onset.saturating_sub(1);
-        Some(Symptom { harm, workload, uid, onset, is_onset_certain, crash })
+        let onset_changes = self.history.changes_in(onset);
+        Some(Symptom { harm, workload, uid, onset, is_onset_certain, onset_changes, crash })
     }
 
     pub fn keeps_refusing(&self, member: &Member) -> bool {
@@ -67,10 +70,33 @@ impl Group {
 
     /// A reload waits for running queries, so it is given as long as they are.
     pub fn hung_since(&self, member: &Member, now: Time) -> Option<Time> {
-        let is_stalled = member.answers(Answer::Busy) || (member.answers(Answer::Shows) && member.loaded.shown > 0);
-        let since =
-            if member.pod.is_ready { member.behind_since.filter(|_| is_stalled) } else { member.replayed_since };
-        since.filter(|since| now >= *since + QUERY_PATIENCE.max(self.load_time * 3))
+        let since = if !member.pod.is_ready {
+            member.replayed_since
+        } else if member.answers(Answer::Busy) {
+            member.behind_since
+        } else {
+            // Old markers alone may only mean that the kubelet is late.
+            let reloading = member.reloading_since.filter(|_| member.answers(Answer::Shows));
+            reloading.zip(member.behind_since).map(|(reloading, behind)| reloading.max(behind))
+        };
+        since.filter(|since| self.is_overlong(*since, now))
+    }
+
+    fn is_overlong(&self, reloading_since: Time, now: Time) -> bool {
+        now >= reloading_since + QUERY_PATIENCE.max(self.load_time * 3)
+    }
+
+    /// A replica that hangs in the reload after a failed one goes on saying that it failed. Slow retries of a refusal
+    /// look the same, so it is replaced only if a new pod would get a config that has run. Returns whether any is.
+    pub fn restart_the_hung_after_a_refusal(&mut self, has_config_run: impl Fn() -> bool, now: Time) -> bool {
+        let is_hung = |member: &Member| {
+            let is_stuck = member
+                .reloading_since
+                .is_some_and(|since| self.is_overlong(since.max(self.history.latest().written), now));
+            member.answers(Answer::Refuses) && member.restart.is_none() && is_stuck
+        };
+        let index = self.members.iter().position(is_hung).filter(|_| has_config_run());
+        index.inspect(|index| self.members[*index].restart = Some(Restart::Hung)).is_some()
     }
 
     /// Whether another replica runs well on the config that is in doubt.
@@ -96,7 +122,7 @@ impl Group {
     fn is_outlived_by_a_peer(&self, crash: Crash, now: Time) -> bool {
         let has_run_throughout =
             |peer: &Member| peer.pod.started.is_some_and(|started| started + OUTLIVED < crash.began);
-        crash.is_repeat && now >= crash.ended + OUTLIVED && self.awaited(now).any(has_run_throughout)
+        crash.is_repeat() && now >= crash.ended + OUTLIVED && self.awaited(now).any(has_run_throughout)
     }
 
     pub fn restart_the_hung(&mut self, now: Time) {
@@ -119,9 +145,9 @@ impl Group {
 impl Vigilance {
     fn counts(self, crash: &Crash) -> bool {
         match self.single_from {
-            Some(from) if from > self.began_from => crash.ended >= from,
+            Some(from) if from > self.began_from => crash.may_be_after(from),
             Some(_) => crash.began >= self.began_from,
-            None => crash.is_repeat && crash.began >= self.began_from,
+            None => crash.is_repeat() && crash.began >= self.began_from,
         }
     }
 }

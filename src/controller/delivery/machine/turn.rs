@@ -66,7 +66,8 @@ impl Machine {
         if may_try && let Some(batch) = self.trials.next(self.versions.held(), now) {
             self.versions.guard(BTreeSet::new());
             self.begin_turn(Purpose::Trial, now).to_compile = batch.entries.iter().cloned().collect();
-            self.search = Search::trial(batch);
+            let is_well = self.groups.iter().all(|group| group.fresh_crashes(now).next().is_none());
+            self.search = Search::trial(batch, is_well);
         } else if self.has_work() {
             self.versions.guard(guarded);
             let due = self.versions.due.in_turns();
@@ -196,7 +197,10 @@ impl Machine {
             if purpose == Purpose::Resume {
                 group.disown_stored();
             }
+            let changes = self.versions.last_changes();
+            let changes = changes.filter(|(id, last)| *last == publication && group.destination.loads(id)).count();
             group.publish(Published {
+                changes,
                 publication,
                 markers: group.markers.clone(),
                 written: now,

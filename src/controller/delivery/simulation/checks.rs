@@ -7,18 +7,23 @@ use super::cluster::Cluster;
 use super::narthex::Narthex;
 use super::objects::{Content, Nature};
 use super::replica::Replica;
-use super::scenario::{BYSTANDER, Event};
+use super::scenario::{BYSTANDER, Event, Fault};
 use crate::compile::versions::{Harm, Versions};
 use crate::compile::{EntryId, Owner};
 use crate::controller::delivery::machine::{Standing, Time};
 use crate::model::status::Truth;
 
 const LIVE_WITHIN: Duration = Duration::from_secs(10);
+/// For a change that has to wait out a refusal.
+const LIVE_AFTER_REFUSAL: Duration = Duration::from_secs(20);
 const FOUND_WITHIN: Duration = Duration::from_secs(180);
 /// A change that is this recent when Prometheus begins to crash is a suspect, though it was loaded.
 const RECENT: Duration = Duration::from_secs(180);
 /// How long Narthex may take to get over a fault around it.
 const AFTERMATH: Duration = Duration::from_secs(30);
+/// A restored config that never arrives looks like one that doesn't help, and the next search waits this long.
+const EXCUSED_FOR: Duration = Duration::from_secs(600);
+const STARTS_PER_SEARCH: u32 = 5;
 const QUIET: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
@@ -31,6 +36,9 @@ pub struct Checks {
     disturbed: Time,
     /// When a replica was last hung, crashing or starting.
     unwell: Time,
+    /// When a replica's last reload had last failed.
+    refusing: Time,
+    has_had_stale_volumes: bool,
     /// The bystander's changes that are not live yet, with when they were made.
     awaited: BTreeMap<EntryId, (Content, Time)>,
     /// Harmful versions that are not named yet, with when they were written.
@@ -43,6 +51,7 @@ pub struct Checks {
     any_crash: Option<Time>,
     /// The same, once there has been one that no config's loading has caused.
     first_crash: Option<Time>,
+    last_crash: Time,
     /// Narthex has restarted, and has yet to see the replicas with their config.
     is_catching_up: bool,
 }
@@ -59,6 +68,9 @@ impl Checks {
         if matches!(event, Event::Write(..)) && cluster.replicas.iter().any(|replica| !replica.is_reachable) {
             // It is changed, and a new process may not know that its last version ran.
             self.running.remove(id);
+        }
+        if let (Event::RotateToken(_), Some((_, since))) = (event, self.running.get_mut(id)) {
+            *since = cluster.now;
         }
         self.awaited.remove(id);
         self.harmful.remove(id);
@@ -84,10 +96,15 @@ impl Checks {
         if !cluster.faults.is_empty() {
             self.disturbed = cluster.now;
         }
+        self.has_had_stale_volumes |= cluster.has(Fault::StaleVolumes);
+        if cluster.replicas.iter().any(Replica::is_refusing) {
+            self.refusing = cluster.now;
+        }
         if !cluster.replicas.iter().all(Replica::is_well) {
             self.unwell = cluster.now;
             let crashes = cluster.replicas.iter().filter_map(|replica| replica.crash);
             self.any_crash = self.any_crash.or(crashes.clone().map(|crash| crash.ended).min());
+            self.last_crash = crashes.clone().map(|crash| crash.ended).fold(self.last_crash, Time::max);
             let late = crashes.filter(|crash| crash.harm == Harm::OutOfMemory).map(|crash| crash.ended);
             self.first_crash = self.first_crash.or(late.min().and(self.any_crash));
         }
@@ -100,6 +117,11 @@ impl Checks {
         }
         if let Some(narthex) = narthex {
             let versions = &narthex.machine.versions;
+            let is_bystander = |id: &EntryId| id.owner() == Owner::Namespace(BYSTANDER.into());
+            if self.any_crash.is_some() && versions.held().iter().any(is_bystander) {
+                // A namespace with a suspect of a crash waits for the trials.
+                self.awaited.clear();
+            }
             if let Some(standing) = narthex.standing.take() {
                 loaded_means_seen(&standing, versions, cluster)?;
                 self.note_what_runs(&standing, cluster);
@@ -113,7 +135,8 @@ impl Checks {
     fn changes_go_live(&mut self, cluster: &Cluster) -> Result<(), String> {
         let is_healthy_since = self.disturbed.max(self.unwell) + AFTERMATH;
         self.awaited.retain(|id, (content, made)| *made > is_healthy_since && !is_live(id, Some(*content), cluster));
-        match self.awaited.iter().find(|(_, (_, made))| cluster.now > *made + LIVE_WITHIN) {
+        let deadline = |made: Time| made + if self.refusing >= made { LIVE_AFTER_REFUSAL } else { LIVE_WITHIN };
+        match self.awaited.iter().find(|(_, (_, made))| cluster.now > deadline(*made)) {
             Some((id, (content, _))) => Err(format!("rule 2: {content:?} of {id:?} is not live in time")),
             None => Ok(()),
         }
@@ -131,7 +154,11 @@ impl Checks {
         // Where one hang or crash can't tell the culprit, it is listed as held back until further trials have.
         let is_simple = self.disturbed == Time::ZERO && self.is_culprit_plain();
         self.harmful.retain(|id, _| !versions.faults().get(id).is_some_and(|fault| !is_simple || is_verdict(fault)));
-        let allowed = FOUND_WITHIN * (self.grave_harms.len().max(1) as u32 + u32::from(self.disturbed > Time::ZERO));
+        // Each further culprit, and a fault around Narthex, can spoil one search. No search can hurry a start.
+        let searches = self.grave_harms.len().max(1) as u32 * 2 - 1 + u32::from(self.disturbed > Time::ZERO);
+        let replay = Some(cluster.pace().replay).filter(|replay| *replay > AFTERMATH).unwrap_or_default();
+        let allowed = (FOUND_WITHIN + replay * STARTS_PER_SEARCH) * searches
+            + if self.has_had_stale_volumes { EXCUSED_FOR } else { Duration::ZERO };
         if let Some((id, _)) =
             self.harmful.iter().find(|(_, written)| cluster.now > self.disturbed.max(**written) + allowed)
         {
@@ -179,7 +206,9 @@ impl Checks {
 
     fn what_runs_is_kept(&self, cluster: &Cluster) -> Result<(), String> {
         for (id, (generation, since)) in &self.running {
-            if self.first_crash.is_some_and(|crash| *since + RECENT > crash) {
+            // Crash times are in whole seconds.
+            let was_before_a_crash = *since < self.last_crash + Duration::from_secs(1);
+            if was_before_a_crash && self.first_crash.is_some_and(|crash| *since + RECENT > crash) {
                 continue;
             }
             let mut concerned = cluster.destinations.iter().zip(&cluster.secrets).filter(|(to, _)| to.loads(id));

@@ -149,10 +149,10 @@ impl Narthex {
                 let (delay, pending) = begin_probe(find(&run), expected, cluster);
                 self.probes.push((now + delay, run, pending));
             }
-            Action::Inspect { run, .. } => {
+            Action::Inspect { run, is_lagging, .. } => {
                 let replica = &cluster.replicas[find(&run)];
                 let process = replica.process.as_ref().filter(|_| replica.is_reachable);
-                self.machine.inspected(&run, process.map(|process| process.metrics(now)), now);
+                self.machine.inspected(&run, process.map(|process| process.metrics(is_lagging, now)), now);
             }
             Action::Restart { .. } if requests_fail || self.sabotage == Some(Sabotage::NoRestarts) => {}
             Action::Restart { run, why } => restart(find(&run), why, cluster)?,
@@ -264,7 +264,7 @@ fn restart(index: usize, why: Restart, cluster: &mut Cluster) -> Result<(), Stri
     let mut set = cluster.replicas.iter().filter(|peer| peer.destination == replica.destination);
     if replica.is_ready() && set.any(|peer| peer.terminates_at.is_some()) {
         return Err(format!("rule 2: {} was restarted while its peer was going too", replica.name));
-    } else if why == Restart::Hung && replica.is_well() {
+    } else if why == Restart::Hung && replica.is_well() && !replica.is_refusing() {
         return Err(format!("rule 2: {} was restarted though it was well", replica.name));
     }
     let grace = Duration::from_secs(if why == Restart::Hung { 10 } else { 30 });

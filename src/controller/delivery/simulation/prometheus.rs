@@ -45,6 +45,8 @@ pub struct Prometheus {
     pub reloaded_at: Time,
     pub hung_since: Option<Time>,
     is_ruler: bool,
+    /// Whether the last reload came as far as the rules.
+    is_past_jobs: bool,
     phase: Phase,
     phase_ends: Option<Time>,
     last_good: Files,
@@ -66,6 +68,7 @@ impl Prometheus {
             reloaded_at: now,
             hung_since: None,
             is_ruler,
+            is_past_jobs: false,
             phase: Phase::Replaying,
             phase_ends: Some(now + pace.replay),
             last_good: Files::default(),
@@ -89,7 +92,8 @@ impl Prometheus {
 
     /// Its rules don't answer while they are being replaced.
     pub fn is_locked_for(&self, time: Duration, now: Time) -> bool {
-        self.is_hung() || (self.phase == Phase::ApplyingRules && self.phase_ends > Some(now + time))
+        (self.is_hung() && self.is_past_jobs)
+            || (self.phase == Phase::ApplyingRules && self.phase_ends > Some(now + time))
     }
 
     pub fn files_changed(&mut self, now: Time) {
@@ -130,7 +134,7 @@ impl Prometheus {
     }
 
     fn read_jobs(&mut self, volume: &Files, pace: Pace, now: Time) -> Result<(), Harm> {
-        self.reloading = volume.clone();
+        (self.reloading, self.is_past_jobs) = (volume.clone(), false);
         if let Some(nature) = first_obstacle(volume.jobs()) {
             return self.stumble(nature, now);
         }
@@ -141,6 +145,7 @@ impl Prometheus {
     }
 
     fn read_rules(&mut self, volume: &Files, pace: Pace, now: Time) -> Result<(), Harm> {
+        self.is_past_jobs = true;
         if let Some(nature) = first_obstacle(volume.rules()) {
             return self.stumble(nature, now);
         } else if self.stuck.as_ref().is_some_and(|(_, from)| *from <= now) {
@@ -186,7 +191,7 @@ impl Prometheus {
         (self.phase, self.phase_ends) = (phase, ends);
     }
 
-    pub fn metrics(&self, now: Time) -> Inspection {
+    pub fn metrics(&self, is_lagging: bool, now: Time) -> Inspection {
         let group = |(id, _): &(EntryId, Content)| {
             let stuck = self.stuck.as_ref().filter(|(stuck, from)| stuck == id && *from <= now);
             let ended = (stuck.map_or(now, |(_, from)| *from) - self.started).as_secs() / INTERVAL.as_secs();
@@ -197,7 +202,10 @@ impl Prometheus {
         Inspection {
             groups: self.rules.rules().map(group).collect(),
             is_querying: false,
-            has_replayed: self.phase != Phase::Replaying && !self.is_ruler,
+            is_loading_first_config: self.phase != Phase::Replaying && !self.is_ready && !self.is_ruler,
+            is_reloading: is_lagging
+                && !self.is_ruler
+                && matches!(self.phase, Phase::ApplyingJobs | Phase::ApplyingRules | Phase::Hung),
         }
     }
 }

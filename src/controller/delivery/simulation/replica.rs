@@ -17,6 +17,8 @@ pub struct Replica {
     pub process: Option<Prometheus>,
     pub volume: Files,
     pub is_reachable: bool,
+    /// Its kubelet still has the old Secrets, except for a container that starts.
+    pub is_stale: bool,
     /// When the pod will be gone.
     pub terminates_at: Option<Time>,
     is_ruler: bool,
@@ -39,6 +41,7 @@ impl Replica {
             process: None,
             volume: Files::default(),
             is_reachable: true,
+            is_stale: false,
             terminates_at: None,
             is_ruler,
             incarnation: 0,
@@ -62,6 +65,10 @@ impl Replica {
 
     pub fn is_well(&self) -> bool {
         self.terminates_at.is_none() && self.is_ready() && !self.process.as_ref().is_some_and(Prometheus::is_doomed)
+    }
+
+    pub fn is_refusing(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.has_failed)
     }
 
     /// Differs whenever its status does.
@@ -105,7 +112,9 @@ impl Replica {
             *self = Self { incarnation: self.incarnation + 1, is_reachable: self.is_reachable, ..new };
         }
         let is_starting = self.starts_at.take_if(|time| *time <= now).is_some();
-        if self.syncs_at <= now || is_starting {
+        if self.syncs_at <= now && self.is_stale && !is_starting {
+            self.syncs_at = now + Duration::from_secs(10);
+        } else if self.syncs_at <= now || is_starting {
             (self.volume, self.syncs_at) = (secrets.clone(), now + SYNC);
             self.process.iter_mut().for_each(|process| process.files_changed(now));
         }
@@ -124,8 +133,7 @@ impl Replica {
     pub fn crash(&mut self, harm: Harm, now: Time) {
         let Some(process) = self.process.take() else { return };
         let (began, ended) = (whole_seconds(process.started), whole_seconds(now));
-        let is_repeat = self.starts > 1 && ended < began + Duration::from_secs(300);
-        self.crash = Some(Crash { began, ended, harm, was_killed: false, is_repeat });
+        self.crash = Some(Crash { began, ended, harm, follows_another: self.starts > 1, ..Crash::default() });
         if ended > began + Duration::from_secs(600) {
             self.backoff = Duration::ZERO;
         }

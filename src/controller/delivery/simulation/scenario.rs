@@ -39,6 +39,8 @@ pub enum Fault {
     /// One pod, or all.
     Unreachable(Option<usize>),
     SlowReloads,
+    /// The kubelets don't refresh the volumes of running pods.
+    StaleVolumes,
 }
 
 pub struct Scenario {
@@ -52,7 +54,8 @@ pub struct Scenario {
 impl Scenario {
     /// Each run has only some kinds of trouble, so that the deadlines that hold without the others are checked too.
     pub fn draw(rng: &mut Rng, start: Time) -> Self {
-        let mut draft = Draft { storm: start + rng.choice(CALMS).unwrap(), rng, events: Vec::new() };
+        let replay = if rng.usize(..12) == 0 { millis(rng, 200_000..400_000) } else { millis(rng, 200..4000) };
+        let mut draft = Draft { storm: start + replay + rng.choice(CALMS).unwrap(), rng, events: Vec::new() };
         for tenant in TENANTS {
             for id in [job(tenant, 0), rule(tenant, 0)] {
                 let weight = draft.weight();
@@ -74,7 +77,7 @@ impl Scenario {
         let Draft { rng, mut events, .. } = draft;
         events.sort_by_key(|(time, _)| *time);
         events.reverse();
-        let pace = Pace { replay: millis(rng, 200..4000), reload: millis(rng, 5..400), harm: millis(rng, 500..20_000) };
+        let pace = Pace { replay, reload: millis(rng, 5..400), harm: millis(rng, 500..20_000) };
         Self { shards: if rng.usize(..6) == 0 { 2 } else { 1 }, replicas: rng.usize(1..3), pace, events }
     }
 }
@@ -139,13 +142,14 @@ impl Draft<'_> {
 
     fn fault(&mut self) {
         let (time, pod) = (self.time() - millis(self.rng, 0..1500), self.rng.usize(..6));
-        let (fault, longest) = match self.rng.usize(..10) {
+        let (fault, longest) = match self.rng.usize(..11) {
             0 => return self.events.push((time, Event::DeletePod(pod))),
             1 => return self.events.push((time, Event::CrashPod(pod))),
             2..5 => (Fault::NarthexDown, 15_000),
             5 => (Fault::RequestsFail, 30_000),
             6 => (Fault::Quota, 60_000),
             7 => (Fault::SlowReloads, 40_000),
+            8 => (Fault::StaleVolumes, 300_000),
             _ => (Fault::Unreachable(self.rng.bool().then_some(pod)), 90_000),
         };
         self.events.push((time, Event::Begin(fault)));

@@ -13,7 +13,7 @@ use crate::compile::versions::Harm;
 use crate::controller::delivery::machine::Time;
 
 /// An offender's next trial can be half an hour away.
-const LONGEST_RUN: Duration = Duration::from_secs(2 * 3600);
+const LONGEST_RUN: Duration = Duration::from_secs(4 * 3600);
 
 pub struct World {
     cluster: Cluster,
@@ -77,6 +77,7 @@ impl World {
             let cuts_off =
                 |fault: &Fault| matches!(fault, Fault::Unreachable(pod) if pod.is_none_or(|pod| pod % count == index));
             replica.is_reachable = !faults.iter().any(cuts_off);
+            replica.is_stale = faults.contains(&Fault::StaleVolumes);
         }
         if let (Event::Write(id, ..) | Event::RotateToken(id) | Event::Delete(id), Some(narthex)) =
             (event, &mut self.narthex)
