@@ -54,6 +54,16 @@ impl Faults {
         self
     }
 
+    /// Gives another message to each fault for whose path there is one.
+    pub fn reworded(mut self, message_for: impl Fn(&str) -> Option<String>) -> Self {
+        for fault in &mut self.kept {
+            if let Some(message) = message_for(&fault.path) {
+                fault.message = message;
+            }
+        }
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.kept.is_empty()
     }

@@ -12,11 +12,13 @@ use super::access::Caller;
 use super::convert::{from_json, to_json};
 use super::error::not_a_verdict;
 use super::proto::v1::*;
+use crate::compile;
 use crate::fault::Faults;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
+use crate::ops::monitors::Filter;
 use crate::ops::{Error, Ops};
 
 mod replies;
@@ -133,8 +135,7 @@ impl monitoring_server::Monitoring for Monitoring {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
         self.synced().await?;
-        let monitors = self.ops.monitors(&id).await?;
-        Ok(Response::new(ListMonitorsResponse { monitors: monitors.into_iter().map(Into::into).collect() }))
+        Ok(Response::new(self.ops.monitors(&id, &filter(request)?).await?.into()))
     }
 
     async fn explain_monitor(&self, request: Request<ExplainMonitorRequest>) -> Reply<ExplainMonitorResponse> {
@@ -180,6 +181,19 @@ async fn withdrawal<T>(caller: Caller, id: ClusterId) -> Result<T, Status> {
         tokio::time::sleep(RECHECK).await;
         caller.require_again("watch", &id).await?;
     }
+}
+
+fn filter(request: &ListMonitorsRequest) -> Result<Filter, Error> {
+    let state = |number: &i32| match MonitorState::try_from(*number) {
+        Ok(MonitorState::Active) => Ok(compile::MonitorState::Active),
+        Ok(MonitorState::Stale) => Ok(compile::MonitorState::Stale),
+        Ok(MonitorState::Rejected) => Ok(compile::MonitorState::Rejected),
+        // A filter doesn't compare the reason.
+        Ok(MonitorState::NotSelected) => Ok(compile::MonitorState::NotSelected(compile::Unselected::Labels)),
+        Ok(MonitorState::Unspecified) | Err(_) => Err(Faults::one("states", format!("{number} is not a state"))),
+    };
+    let states = BTreeSet::from_iter(&request.states).into_iter().map(state).collect::<Result<_, _>>()?;
+    Ok(Filter { namespace: request.monitor_namespace.clone(), states, only_unhealthy: request.unhealthy })
 }
 
 fn edit(request: &ConfigureClusterRequest) -> Result<Edit, Status> {

@@ -1,5 +1,7 @@
 //! `narthex check`: the server's validation, on files.
 
+mod judge;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,17 +10,10 @@ use anyhow::ensure;
 use bytes::BufMut;
 use serde_json::Value;
 
+use self::judge::{Cluster, judge};
 use super::{files, output};
-use crate::fault::Faults;
-use crate::model::cluster::ClusterId;
-use crate::model::credentials::take_inline;
-use crate::model::environment::Environment;
 use crate::model::object::text;
-use crate::model::spec::Spec;
 use crate::model::{clip, kinds};
-use crate::monitors::{self, Context, MonitorKind, Policy, Unchecked};
-use crate::syntax::names;
-use crate::validate;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,10 +21,6 @@ pub struct Args {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 }
-
-/// The other kinds of the two groups.
-const UNJUDGED: [&str; 6] =
-    ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
 
 /// For all files together, as JSON.
 const MAX_BYTES: usize = 128 << 20;
@@ -42,8 +33,8 @@ struct Inputs<'a> {
     /// For each file a line of JSON for each object, which takes a small part of what the values take.
     files: Vec<(&'a Path, String)>,
     clusters: usize,
-    /// That of the one MonitoringCluster among the objects, if it is valid.
-    policy: Option<Policy>,
+    /// The one MonitoringCluster among the objects, if it is valid.
+    cluster: Option<Cluster>,
 }
 
 pub fn run(args: &Args) -> ExitCode {
@@ -62,10 +53,10 @@ pub fn run(args: &Args) -> ExitCode {
         let say = |text: &str| {
             output::print(&output::plain(&format!("{}: {name}: {text}", path.display()).replace(": : ", ": ")))
         };
-        match judge(&mut object, inputs.policy.as_ref()) {
+        match judge(&mut object, inputs.cluster.as_ref()) {
             None => skipped += 1,
-            Some(Ok(note)) => {
-                note.inspect(|note| say(note));
+            Some(Ok(notes)) => {
+                notes.iter().for_each(|note| say(&format!("note: {note}")));
                 valid += 1;
             }
             Some(Err(faults)) => {
@@ -93,7 +84,7 @@ impl<'a> Inputs<'a> {
         for object in objects {
             if object["kind"] == kinds::MONITORING_CLUSTER.name {
                 self.clusters += 1;
-                self.policy = (self.clusters == 1).then(|| policy_of(&object)).flatten();
+                self.cluster = (self.clusters == 1).then(|| Cluster::read(&object)).flatten();
             }
             ensure!(
                 writeln!(lines, "{object}").is_ok(),
@@ -109,88 +100,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-fn policy_of(cluster: &Value) -> Option<Policy> {
-    let environment = Environment::default();
-    let spec = validate::parse(&cluster["spec"], &environment).ok()?;
-    Some(Policy::new(text(&cluster["metadata"]["namespace"]), &spec, &environment))
-}
-
 fn name_of(object: &Value) -> String {
     let parts = [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(text);
     parts.into_iter().filter(|part| !part.is_empty()).map(|part| clip(part, MAX_NAME)).collect::<Vec<_>>().join("/")
-}
-
-/// None for an object that is not ours to judge. A valid one may come with a note.
-fn judge(object: &mut Value, policy: Option<&Policy>) -> Option<Result<Option<&'static str>, Faults>> {
-    let (name, group) = (text(&object["kind"]), text(&object["apiVersion"]).split('/').next().unwrap_or_default());
-    let monitor = MonitorKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-    let kind = match monitor {
-        // Other projects have a Probe too.
-        Some(_) if name == "Probe" && group.contains('.') && group != monitors::GROUP => return None,
-        Some(monitor) => monitor.api_kind(),
-        None if name.eq_ignore_ascii_case(kinds::MONITORING_CLUSTER.name) => kinds::MONITORING_CLUSTER,
-        None if name.is_empty() && group.is_empty() && object.is_object() && object["spec"].is_null() => {
-            // A bare spec, as `configure -f` takes. That may hold secrets.
-            take_inline(object);
-            return Some(validate::parse(object, &Environment::default()).map(|_| None));
-        }
-        None if name.is_empty() => return Some(Err(Faults::one("kind", "is required"))),
-        // A misspelt kind must not pass as somebody else's.
-        None if [monitors::GROUP, kinds::GATEWAY.group()].contains(&group) && !UNJUDGED.contains(&name) => {
-            return Some(Err(Faults::one("kind", format!("is not a kind of {group}; check its spelling"))));
-        }
-        None => return None,
-    };
-    let mut faults = files::envelope(object);
-    for (field, expected) in [("kind", kind.name), ("apiVersion", kind.api_version)] {
-        if object[field] != expected {
-            faults.add(field, format!("must be {expected}"));
-        }
-    }
-    let outcome = match monitor {
-        Some(kind) => judge_monitor(kind, object, policy, &mut faults),
-        None => judge_cluster(object).map(|()| None),
-    };
-    let note = outcome.unwrap_or_else(|found| {
-        faults.extend(found);
-        None
-    });
-    Some(faults.or(note))
-}
-
-fn judge_monitor(
-    kind: MonitorKind,
-    object: &Value,
-    policy: Option<&Policy>,
-    faults: &mut Faults,
-) -> Result<Option<&'static str>, Faults> {
-    let (name, namespace) = (text(&object["metadata"]["name"]), text(&object["metadata"]["namespace"]));
-    faults.check("metadata.name", names::dns_subdomain(name));
-    let compile = |context: Context| {
-        let namespace = if namespace.is_empty() { "default" } else { namespace };
-        monitors::compile(kind, namespace, name, &object["spec"].to_string(), &context)
-    };
-    if let Some(policy) = policy {
-        return compile(policy.context(namespace, &Unchecked)).map(|_| None);
-    }
-    let at_home = Policy::new(namespace, &Spec::default(), &Environment::default());
-    if compile(Context { file_access: false, ..at_home.context(namespace, &Unchecked) }).is_ok() {
-        return Ok(None);
-    }
-    compile(at_home.context(namespace, &Unchecked))?;
-    Ok(Some("note: it names files, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces"))
-}
-
-fn judge_cluster(object: &mut Value) -> Result<(), Faults> {
-    let mut faults = Faults::default();
-    let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
-    let id = validate::cluster_id(&ClusterId::new(namespace, text(&object["metadata"]["name"])));
-    faults.extend(id.err().unwrap_or_default().under("metadata"));
-    let mut spec = object["spec"].take();
-    for field in take_inline(&mut spec).into_keys() {
-        faults
-            .add(format!("spec.{field}"), "is a secret, which Kubernetes refuses here; use storage.credentialsSecret");
-    }
-    faults.extend(validate::parse(&spec, &Environment::default()).err().unwrap_or_default().under("spec"));
-    faults.or(())
 }

@@ -1,21 +1,24 @@
 //! `narthex configure` and `narthex diff`.
 
+mod setting;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
+use self::setting::Setting;
 use super::connection::Target;
-use super::outcome::{conclude, describe};
+use super::outcome::{carry_out, describe};
 use super::progress::Wait;
 use super::{files, output};
-use crate::api::convert::from_json;
-use crate::api::proto::v1::ConfigureClusterRequest;
+use crate::api::convert::{from_json, to_json};
+use crate::api::proto::v1::{ConfigureClusterRequest, GetClusterConfigurationRequest};
 use crate::model::credentials::take_inline;
+use crate::model::diff::get_path;
 use crate::model::kinds;
 use crate::model::object::text;
-use crate::ops::edit::{Edit, schema_at};
-use crate::syntax::{self, yaml};
+use crate::ops::edit::Edit;
 use crate::validate;
 
 #[derive(clap::Args)]
@@ -64,13 +67,13 @@ pub struct Request {
     /// Run Grafana
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
     grafana: Option<bool>,
-    /// Set any field, as in prometheus.shards=3. Lists and maps take YAML
+    /// Set any field, key or item, as in prometheus.resources.limits.memory=2Gi. A whole list or map takes YAML
     #[arg(long, value_name = "FIELD=VALUE")]
     set: Vec<String>,
     /// Set a field to a file's content, which keeps a secret out of the shell's history
     #[arg(long, value_name = "FIELD=PATH")]
     set_file: Vec<String>,
-    /// Reset a field to its default
+    /// Reset a field to its default, or remove a key or an item
     #[arg(long, value_name = "FIELD")]
     unset: Vec<String>,
     #[command(flatten)]
@@ -78,7 +81,7 @@ pub struct Request {
 }
 
 pub async fn diff(mut request: Request) -> anyhow::Result<()> {
-    let message = ConfigureClusterRequest { dry_run: true, ..request.message()? };
+    let message = ConfigureClusterRequest { dry_run: true, ..request.message().await? };
     let reply = request.target.connect().await?.configure_cluster(message).await?;
     output::reply(request.target.output, reply.get_ref(), describe)
 }
@@ -87,18 +90,23 @@ pub async fn run(Args { mut request, dry_run, wait }: Args) -> anyhow::Result<()
     if dry_run {
         return diff(request).await;
     }
-    let message = request.message()?;
-    let reply = request.target.connect().await?.configure_cluster(message).await;
-    conclude(&request.target, reply.map(tonic::Response::into_inner), &wait).await
+    let message = request.message().await?;
+    let mut client = request.target.connect().await?;
+    let send = async |dry_run| {
+        let reply = client.configure_cluster(ConfigureClusterRequest { dry_run, ..message.clone() }).await;
+        reply.map(tonic::Response::into_inner)
+    };
+    carry_out(&request.target, send, &wait).await
 }
 
 impl Request {
-    fn message(&mut self) -> anyhow::Result<ConfigureClusterRequest> {
+    async fn message(&mut self) -> anyhow::Result<ConfigureClusterRequest> {
         let mut edit = match self.file.clone() {
             Some(path) => Edit::merge(&self.read_file(&path)?),
             None => Edit::default(),
         };
-        self.add_flags(&mut edit)?;
+        self.add_flags(&mut edit);
+        self.add_settings(&mut edit).await?;
         let configuration = edit.carried();
         check_shape(&configuration)?;
         // The mask is what lets `[]`, `{}` and null reset a field, which proto fields alone can't say.
@@ -114,7 +122,7 @@ impl Request {
         })
     }
 
-    fn add_flags(&self, edit: &mut Edit) -> anyhow::Result<()> {
+    fn add_flags(&self, edit: &mut Edit) {
         let flags = [
             ("mode", json!(self.mode)),
             ("storage.backend", json!(self.backend)),
@@ -126,13 +134,54 @@ impl Request {
             ("grafana.enabled", json!(self.grafana)),
         ];
         flags.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(path, value)| edit.set(path, Some(value)));
+    }
+
+    /// The API takes lists and maps whole. So to change a part of one, this reads it, and ties the change to that revision.
+    async fn add_settings(&mut self, edit: &mut Edit) -> anyhow::Result<()> {
+        let mut stored = None;
+        for (setting, value) in self.settings()? {
+            if setting.is_whole_field() {
+                edit.set(&setting.field, value);
+                continue;
+            }
+            let is_given = |path: &str| Path::new(&setting.field.replace('.', "/")).starts_with(path.replace('.', "/"));
+            let source = if self.replace || edit.paths().any(is_given) {
+                edit.carried()
+            } else if let Some(stored) = &stored {
+                Value::clone(stored)
+            } else {
+                stored.insert(self.read_stored().await?).clone()
+            };
+            let whole = get_path(&source, &setting.field).cloned().unwrap_or_default();
+            edit.set(&setting.field, setting.applied_to(whole, value)?);
+        }
+        Ok(())
+    }
+
+    async fn read_stored(&mut self) -> anyhow::Result<Value> {
+        let Target { namespace, cluster: name, .. } = self.target.clone();
+        let mut client = self.target.connect().await?;
+        let reply = match client.get_cluster_configuration(GetClusterConfigurationRequest { namespace, name }).await {
+            Err(status) if status.code() == tonic::Code::NotFound => return Ok(Value::Null),
+            reply => reply?.into_inner(),
+        };
+        self.revision.get_or_insert(reply.revision);
+        Ok(to_json(&reply.configuration.unwrap_or_default())?)
+    }
+
+    /// No value resets or removes.
+    fn settings(&self) -> anyhow::Result<Vec<(Setting, Option<Value>)>> {
+        let mut settings = Vec::new();
         for assignment in &self.set {
             let (path, value) = assignment.split_once('=').context("--set takes FIELD=VALUE")?;
-            edit.set(path, typed(path, value.as_bytes())?);
+            let setting = Setting::parse(path)?;
+            let value = setting.typed(value.as_bytes())?;
+            settings.push((setting, value));
         }
         for assignment in &self.set_file {
             let (path, file) = assignment.split_once('=').context("--set-file takes FIELD=PATH")?;
-            let value = typed(path, &files::read(Path::new(file))?)?;
+            let setting = Setting::parse(path)?;
+            let value = setting.typed(&files::read(Path::new(file))?)?;
             match value.as_ref().map_or(Some(""), Value::as_str) {
                 Some("") => eprintln!("warning: {file} is empty, which erases {path}"),
                 Some(text) if text != text.trim() => {
@@ -140,13 +189,12 @@ impl Request {
                 }
                 _ => {}
             }
-            edit.set(path, value);
+            settings.push((setting, value));
         }
         for path in &self.unset {
-            field(path)?;
-            edit.set(path, None);
+            settings.push((Setting::parse(path)?, None));
         }
-        Ok(())
+        Ok(settings)
     }
 
     /// A whole resource also names its cluster, unless the flags do.
@@ -181,28 +229,11 @@ impl Request {
     }
 }
 
-fn field(path: &str) -> anyhow::Result<&'static Value> {
-    schema_at(path).with_context(|| format!("{path} is not a field. Lists and maps can only be set whole"))
-}
-
-/// A text field takes the bytes as they are, so that `1.10` and `no` stay text.
-fn typed(path: &str, bytes: &[u8]) -> anyhow::Result<Option<Value>> {
-    let named = |problem| anyhow::anyhow!("{path}: {problem}");
-    let value = if field(path)?["type"] == "string" {
-        syntax::text::decode(bytes).map_err(named)?;
-        Some(syntax::text::value(bytes).into())
-    } else {
-        yaml::documents(bytes).map_err(named)?.into_iter().next()
-    };
-    value.iter().try_for_each(validate::rough_size).map_err(|faults| named(faults.to_string()))?;
-    Ok(value)
-}
-
 /// The wire can't carry an unknown field or a wrong type, so those are named here. The server judges the values.
 fn check_shape(configuration: &Value) -> anyhow::Result<()> {
     let mut without_secrets = configuration.clone();
     for field in take_inline(&mut without_secrets).into_keys() {
-        if !crate::model::diff::get_path(configuration, field).is_some_and(Value::is_string) {
+        if !get_path(configuration, field).is_some_and(Value::is_string) {
             bail!("{field}: must be text; put it in quotes");
         }
     }

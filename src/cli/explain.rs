@@ -27,7 +27,9 @@ pub async fn run(Args { monitor, target }: Args) -> anyhow::Result<ExitCode> {
             .iter()
             .map(|step| [step.name.clone(), if step.passed { "ok" } else { "FAILED" }.into(), step.detail.clone()]);
         let fix = failed.map(|step| format!("\n\nFix: {}", output::plain(&step.fix))).unwrap_or_default();
-        output::table(["STEP", "RESULT", "DETAIL"], rows) + &fix
+        let warnings = reply.monitor.iter().flat_map(|monitor| &monitor.warnings);
+        let warnings = String::from_iter(warnings.map(|warning| format!("\n\nWarning: {}", output::plain(warning))));
+        output::table(["STEP", "RESULT", "DETAIL"], rows) + &warnings + &fix
     })?;
     Ok(if failed.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -36,9 +36,14 @@ pub async fn list(target: Target) -> anyhow::Result<()> {
 pub async fn rollback(Rollback { revision, dry_run, wait, target }: Rollback) -> anyhow::Result<()> {
     let (namespace, name) = (target.namespace.clone(), target.cluster.clone());
     let request = RollbackClusterRequest { namespace, name, to_revision: revision.unwrap_or_default(), dry_run };
-    let reply = target.connect().await?.rollback_cluster(request).await.map(|reply| {
+    let mut client = target.connect().await?;
+    let mut send = async |dry_run| {
+        let reply = client.rollback_cluster(RollbackClusterRequest { dry_run, ..request.clone() }).await?;
         let RollbackClusterResponse { revision, changes, effects } = reply.into_inner();
-        ConfigureClusterResponse { revision, changes, effects }
-    });
-    outcome::conclude(&target, reply, &wait).await
+        Ok(ConfigureClusterResponse { revision, changes, effects })
+    };
+    if dry_run {
+        return output::reply(target.output, &send(true).await?, outcome::describe);
+    }
+    outcome::carry_out(&target, send, &wait).await
 }

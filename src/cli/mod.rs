@@ -47,7 +47,7 @@ enum Command {
     /// Remove a cluster. Its volumes stay unless you purge them
     Uninstall(uninstall::Args),
     /// List the monitors and rules, and whether each is loaded
-    Monitors(connection::Target),
+    Monitors(monitors::Args),
     /// Find out why a monitor or rule doesn't work
     Explain(explain::Args),
     /// Validate monitors, rules and MonitoringClusters in files, without a cluster
@@ -96,7 +96,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Status(args) => status::run(args).await?,
         Command::List(target) => list::run(target).await?,
         Command::Uninstall(args) => uninstall::run(args).await?,
-        Command::Monitors(target) => monitors::run(target).await?,
+        Command::Monitors(args) => monitors::run(args).await?,
         Command::History(target) => history::list(target).await?,
         Command::Rollback(args) => history::rollback(args).await?,
         Command::PreDelete(args) => hook::run(args).await?,

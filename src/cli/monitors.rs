@@ -2,23 +2,72 @@
 
 use super::connection::Target;
 use super::output;
-use crate::api::proto::v1::{ListMonitorsRequest, MonitorState};
+use crate::api::proto::v1::{ListMonitorsRequest, Monitor, MonitorState};
+use crate::ops::Error;
 
-pub async fn run(target: Target) -> anyhow::Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the objects in this namespace. -n does the same for a namespace where the server runs no cluster
+    #[arg(long = "in", value_name = "NAMESPACE")]
+    inside: Option<String>,
+    /// Only the objects in these states
+    #[arg(long, value_delimiter = ',')]
+    state: Vec<State>,
+    /// Only the objects that are stale or rejected, or have a warning, no targets, a target down or a failing rule
+    #[arg(long)]
+    unhealthy: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum State {
+    Active = MonitorState::Active as isize,
+    Stale = MonitorState::Stale as isize,
+    Rejected = MonitorState::Rejected as isize,
+    NotSelected = MonitorState::NotSelected as isize,
+}
+
+pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Result<()> {
     let mut client = target.connect().await?;
-    let reply = client.list_monitors(ListMonitorsRequest { namespace: target.namespace, name: target.cluster }).await?;
+    let mut request = ListMonitorsRequest {
+        namespace: target.namespace,
+        name: target.cluster,
+        monitor_namespace: inside.clone().unwrap_or_default(),
+        states: state.into_iter().map(|state| state as i32).collect(),
+        unhealthy,
+    };
+    let reply = match client.list_monitors(request.clone()).await {
+        Err(status) if inside.is_none() && status.message().starts_with(Error::OTHER_NAMESPACE) => {
+            request.monitor_namespace = std::mem::take(&mut request.namespace);
+            client.list_monitors(request).await?
+        }
+        reply => reply?,
+    };
+    reply.get_ref().notes.iter().for_each(|note| eprintln!("note: {}", output::plain(note)));
     output::reply(target.output, reply.get_ref(), |reply| {
-        let rows = reply.monitors.iter().map(|monitor| {
-            let state = match monitor.state() {
-                MonitorState::Unspecified => "unknown",
-                MonitorState::Active => "active",
-                MonitorState::Stale => "stale",
-                MonitorState::Rejected => "rejected",
-                MonitorState::NotSelected => "not selected",
-            };
-            let name = format!("{}/{}/{}", monitor.kind, monitor.namespace, monitor.name);
-            [name, state.into(), monitor.jobs.to_string(), monitor.rules.to_string(), monitor.message.clone()]
-        });
-        output::table(["OBJECT", "STATE", "JOBS", "RULES", "MESSAGE"], rows)
+        let header = ["OBJECT", "STATE", "JOBS", "RULES", "TARGETS UP", "RULES FAILING", "MESSAGE"];
+        output::table(header, reply.monitors.iter().map(row))
     })
+}
+
+fn row(monitor: &Monitor) -> [String; 7] {
+    let state = match monitor.state() {
+        MonitorState::Unspecified => "unknown",
+        MonitorState::Active => "active",
+        MonitorState::Stale => "stale",
+        MonitorState::Rejected => "rejected",
+        MonitorState::NotSelected => "not selected",
+    };
+    let unknown = |count: u32| if count == 0 { "-" } else { "?" }.to_owned();
+    let said = [&monitor.message, &monitor.trouble].into_iter().chain(&monitor.warnings);
+    [
+        format!("{}/{}/{}", monitor.kind, monitor.namespace, monitor.name),
+        state.into(),
+        monitor.jobs.to_string(),
+        monitor.rules.to_string(),
+        monitor.targets.map_or_else(|| unknown(monitor.jobs), |targets| format!("{}/{}", targets.up, targets.total)),
+        monitor.failing_rules.as_ref().map_or_else(|| unknown(monitor.rules), |rules| rules.names.len().to_string()),
+        Vec::from_iter(said.filter(|text| !text.is_empty()).map(String::as_str)).join("; "),
+    ]
 }

@@ -1,23 +1,48 @@
 //! Shows what a change did, or would do.
 
+use std::time::Duration;
+
 use super::connection::Target;
 use super::output;
 use super::progress::Wait;
-use crate::api::proto::v1::{ConfigureClusterResponse, FieldChange};
+use crate::api::proto::v1::{ConfigureClusterResponse, Effects, FieldChange};
 use crate::ops::Error;
 
-/// Prints the outcome of a change, and waits if asked to. That nothing changed is a success.
-pub async fn conclude(
+const FORECAST: Duration = Duration::from_secs(30);
+
+/// Makes a change, prints its outcome with the warnings of a dry run, and waits if asked to. That nothing changed is a
+/// success. `send` takes whether it is the dry run.
+pub async fn carry_out(
     target: &Target,
-    reply: Result<ConfigureClusterResponse, tonic::Status>,
+    mut send: impl AsyncFnMut(bool) -> Result<ConfigureClusterResponse, tonic::Status>,
     wait: &Wait,
 ) -> anyhow::Result<()> {
-    let reply = match reply {
+    // A change must not hang on its forecast.
+    let late = |_| Err(tonic::Status::unavailable("it took too long"));
+    let forecast = tokio::time::timeout(FORECAST, send(true)).await.unwrap_or_else(late);
+    let reply = match send(false).await {
         Err(status) if status.message() == Error::NO_CHANGES => ConfigureClusterResponse::default(),
         reply => reply?,
     };
     output::reply(target.output, &reply, describe)?;
+    let warnings = match forecast {
+        _ if reply.revision == 0 => Vec::new(),
+        Ok(forecast) => forecast.effects.as_ref().map(cautions).unwrap_or_default(),
+        Err(status) => vec![format!("note: what this stops is unknown: {}", output::plain(status.message()))],
+    };
+    for line in warnings {
+        if target.output.is_some() { eprintln!("{line}") } else { output::print(&line) }
+    }
     wait.until_settled(target).await
+}
+
+fn section(title: &str, list: &[String]) -> Vec<String> {
+    let items = list.iter().map(|item| format!("  {}", output::plain(item)));
+    (!list.is_empty()).then(|| format!("{title}:")).into_iter().chain(items).collect()
+}
+
+fn cautions(effects: &Effects) -> Vec<String> {
+    [section("Data loss", &effects.data_loss), section("Warnings", &effects.warnings)].concat()
 }
 
 pub fn describe(reply: &ConfigureClusterResponse) -> String {
@@ -41,11 +66,9 @@ pub fn describe(reply: &ConfigureClusterResponse) -> String {
         ("Would change", &effects.changed),
         ("Would delete", &effects.deleted),
         ("Would restart", &effects.restarted_pods),
-        ("Data loss", &effects.data_loss),
-        ("Warnings", &effects.warnings),
     ] {
-        lines.extend((!list.is_empty()).then(|| format!("{title}:")));
-        lines.extend(list.iter().map(|item| format!("  {}", output::plain(item))));
+        lines.extend(section(title, list));
     }
+    lines.extend(cautions(effects));
     if lines.is_empty() { "No changes to apply.".into() } else { lines.join("\n") }
 }

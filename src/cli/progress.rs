@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::connection::Target;
 use super::output::{other_problems, plain, state_name};
 use crate::api::proto::v1::{ClusterStatus, InstallState, WatchClusterStatusRequest};
+use crate::model::status::INVALID_SPEC;
 use crate::syntax::duration;
 
 #[derive(clap::Args)]
@@ -47,7 +48,11 @@ impl Wait {
 /// Outlasts a restart of the server.
 async fn follow(target: &Target, display: &mut Display) -> anyhow::Result<()> {
     loop {
-        let Err(error) = watch(target, display).await else { return Ok(()) };
+        let error = match watch(target, display).await {
+            Ok(None) => return Ok(()),
+            Ok(Some(faults)) => bail!("the stored configuration is invalid, so waiting won't help: {}", plain(&faults)),
+            Err(error) => error,
+        };
         let code = error.downcast_ref::<tonic::Status>().map(tonic::Status::code);
         if !matches!(
             code,
@@ -62,14 +67,19 @@ async fn follow(target: &Target, display: &mut Display) -> anyhow::Result<()> {
     }
 }
 
-async fn watch(target: &Target, display: &mut Display) -> anyhow::Result<()> {
+/// Ends when the cluster has settled, or with the faults of a spec that keep it from that.
+async fn watch(target: &Target, display: &mut Display) -> anyhow::Result<Option<String>> {
     let request = WatchClusterStatusRequest { namespace: target.namespace.clone(), name: target.cluster.clone() };
     let mut client = target.connect().await?;
     let mut stream = client.watch_cluster_status(request).await?.into_inner();
     while let Some(status) = stream.message().await?.and_then(|reply| reply.status) {
         display.show(lines(&status));
         if matches!(status.state(), InstallState::Installed | InstallState::NotInstalled) {
-            return Ok(());
+            return Ok(None);
+        }
+        let mut current = status.conditions.into_iter().filter(|it| it.observed_generation == status.revision);
+        if let Some(invalid) = current.find(|condition| condition.reason == INVALID_SPEC) {
+            return Ok(Some(invalid.message));
         }
     }
     bail!("the server ended the stream")

@@ -4,23 +4,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::entry::{EntryId, Version};
+use super::remarks::{Remarks, if_it_stops_no_job};
 use super::selection::{Candidate, Unselected, select};
-use super::sources;
 use super::versions::{Versions, Wanted};
+use super::{policy, sources};
 use crate::fault::Faults;
 use crate::k8s::Result;
-use crate::mirror::Mirror;
 use crate::mirror::monitors::{CatalogChange, Monitor, MonitorId, Source};
 use crate::mirror::references::ReferenceGuards;
+use crate::mirror::{Mirror, store};
 use crate::model::cluster::ClusterId;
-use crate::model::component::Component;
-use crate::model::environment::split_tag;
 use crate::model::kinds;
-use crate::model::object::{Object, text};
 use crate::model::spec::Spec;
-use crate::monitors::{Context, Policy, Resolver};
+use crate::monitors::{Context, Policy, Resolver, Surroundings};
 use crate::render::Stack;
-use crate::syntax::version;
 
 /// A larger source is compiled off the async workers, which also answer `/healthz`.
 const QUICK_TO_COMPILE: usize = 16 << 10;
@@ -31,8 +28,7 @@ pub struct Compiler {
     uid: String,
     spec: Arc<Spec>,
     policy: Policy,
-    /// Remote-write entries that are left out of the main file.
-    remote_write_faults: Faults,
+    remarks: Remarks,
     references: HashMap<EntryId, ReferenceGuards>,
 }
 
@@ -45,8 +41,9 @@ enum Current {
 
 impl Compiler {
     pub fn new(mirror: Arc<Mirror>, id: ClusterId, uid: String, spec: Arc<Spec>) -> Self {
-        let policy = policy(&mirror, &id, &spec);
-        Self { mirror, id, uid, spec, policy, remote_write_faults: Faults::default(), references: HashMap::new() }
+        let stack = Stack { id: &id, uid: &uid, spec: &spec, environment: &mirror.environment };
+        let policy = policy_now(&mirror, &stack, &Surroundings::default());
+        Self { mirror, id, uid, spec, policy, remarks: Remarks::default(), references: HashMap::new() }
     }
 
     pub(super) fn mirror(&self) -> &Mirror {
@@ -57,8 +54,8 @@ impl Compiler {
         Stack { id: &self.id, uid: &self.uid, spec: &self.spec, environment: &self.mirror.environment }
     }
 
-    pub fn remote_write_faults(&self) -> &Faults {
-        &self.remote_write_faults
+    pub fn remarks(&self) -> &Remarks {
+        &self.remarks
     }
 
     pub fn set_spec(&mut self, spec: Arc<Spec>, versions: &mut Versions) {
@@ -69,7 +66,7 @@ impl Compiler {
 
     /// For when the spec or the pods have changed.
     pub fn review_policy(&mut self, versions: &mut Versions) {
-        let policy = policy(&self.mirror, &self.id, &self.spec);
+        let policy = policy_now(&self.mirror, &self.stack(), &self.policy.surroundings);
         if policy != self.policy {
             self.policy = policy;
             self.make_all_due(versions);
@@ -115,17 +112,13 @@ impl Compiler {
     /// Compiles one entry and offers it. After an error, what runs of it is unchanged.
     pub async fn settle(&mut self, id: &EntryId, versions: &mut Versions) -> Result<()> {
         let mut used = ReferenceGuards::default();
-        let wanted = match self.current(id, &mut used).await? {
-            Current::Nothing => Wanted::Nothing,
-            Current::Unreadable(why) => Wanted::Unreadable(why),
-            Current::Source(source) => {
-                let is_running = versions.get(id).is_some_and(|running| running.source.spec == source.spec);
-                match self.compile(id, Arc::clone(&source), is_running, &mut used).await? {
-                    Ok(version) => Wanted::Version(version),
-                    Err(faults) => Wanted::Invalid { source, why: faults.to_string() },
-                }
-            }
+        let (wanted, waived) = match self.current(id, &mut used).await? {
+            Current::Nothing => (Wanted::Nothing, None),
+            Current::Unreadable(why) => (Wanted::Unreadable(why), None),
+            Current::Source(source) => self.judge(id, source, versions.get(id), &mut used).await?,
         };
+        let output = if let Wanted::Version(version) = &wanted { Some(&*version.output) } else { None };
+        self.remarks.note(id, output, waived.as_ref());
         if let Some(last_good) = versions.offer(id, wanted) {
             versions.offer_last_good(id, self.compile(id, last_good, true, &mut used).await?.ok());
         }
@@ -137,17 +130,37 @@ impl Compiler {
         Ok(())
     }
 
-    /// No limit on cost takes out a source that `is_running`.
+    /// A check that Prometheus doesn't make never takes out a source that runs. Also returns the faults so waived.
+    async fn judge(
+        &self,
+        id: &EntryId,
+        source: Arc<Source>,
+        running: Option<&Version>,
+        used: &mut ReferenceGuards,
+    ) -> Result<(Wanted, Option<Faults>)> {
+        let admit = |version| if_it_stops_no_job(version, running);
+        let faults = match self.compile(id, Arc::clone(&source), false, used).await?.and_then(admit) {
+            Ok(version) => return Ok((Wanted::Version(version), None)),
+            Err(faults) => faults,
+        };
+        if running.is_some_and(|running| running.source.spec == source.spec)
+            && let Ok(version) = self.compile(id, Arc::clone(&source), true, used).await?.and_then(admit)
+        {
+            return Ok((Wanted::Version(version), Some(faults)));
+        }
+        Ok((Wanted::Invalid { source, why: faults.to_string() }, None))
+    }
+
     pub(super) async fn compile(
         &self,
         id: &EntryId,
         source: Arc<Source>,
-        is_running: bool,
+        is_lenient: bool,
         used: &mut ReferenceGuards,
     ) -> Result<std::result::Result<Version, Faults>> {
         let namespace = id.monitor().map_or(&*self.id.namespace, |monitor| &monitor.namespace);
         let compile = |references: &dyn Resolver| {
-            let context = Context { waives_costs: is_running, ..self.policy.context(namespace, references) };
+            let context = Context { is_lenient, ..self.policy.context(namespace, references) };
             let work = || Ok(Version::new(Arc::clone(&source), sources::compile(id, &source, namespace, &context)?));
             // Hand-written jobs can grow through YAML's aliases.
             let may_be_slow = source.spec.len() > QUICK_TO_COMPILE || *id == EntryId::Additional;
@@ -173,7 +186,8 @@ impl Compiler {
         let compile =
             |references: &dyn Resolver| sources::remote_write(entries, home, &self.policy.context(home, references));
         let remote_write = self.mirror.references.resolve(used, compile).await?;
-        self.remote_write_faults = remote_write.faults;
+        self.remarks.remote_writes = remote_write.faults;
+        self.remarks.warn(&EntryId::Main, remote_write.warnings.iter().map(ToString::to_string));
         Ok(Current::Source(Arc::new(sources::of_main(&self.stack(), remote_write.entries))))
     }
 
@@ -189,15 +203,6 @@ impl Compiler {
     }
 }
 
-fn policy(mirror: &Mirror, id: &ClusterId, spec: &Spec) -> Policy {
-    let pods = mirror.store.list(kinds::POD, id);
-    let running = pods.iter().filter_map(|pod| prometheus_version(pod)).min();
-    Policy::new(&id.namespace, spec, &mirror.environment).no_newer_than(running)
-}
-
-/// None for another component's pod. Also for an image without a version, as a webhook that pins digests leaves it.
-fn prometheus_version(pod: &Object) -> Option<version::Version> {
-    let container = pod.container(Component::Prometheus.name())?;
-    let tag = split_tag(text(&container["image"])).1;
-    version::Version::parse(tag).ok().filter(|_| pod.component() == Component::Prometheus.name())
+fn policy_now(mirror: &Mirror, stack: &Stack, known: &Surroundings) -> Policy {
+    policy::of(stack, &store::objects(&mirror.store.list(kinds::POD, stack.id)), known)
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use super::compiler::Compiler;
 use super::entry::EntryId;
 use super::layout::{self, Destination, Markers};
+use super::remarks::Remarks;
 use super::selection::Unselected;
 use super::versions::Versions;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
 use crate::mirror::monitors::MonitorId;
 use crate::model::object::Object;
-use crate::monitors::Compiled;
+use crate::monitors::{Compiled, Job};
 use crate::render::Stack;
 
 pub struct Preview {
@@ -40,6 +41,8 @@ pub struct MonitorReport {
     /// The names of its jobs in the config.
     pub jobs: Vec<String>,
     pub rules: usize,
+    /// What runs of it, and won't do as its author expects.
+    pub warnings: Vec<String>,
 }
 
 /// How to tell that a replica has loaded one object.
@@ -111,7 +114,26 @@ impl Preview {
             message: message.to_owned(),
             jobs: parts.iter().flat_map(Compiled::jobs).map(|job| job.name().to_owned()).collect(),
             rules: parts.iter().map(Compiled::rule_count).sum(),
+            warnings: self.remarks().warnings.get(&entry).cloned().unwrap_or_default(),
         })
+    }
+
+    pub fn reports(&self) -> impl Iterator<Item = MonitorReport> {
+        self.compiler.mirror().catalog.ids().into_iter().filter_map(|id| self.report(id))
+    }
+
+    pub fn remarks(&self) -> &Remarks {
+        self.compiler.remarks()
+    }
+
+    /// Why the hand-written jobs, as they are now, are not in the config.
+    pub fn fault_of_additional(&self) -> Option<&String> {
+        self.versions.faults().get(&EntryId::Additional)
+    }
+
+    pub fn jobs_of(&self, monitor: &MonitorId) -> impl Iterator<Item = &Job> {
+        let version = self.versions.get(&EntryId::Monitor(monitor.clone()));
+        version.into_iter().flat_map(|version| &version.output.parts).flat_map(Compiled::jobs)
     }
 
     pub fn expectation(&self, monitor: &MonitorId, destination: &Destination) -> Expectation {

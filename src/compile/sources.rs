@@ -10,7 +10,7 @@ use crate::fault::Faults;
 use crate::mirror::monitors::Source;
 use crate::model::object::{Object, encode_data};
 use crate::model::{Data, kinds};
-use crate::monitors::{self, Context, MonitorKind, REMOTE_WRITE};
+use crate::monitors::{self, Context, MonitorKind, REMOTE_WRITE, RemoteWrites};
 use crate::render::{Stack, alerts, jobs, prometheus_config};
 
 /// The source of `EntryId::Main`. This is a stored format.
@@ -25,16 +25,17 @@ pub struct RemoteWrite {
     pub entries: Vec<Value>,
     /// Of the entries that are left out.
     pub faults: Faults,
+    pub warnings: Faults,
 }
 
 /// An entry whose credentials are missing is left out, and the others keep sending.
 pub fn remote_write(entries: &[Value], namespace: &str, context: &Context) -> RemoteWrite {
     let compile = |entries| monitors::remote_write(entries, REMOTE_WRITE, namespace, context);
     match compile(entries) {
-        Ok(entries) => RemoteWrite { entries, faults: Faults::default() },
+        Ok(RemoteWrites { entries, warnings }) => RemoteWrite { entries, faults: Faults::default(), warnings },
         Err(faults) => {
-            let entries = entries.chunks(1).filter_map(|entry| compile(entry).ok()).flatten().collect();
-            RemoteWrite { entries, faults }
+            let entries = entries.chunks(1).filter_map(|entry| compile(entry).ok()).flat_map(|one| one.entries);
+            RemoteWrite { entries: entries.collect(), faults, warnings: Faults::default() }
         }
     }
 }
@@ -74,21 +75,34 @@ fn compile_main(source: &Source, namespace: &str, context: &Context) -> Result<O
     Ok(Output { main_file: Some(main.file), parts })
 }
 
-/// Compiles every key of the user's Secret.
+/// For a Secret of hand-written jobs that is not in a cluster. Returns its warnings, or all its faults.
+pub fn check_additional(data: &Data, context: &Context) -> Result<Faults, Faults> {
+    let (mut faults, mut warnings) = (Faults::default(), Faults::default());
+    for part in compile_keys(data, context)?.parts {
+        part.left_out().into_iter().for_each(|(_, found)| faults.extend(found.clone()));
+        warnings.extend(part.warnings().cloned().unwrap_or_default());
+    }
+    faults.or(warnings)
+}
+
 fn compile_additional(source: &Source, context: &Context) -> Result<Output, Faults> {
     let data: Value = serde_json::from_str(&source.spec).unwrap_or_default();
+    compile_keys(&Object::of(kinds::SECRET, json!({"data": data})).data(), context)
+}
+
+fn compile_keys(data: &Data, context: &Context) -> Result<Output, Faults> {
     let mut output = Output::default();
     let mut faults = Faults::default();
     let mut names = HashSet::new();
-    for (key, content) in Object::of(kinds::SECRET, json!({"data": data})).data() {
-        let compiled = monitors::compile_additional(&content, context).map_err(|found| found.to_string());
-        let Some(part) = faults.check(&key, compiled) else { continue };
+    for (key, content) in data {
+        let compiled = monitors::compile_additional(content, context).map_err(|found| found.to_string());
+        let Some(part) = faults.check(key, compiled) else { continue };
         for job in part.jobs() {
             if !names.insert(job.name().to_owned()) {
-                faults.add(&key, format!("another key also has a job named {:?}", job.name()));
+                faults.add(key, format!("another key also has a job named {:?}", job.name()));
             }
         }
-        output.parts.push(part);
+        output.parts.push(part.in_file(key));
     }
     faults.or(output)
 }
@@ -107,14 +121,14 @@ mod tests {
     }
 
     fn context() -> Context<'static> {
-        Policy::new("ns", &Default::default(), &Default::default()).context("ns", &Nothing)
+        Box::leak(Box::new(Policy::new("ns", &Default::default(), &Default::default()))).context("ns", &Nothing)
     }
 
     #[test]
     fn a_remote_write_without_its_secret_stops_no_other() {
         let login = json!({"credentials": {"name": "absent", "key": "token"}});
         let entries = [json!({"url": "http://a.test", "authorization": login}), json!({"url": "http://b.test"})];
-        let RemoteWrite { entries, faults } = remote_write(&entries, "ns", &context());
+        let RemoteWrite { entries, faults, .. } = remote_write(&entries, "ns", &context());
         assert_eq!(entries.iter().map(|entry| &entry["url"]).collect::<Vec<_>>(), ["http://b.test"]);
         assert!(faults.to_string().starts_with("prometheus.remoteWrite[0]"), "{faults}");
     }

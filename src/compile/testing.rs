@@ -23,7 +23,8 @@ pub fn rule(namespace: &str, number: usize) -> EntryId {
 
 pub fn compiled(id: &EntryId, spec: &Value) -> Version {
     let source = Arc::new(Source { uid: "uid".into(), generation: 1, spec: spec.to_string().into() });
-    let context = Policy::new("ns", &Default::default(), &Default::default()).context("ns", &Unchecked);
+    let policy = Policy::new("ns", &Default::default(), &Default::default());
+    let context = policy.context("ns", &Unchecked);
     let output = sources::compile(id, &source, &id.monitor().unwrap().namespace, &context).unwrap();
     Version::new(source, output)
 }

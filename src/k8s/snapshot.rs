@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::watch::{List, Listed, WatchEvent};
+use super::Query;
+use super::watch::{Item, List, Listed, WatchEvent};
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
 
@@ -16,20 +17,23 @@ pub type Extract = fn(&Object) -> Option<Value>;
 pub struct Snapshot {
     /// False when the kind's CRD is absent.
     pub is_served: bool,
+    /// Across namespaces, a name is `NAMESPACE/NAME`.
     pub by_name: BTreeMap<String, Value>,
 }
 
 /// Keeps a snapshot up to date.
 pub struct Follower {
     kind: Kind,
+    spans_namespaces: bool,
     extract: Extract,
     current: Arc<Snapshot>,
     has_synced: bool,
 }
 
 impl Follower {
-    pub fn new(kind: Kind, extract: Extract) -> Self {
-        Self { kind, extract, current: Arc::default(), has_synced: false }
+    pub fn new(query: &Query, extract: Extract) -> Self {
+        let spans_namespaces = query.kind.namespaced && query.namespace.is_empty();
+        Self { kind: query.kind, spans_namespaces, extract, current: Arc::default(), has_synced: false }
     }
 
     /// None until a list has completed.
@@ -42,16 +46,17 @@ impl Follower {
         let has_changed = match event {
             WatchEvent::Found(item) | WatchEvent::Put(item) => {
                 let value = (self.extract)(&item.object(self.kind));
-                self.set(item.name, value)
+                self.set(item, value)
             }
-            WatchEvent::Remove(item) => self.set(item.name, None),
+            WatchEvent::Remove(item) => self.set(item, None),
             WatchEvent::Synced(list) => self.sync(list),
             WatchEvent::Broken | WatchEvent::Resumed => false,
         };
         has_changed && self.has_synced
     }
 
-    fn set(&mut self, name: String, value: Option<Value>) -> bool {
+    fn set(&mut self, item: Item, value: Option<Value>) -> bool {
+        let name = if self.spans_namespaces { format!("{}/{}", item.namespace, item.name) } else { item.name };
         if self.current.by_name.get(&name) == value.as_ref() {
             return false;
         }
@@ -66,7 +71,10 @@ impl Follower {
     fn sync(&mut self, list: &List) -> bool {
         let snapshot = Arc::make_mut(&mut self.current);
         let before = (self.has_synced, snapshot.is_served, snapshot.by_name.len());
-        snapshot.by_name.retain(|name, _| list.contains_name(name));
+        snapshot.by_name.retain(|name, _| match name.split_once('/') {
+            Some((namespace, name)) => list.contains(namespace, name),
+            None => list.contains_name(name),
+        });
         snapshot.is_served = list.listed != Listed::KindAbsent;
         self.has_synced = true;
         before != (self.has_synced, snapshot.is_served, snapshot.by_name.len())
@@ -84,7 +92,7 @@ mod tests {
 
     #[test]
     fn only_a_complete_list_removes_and_only_real_changes_count() {
-        let mut follower = Follower::new(kinds::NODE, |node| Some(json!(node.label("zone"))));
+        let mut follower = Follower::new(&Query::all(kinds::NODE), |node| Some(json!(node.label("zone"))));
         let mut changes = 0;
         let mut list = List::new("", Listed::At(1));
         let mut send = |events: &[&str]| {

@@ -61,7 +61,7 @@ impl OnDemand {
         if let Some(view) = views.iter().filter_map(Weak::upgrade).find(|view| view.query == query) {
             return (view, None);
         }
-        let follower = Follower::new(query.kind, extract);
+        let follower = Follower::new(&query, extract);
         let state = Arc::new(Mutex::new(State { follower, changes: 0, wakers: Vec::new() }));
         let (answered, mut task) = (Arc::new(Notify::new()), JoinSet::new());
         let (fed, answer) = (Arc::clone(&state), Arc::clone(&answered));

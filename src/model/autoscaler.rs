@@ -86,6 +86,8 @@ pub struct Login {
     pub username: Option<String>,
     pub password: Option<String>,
     pub authority: Option<String>,
+    /// A credential ended in a newline, which is not part of it.
+    pub was_trimmed: bool,
 }
 
 impl Login {
@@ -96,7 +98,9 @@ impl Login {
 
     pub fn from_secret(data: &Data) -> Self {
         let read = |key: &str| Some(text::value(data.get(key)?)).filter(|value| !value.is_empty());
+        let differs = |key: &&str| read(key).zip(data.get(*key)).is_some_and(|(value, raw)| value.as_bytes() != raw);
         Self {
+            was_trimmed: [Self::TOKEN, Self::USERNAME, Self::PASSWORD].iter().any(differs),
             token: read(Self::TOKEN),
             username: read(Self::USERNAME),
             password: read(Self::PASSWORD),

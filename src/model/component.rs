@@ -91,6 +91,7 @@ impl Port {
     pub const GRAFANA: Self = Self { name: "http", number: 3000 };
     pub const THANOS_HTTP: Self = Self { name: "http", number: 10902 };
     pub const THANOS_GRPC: Self = Self { name: "grpc", number: 10901 };
+    pub const STRICT_QUERY: Self = Self { name: "query", number: 10912 };
     pub const KUBE_STATE_METRICS: Self = Self { name: "http", number: 8080 };
 }
 

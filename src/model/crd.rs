@@ -1,5 +1,7 @@
 //! Our CustomResourceDefinitions, generated from the model.
 
+mod formats;
+
 use std::sync::LazyLock;
 
 use schemars::JsonSchema;
@@ -15,7 +17,7 @@ use super::spec::Spec;
 use super::status::Status;
 
 /// Raise it with every change to the CRDs, so that an older release never takes them for its own.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// The schema of a configuration: the spec, with the inline secrets that only the API accepts.
 pub static CONFIGURATION: LazyLock<Value> = LazyLock::new(|| {
@@ -47,7 +49,7 @@ pub fn definitions() -> Vec<Object> {
                 "rule": format!("self.metadata.name.matches('^[a-z]([-a-z0-9]{{0,{}}}[a-z0-9])?$')", MAX_NAME - 2),
                 "message": name_rule,
             }],
-            "properties": {"spec": *CONFIGURATION, "status": schema_of::<Status>()},
+            "properties": {"spec": formats::added_to(&CONFIGURATION), "status": schema_of::<Status>()},
         }),
     );
     cluster.json["spec"]["names"]["shortNames"] = json!(["mcl"]);
@@ -120,6 +122,6 @@ mod tests {
     fn a_change_to_the_crds_raises_their_revision() {
         let specs: Vec<_> = definitions().iter().map(|definition| definition.spec().clone()).collect();
         let hash = short_hash(json!(specs).to_string(), 16);
-        assert_eq!((REVISION, &*hash), (1, "e9f898a6b1c3ca83"), "raise REVISION, and put it here with the new hash");
+        assert_eq!((REVISION, &*hash), (2, "2e7429ee304312db"), "raise REVISION, and put it here with the new hash");
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::component::{OLDEST_PROMETHEUS, Program};
 use super::spec::Spec;
-use crate::syntax::version::Version;
+use crate::syntax::version::{PAST_KNOWN, Version};
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
@@ -52,7 +52,25 @@ impl Environment {
 
     /// A tag that names no version counts as the oldest supported one, whose config every later one reads.
     pub fn prometheus_version(&self, spec: &Spec) -> Version {
-        Version::parse(&self.prometheus_tag(spec)).unwrap_or(OLDEST_PROMETHEUS)
+        self.version(Program::Prometheus, spec).unwrap_or(OLDEST_PROMETHEUS)
+    }
+
+    /// None for a tag that names no version.
+    pub fn version(&self, program: Program, spec: &Spec) -> Option<Version> {
+        Version::parse(split_tag(&self.image(program, program.version(spec))).1).ok()
+    }
+
+    pub fn prometheus_in_thanos(&self, spec: &Spec) -> Version {
+        prometheus_in(self.version(Program::Thanos, spec))
+    }
+}
+
+/// The version of Prometheus whose PromQL and templates a Thanos has.
+pub fn prometheus_in(thanos: Option<Version>) -> Version {
+    match thanos.map(|version| (version.major, version.minor)) {
+        None | Some((0, ..=41)) => Version::new(3, 8, 0),
+        Some((0, 42)) => Version::new(3, 9, 1),
+        Some(_) => PAST_KNOWN,
     }
 }
 

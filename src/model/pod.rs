@@ -38,6 +38,11 @@ impl Object {
         items(&self.spec()["containers"]).iter().find(|container| container["name"] == name)
     }
 
+    pub fn mount_paths(&self, container: &str) -> impl Iterator<Item = &str> {
+        let mounts = self.container(container).into_iter().flat_map(|container| items(&container["volumeMounts"]));
+        mounts.map(|mount| text(&mount["mountPath"]))
+    }
+
     pub fn container_status(&self, name: &str) -> Option<&Value> {
         self.container_statuses().iter().find(|container| container["name"] == name)
     }

@@ -14,6 +14,10 @@ pub const CONFIG_LOADED: &str = "ConfigLoaded";
 /// The reason of `CONFIG_LOADED` while changes can't be written.
 pub const BLOCKED: &str = "Blocked";
 pub const MONITORS_VALID: &str = "MonitorsValid";
+/// The reason of `STALLED` for a stored spec that the validator refuses.
+pub const INVALID_SPEC: &str = "InvalidSpec";
+/// The name of the remote writes among the components.
+pub const REMOTE_WRITE: &str = "remote-write";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum State {

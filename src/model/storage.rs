@@ -10,6 +10,7 @@ use super::{is_default, normalise_duration};
 use crate::syntax::{duration, size};
 
 pub const DEFAULT_DIRECTORY: &str = "/data";
+pub const BARE_NAME: &str = "must be the bare name, such as metrics, without a scheme, a folder or a space";
 pub const BACKENDS: [&str; 5] = ["filesystem", "s3", "gcs", "azure", "swift"];
 
 section! {

@@ -1,6 +1,6 @@
 //! How much one object may cost the Prometheus that it shares with all the others.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::syntax::cost::Cost;
 
@@ -14,11 +14,17 @@ const SECOND: u64 = 1_000_000_000;
 pub struct Budget {
     is_waived: bool,
     spent: RefCell<Cost>,
+    is_overdrawn: Cell<bool>,
 }
 
 impl Budget {
     pub fn new(is_waived: bool) -> Self {
-        Self { is_waived, spent: RefCell::default() }
+        Self { is_waived, spent: RefCell::default(), is_overdrawn: Cell::new(false) }
+    }
+
+    /// Whether the sum has passed a limit. What comes after that is no longer refused.
+    pub fn is_overdrawn(&self) -> bool {
+        self.is_overdrawn.get()
     }
 
     /// Fails for a cost that is too high by itself, and for the one that takes the object past a limit.
@@ -53,6 +59,7 @@ impl Budget {
         } else {
             return Ok(());
         };
+        self.is_overdrawn.set(true);
         Err(format!("up to here, the object's {problem}, or split the object"))
     }
 }

@@ -61,6 +61,12 @@ impl Job {
         self.shard_by
     }
 
+    /// The job as Prometheus reads it, without the sharding steps. It holds credentials.
+    pub fn config(&self) -> Value {
+        let documents = yaml::documents(format!("{}]}}", self.open_text).as_bytes());
+        documents.ok().and_then(|mut documents| documents.pop()).unwrap_or_default()
+    }
+
     /// Appends the job as one item of a `scrape_configs` list, on one line.
     pub fn write(&self, shard: Shard, out: &mut String) {
         out.push_str(ITEM);
@@ -99,6 +105,17 @@ pub struct Compiled {
     jobs: Box<[Job]>,
     rule_file: Option<Box<str>>,
     rule_count: usize,
+    /// Known only just after a compile. Most objects have none.
+    #[serde(skip)]
+    notes: Option<Box<Notes>>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+struct Notes {
+    warnings: Faults,
+    /// The hand-written jobs that are left out for their faults.
+    left_out: Vec<String>,
+    faults_of_left_out: Faults,
 }
 
 /// What it takes to read a [`Compiled`] back from the files that it was written to. This is a stored format: each
@@ -123,6 +140,7 @@ impl Compiled {
             jobs: jobs.into_iter().zip(lines).map(job).collect(),
             rule_file: rule_count.and(rule_file).map(Into::into),
             rule_count: rule_count.unwrap_or_default(),
+            notes: None,
         }
     }
 
@@ -131,7 +149,43 @@ impl Compiled {
     pub fn literal(jobs: &[(&str, &str, ShardBy)], rule_file: Option<&str>, rule_count: usize) -> Self {
         let jobs =
             jobs.iter().map(|&(name, text, shard_by)| Job { name: name.into(), open_text: text.into(), shard_by });
-        Self { jobs: jobs.collect(), rule_file: rule_file.map(Into::into), rule_count }
+        Self { jobs: jobs.collect(), rule_file: rule_file.map(Into::into), rule_count, notes: None }
+    }
+
+    pub(super) fn with_warnings(mut self, warnings: Faults) -> Self {
+        if !warnings.is_empty() {
+            self.notes.get_or_insert_default().warnings = warnings;
+        }
+        self
+    }
+
+    pub(super) fn without(mut self, jobs: Vec<String>, faults: Faults) -> Self {
+        if !faults.is_empty() {
+            let notes = self.notes.get_or_insert_default();
+            (notes.left_out, notes.faults_of_left_out) = (jobs, faults);
+        }
+        self
+    }
+
+    /// Makes its notes say which of several files they are about.
+    pub fn in_file(mut self, name: &str) -> Self {
+        for faults in self.notes.iter_mut().flat_map(|notes| [&mut notes.warnings, &mut notes.faults_of_left_out]) {
+            let mut named = Faults::default();
+            faults.iter().for_each(|fault| named.add(name, fault.to_string()));
+            *faults = named;
+        }
+        self
+    }
+
+    /// What runs, and won't do what its author expects.
+    pub fn warnings(&self) -> Option<&Faults> {
+        self.notes.as_ref().map(|notes| &notes.warnings).filter(|warnings| !warnings.is_empty())
+    }
+
+    /// The names of the jobs that are left out, and why.
+    pub fn left_out(&self) -> Option<(&[String], &Faults)> {
+        let notes = self.notes.as_ref().filter(|notes| !notes.left_out.is_empty())?;
+        Some((&notes.left_out, &notes.faults_of_left_out))
     }
 
     pub fn jobs(&self) -> &[Job] {
@@ -191,7 +245,12 @@ impl Builder {
         if self.size > MAX_BYTES {
             faults.add(path, too_large());
         }
-        faults.or(Compiled { jobs: self.jobs.into(), rule_file: self.rule_file, rule_count: self.rule_count })
+        faults.or(Compiled {
+            jobs: self.jobs.into(),
+            rule_file: self.rule_file,
+            rule_count: self.rule_count,
+            notes: None,
+        })
     }
 }
 

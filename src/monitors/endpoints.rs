@@ -1,43 +1,26 @@
 //! ServiceMonitors and PodMonitors: one job for each endpoint.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::compiled::{Builder, ShardBy};
 use super::fields::{Fields, Section};
 use super::references::Scope;
 use super::relabel::{self, Names, copy, copy_unless_empty};
-use super::selection::{Discovery, Port, Role};
-use super::{http, service_discovery, settings};
-
-const META: &str = "__meta_kubernetes_";
-
-/// What the Endpoints API's labels are called under EndpointSlices, each after [`META`].
-const RENAMED: [(&str, &str); 8] = [
-    ("endpoints_name", "service_name"),
-    ("endpoint_address_target_kind", "endpointslice_address_target_kind"),
-    ("endpoint_address_target_name", "endpointslice_address_target_name"),
-    ("endpoint_hostname", "endpointslice_endpoint_hostname"),
-    ("endpoint_node_name", "endpointslice_endpoint_node_name"),
-    ("endpoint_port_name", "endpointslice_port_name"),
-    ("endpoint_port_protocol", "endpointslice_port_protocol"),
-    ("endpoint_ready", "endpointslice_endpoint_conditions_ready"),
-];
+use super::selection::{Discovery, Port, Role, ServiceApi};
+use super::{Surroundings, endpoints_api, http, service_discovery, settings};
 
 pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &mut Builder) {
     spec.require("selector");
-    // These choose how targets are found, not which ones.
+    // This chooses how targets are found, not which ones.
     spec.choice("selectorMechanism", &["RelabelConfig", "RoleSelector"]);
     if role == Role::Service {
-        spec.choice("serviceDiscoveryRole", &["Endpoints", "EndpointSlice"]);
         spec.require("endpoints");
     }
     let discovery = Discovery::read(spec, role, scope.namespace);
-    let mut shared = settings::ingestion(spec, scope.context);
+    let mut shared = settings::ingestion(spec, scope);
     shared.put("kubernetes_sd_configs", discovery.config(service_discovery::attach_metadata(spec, scope.context)));
     let monitor = format!("{}/{name}", scope.namespace);
-    let (filters, labels) = (discovery.filters(), target_labels(spec, role, &monitor));
+    let (filters, labels) = (discovery.filters(), target_labels(spec, &discovery, &monitor));
     let kind = if role == Role::Pod { "podMonitor" } else { "serviceMonitor" };
 
     let mut index = 0;
@@ -46,20 +29,28 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
         config.extend(settings::timing(endpoint, "interval", scope.context));
         config.extend(settings::request(endpoint, "path", Names::Utf8, &scope.budget));
         let (port, endpoint_label) = Port::read(endpoint, role);
+        let path = endpoint.text("path").unwrap_or("/metrics");
+        if let Some(job) = built_in_twin(&discovery, path, scope.context.surroundings) {
+            let fix = format!("remove this endpoint, or set prometheus.scrape.{job} to false");
+            scope.warn(endpoint, "", format!("a built-in job scrapes the same targets, so sums double; {fix}"));
+        }
         let only_running = endpoint.flag("filterRunning") != Some(false);
         let own = relabel::read(endpoint, "relabelings", Names::Utf8, &scope.budget);
         out.add_job(&format!("{kind}/{monitor}/{index}"), ShardBy::Address, || {
             // Most discovered targets are dropped, so the filters come first.
             let mut rules = filters.clone();
-            rules.extend(port.filter());
+            rules.extend(port.filter(discovery.api));
             rules.extend(
                 only_running.then(|| relabel::filter("drop", &["__meta_kubernetes_pod_phase"], "Failed|Succeeded")),
             );
+            if role == Role::Service && discovery.api == ServiceApi::SlicesAsEndpoints {
+                rules.extend(endpoints_api::targets(scope.context));
+            }
             rules.extend(relabel::save_job_name(&own));
             rules.extend(labels.iter().cloned());
             rules.extend(endpoint_label.map(|label| relabel::set("endpoint", &label)));
-            if role == Role::Service {
-                rules.extend(endpoints_api_labels(&own));
+            if role == Role::Service && discovery.api != ServiceApi::Endpoints {
+                rules.extend(endpoints_api::labels(&own));
             }
             relabel::spend_on_generated(endpoint, &rules, &scope.budget);
             rules.extend(own);
@@ -72,18 +63,18 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
 }
 
 /// The rules that give a target the labels that prometheus-operator gives it.
-fn target_labels(spec: &mut Fields, role: Role, monitor: &str) -> Vec<Value> {
+fn target_labels(spec: &mut Fields, discovery: &Discovery, monitor: &str) -> Vec<Value> {
+    let role = discovery.role;
     let mut rules = vec![
         copy("__meta_kubernetes_namespace", "namespace"),
         copy("__meta_kubernetes_pod_name", "pod"),
         copy("__meta_kubernetes_pod_container_name", "container"),
     ];
     let job = if role == Role::Service {
+        let api = if discovery.api == ServiceApi::Endpoints { "endpoint" } else { "endpointslice" };
+        let target = ["kind", "name"].map(|part| format!("__meta_kubernetes_{api}_address_target_{part}"));
         rules.push(json!({
-            "source_labels": [
-                "__meta_kubernetes_endpointslice_address_target_kind",
-                "__meta_kubernetes_endpointslice_address_target_name",
-            ],
+            "source_labels": target,
             "regex": "Node;(.*)",
             "target_label": "node",
         }));
@@ -100,25 +91,22 @@ fn target_labels(spec: &mut Fields, role: Role, monitor: &str) -> Vec<Value> {
 }
 
 fn copied_labels(spec: &mut Fields, name: &str, from: Role) -> Vec<Value> {
-    let keys = spec.texts(name);
-    if keys.iter().any(String::is_empty) {
-        spec.fault(name, "a label's key can't be empty");
-    }
+    let mut keys = spec.texts(name);
+    // Charts write an empty key where no label is configured.
+    keys.retain(|key| !key.is_empty());
     keys.iter().map(|key| copy_unless_empty(&from.meta("label", key), &relabel::sanitized(key))).collect()
 }
 
-/// Supplies those labels of the deprecated Endpoints API that the user's rules read.
-fn endpoints_api_labels(own: &[Value]) -> Vec<Value> {
-    let named: BTreeSet<&str> = relabel::sources(own).filter_map(|label| label.strip_prefix(META)).collect();
-    let maps_them = relabel::mapped(own).any(|pattern| pattern.replace("endpointslice", "").contains("endpoint"));
-    let renamed = RENAMED.iter().filter(|(old, _)| maps_them || named.contains(old));
-    let mut rules: Vec<_> = renamed.map(|(old, new)| copy(&format!("{META}{new}"), &format!("{META}{old}"))).collect();
-    if maps_them || named.iter().any(|label| label.starts_with("endpoints_") && *label != "endpoints_name") {
-        rules.push(json!({
-            "action": "labelmap",
-            "regex": "__meta_kubernetes_endpointslice_((?:label|annotation).+)",
-            "replacement": "__meta_kubernetes_endpoints_$1",
-        }));
+/// kube-prometheus's monitors for the API server and the kubelets, which are told by their selectors.
+fn built_in_twin(discovery: &Discovery, path: &str, surroundings: &Surroundings) -> Option<&'static str> {
+    let selects = |key: &str, value: &str| discovery.selector.match_labels.get(key).is_some_and(|found| found == value);
+    let is_kubelet = selects("k8s-app", "kubelet") || selects("app.kubernetes.io/name", "kubelet");
+    match path {
+        "/metrics" if selects("component", "apiserver") && selects("provider", "kubernetes") => {
+            surroundings.scrapes_api_server.then_some("apiServer")
+        }
+        "/metrics" if is_kubelet => surroundings.scrapes_kubelet.then_some("kubelet"),
+        "/metrics/cadvisor" if is_kubelet => surroundings.scrapes_cadvisor.then_some("cadvisor"),
+        _ => None,
     }
-    rules
 }

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::fault::Faults;
-use crate::syntax::decode::{UNKNOWN, decode, join};
-use crate::syntax::{duration, shown};
+use crate::syntax::decode::{decode, join};
+use crate::syntax::{duration, shown, spelling};
 
 /// Bounds the memory that a huge and wholly wrong object can take.
 const MAX_FAULTS: usize = 100;
@@ -31,6 +31,8 @@ pub struct Fields<'a> {
     path: String,
     dialect: Dialect,
     read: BTreeSet<&'a str>,
+    /// The names that were looked for in vain, each followed by a space.
+    absent: String,
     faults: Faults,
 }
 
@@ -46,11 +48,13 @@ impl<'a> Fields<'a> {
             record(faults, path, "must be a map");
             return None;
         };
-        let mut fields =
-            Self { map, path: path.into(), dialect, read: BTreeSet::new(), faults: std::mem::take(faults) };
+        let (read, absent) = (BTreeSet::new(), String::new());
+        let mut fields = Self { map, path: path.into(), dialect, read, absent, faults: std::mem::take(faults) };
         let result = reader(&mut fields);
-        for key in fields.unread() {
-            record(&mut fields.faults, &join(path, key), UNKNOWN);
+        for key in fields.unread().into_iter().take(MAX_FAULTS) {
+            let known = fields.absent.split_whitespace().chain(fields.read.iter().copied());
+            let message = spelling::unknown_field(key, known);
+            record(&mut fields.faults, &join(path, key), &message);
         }
         *faults = fields.faults;
         Some(result)
@@ -113,9 +117,20 @@ impl<'a> Fields<'a> {
     }
 
     pub fn raw(&mut self, name: &str) -> Option<&'a Value> {
-        let (key, value) = self.map.get_key_value(&*self.spelled(name))?;
+        let name = self.spelled(name);
+        let Some((key, value)) = self.map.get_key_value(&*name) else {
+            self.absent.extend([&name, " "]);
+            return None;
+        };
         self.read.insert(key);
         Some(value).filter(|value| !value.is_null())
+    }
+
+    /// For a field that prometheus-operator or Prometheus has, and Narthex doesn't. An empty value counts as absent.
+    pub fn unsupported(&mut self, name: &str, advice: &str) {
+        if self.raw(name).is_some_and(|value| value != "" && value.as_array().is_none_or(|items| !items.is_empty())) {
+            self.fault(name, format!("is not supported; {advice}"));
+        }
     }
 
     pub fn get<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::fields::{Config, Fields, Section};
-use super::pem;
 use super::references::{Content, ReferenceKind, Scope};
-use crate::syntax::shown;
+use super::{pem, settings};
+use crate::syntax::version::Version;
+use crate::syntax::{shown, text};
 
 const TLS_VERSIONS: [&str; 4] = ["TLS10", "TLS11", "TLS12", "TLS13"];
 const RESERVED_HEADERS: &str = "accept-encoding authorization connection content-encoding content-length content-type \
@@ -34,7 +35,10 @@ pub fn client_without_proxy(fields: &mut Fields, scope: &Scope) -> Config {
 
 fn authentication(fields: &mut Fields, scope: &Scope) -> Config {
     let bearer_token = fields.either("bearerTokenSecret", "bearerToken");
-    let token = scope.secret(fields, bearer_token).map(|token| json!({"credentials": token.trim()}));
+    // Charts write a key without a name where there is no token, and prometheus-operator takes that for none.
+    let is_nameless = fields.raw(bearer_token).is_some_and(|token| token.is_object() && !has_name(token));
+    let token = if is_nameless { None } else { scope.secret(fields, bearer_token) };
+    let token = token.map(|token| json!({"credentials": token.trim()}));
     let token_file = scope.file(fields, "bearerTokenFile").map(|file| json!({"credentials_file": file}));
     let mut section = |name, read: fn(&mut Fields, &Scope) -> Config| {
         let section = fields.object(name, |section| read(section, scope));
@@ -58,6 +62,14 @@ fn authentication(fields: &mut Fields, scope: &Scope) -> Config {
     out
 }
 
+fn has_name(selector: &Value) -> bool {
+    selector.as_object().into_iter().flatten().any(|(key, value)| match key.as_str() {
+        "name" => !value.is_null() && value != "",
+        // A misspelt name must be reported.
+        other => !["key", "optional"].contains(&other),
+    })
+}
+
 /// Sets `key` to `value`, or else its `File` twin to the path that the object gives. Returns whether either is set.
 fn value_or_file(fields: &mut Fields, scope: &Scope, key: &str, value: Option<&str>, out: &mut Config) -> bool {
     let file_key = format!("{key}File");
@@ -73,7 +85,7 @@ fn value_or_file(fields: &mut Fields, scope: &Scope, key: &str, value: Option<&s
 fn basic_auth(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = Config::new();
     for key in ["username", "password"] {
-        let value = scope.secret(fields, key);
+        let value = scope.credential(fields, key);
         value_or_file(fields, scope, key, value.as_deref(), &mut out);
     }
     out
@@ -97,16 +109,33 @@ fn authorization(fields: &mut Fields, scope: &Scope) -> Config {
 
 fn oauth2(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = proxy(fields, scope);
-    match scope.secret_or_config_map(fields, "clientId") {
-        Some(id) if !id.is_empty() => out.put("clientId", &*id),
+    match scope.secret_or_config_map(fields, "clientId").map(|id| text::value(id.as_bytes())) {
+        Some(id) if !id.is_empty() => out.put("clientId", id),
         _ => fields.fault("clientId", "is required, and can't be empty"),
     }
-    let secret = scope.secret(fields, "clientSecret");
+    let secret = scope.credential(fields, "clientSecret");
     value_or_file(fields, scope, "clientSecret", secret.as_deref(), &mut out);
     out.put("tokenUrl", required_url(fields, "tokenUrl"));
     out.put("scopes", fields.texts("scopes"));
     out.put("endpointParams", json!(fields.pairs("endpointParams")));
     out.put("tlsConfig", fields.object("tlsConfig", |tls| read_tls(tls, scope)));
+    if fields.is_native() {
+        out.extend(grant(fields, scope));
+    }
+    out
+}
+
+/// The grant that signs a JWT in place of a client secret. Only hand-written jobs can name it.
+fn grant(fields: &mut Fields, scope: &Scope) -> Config {
+    let mut out = Config::new();
+    let grants = ["client_credentials", "urn:ietf:params:oauth:grant-type:jwt-bearer"];
+    out.put("grantType", fields.choice("grantType", &grants));
+    out.put("signatureAlgorithm", fields.choice("signatureAlgorithm", &["RS256", "RS384", "RS512"]));
+    fields.copy_texts(&["clientCertificateKeyId", "iss", "audience"], &mut out);
+    let key = scope.secret(fields, "clientCertificateKey");
+    value_or_file(fields, scope, "clientCertificateKey", key.as_deref(), &mut out);
+    out.put("claims", json!(fields.get::<Config>("claims")));
+    out.keys().for_each(|name| settings::require_version(fields, name, Version::new(3, 8, 0), scope.context));
     out
 }
 
@@ -152,6 +181,9 @@ pub fn proxy(fields: &mut Fields, scope: &Scope) -> Config {
     out.put("proxyConnectHeader", connect_headers(fields, scope));
     let (has_url, url_field) = (fields.has("proxyUrl"), fields.spelled("proxyUrl"));
     let from_environment = out.contains_key("proxy_from_environment");
+    if from_environment {
+        scope.warn(fields, "proxyFromEnvironment", format!("Narthex gives Prometheus no HTTP_PROXY; set {url_field}"));
+    }
     if from_environment && has_url {
         fields.fault("proxyFromEnvironment", format!("can't be combined with {url_field}; keep one"));
     }
@@ -179,14 +211,15 @@ fn connect_headers(fields: &mut Fields, scope: &Scope) -> Option<Value> {
 }
 
 fn native_headers(fields: &mut Fields, scope: &Scope) -> Config {
-    let headers: BTreeMap<String, BTreeMap<String, Vec<String>>> = fields.get("http_headers").unwrap_or_default();
-    for (name, sources) in &headers {
+    let mut headers: BTreeMap<String, BTreeMap<String, Vec<String>>> = fields.get("http_headers").unwrap_or_default();
+    for (name, sources) in &mut headers {
+        sources.values_mut().flatten().for_each(|value| *value = text::value(value.as_bytes()));
         fields.check("http_headers", check_header(name));
         if sources.keys().any(|source| !["values", "secrets", "files"].contains(&source.as_str())) {
             fields.fault("http_headers", format!("{} takes only values, secrets and files", shown(name)));
         }
-        if sources.contains_key("files") {
-            scope.require_file_access(fields, "http_headers");
+        for path in sources.get("files").into_iter().flatten() {
+            scope.check_file(fields, "http_headers", path);
         }
     }
     headers.into_iter().map(|(name, sources)| (name, json!(sources))).collect()

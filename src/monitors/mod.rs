@@ -3,10 +3,13 @@
 //! Whatever compiles must load: one fault in one job or rule would fail Prometheus's whole reload.
 
 mod additional;
+mod azure;
 mod budget;
 mod compiled;
 mod endpoints;
+mod endpoints_api;
 mod fields;
+mod files;
 mod group_cost;
 mod http;
 mod kind;
@@ -16,6 +19,7 @@ mod probe;
 mod references;
 pub mod relabel;
 mod remote_write;
+pub mod replay;
 mod rules;
 mod scrape_config;
 mod selection;
@@ -27,14 +31,16 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use additional::compile_additional;
-pub use compiled::{Compiled, Outline, Shard, ShardBy, jobs_from};
+pub use compiled::{Compiled, Job, Outline, Shard, ShardBy, jobs_from};
+pub use files::{LACKS_FILE, SERVICE_ACCOUNT_DIRECTORY, is_in_images, is_within, path_from_secret};
 pub use kind::{GROUP, MonitorKind, crds};
 pub use pem::{check_authorities, check_identity};
-pub use policy::Policy;
+pub use policy::{Policy, Surroundings};
 pub use references::{Lookup, MAX_REFERENCED_BYTES, Reference, ReferenceKind, Resolver, Unchecked};
 pub use relabel::check_relabelings;
-pub use remote_write::{REMOTE_WRITE, remote_write};
-pub use selection::{Discovery, Port, Role};
+pub use remote_write::{REMOTE_WRITE, RemoteWrites, feature_flags, remote_write};
+pub use selection::{Discovery, Port, Role, ServiceApi};
+pub use service_discovery::{NAMESPACE_METADATA, OWNER_METADATA};
 
 use crate::fault::Faults;
 use crate::syntax::version::Version;
@@ -49,12 +55,15 @@ const MAX_INPUT_BYTES: usize = 2 << 20;
 pub struct Context<'a> {
     /// Prometheus's version.
     pub version: Version,
+    /// With Thanos Ruler, the version of Prometheus whose code it reads rules with.
+    pub ruler_version: Option<Version>,
     /// The interval of a job that sets none.
     pub scrape_interval: Duration,
     /// Whether the object may name files in Prometheus's container.
     pub file_access: bool,
-    /// Skips the limits on cost, so that they never take out a version that already runs.
-    pub waives_costs: bool,
+    /// Skips the checks that Prometheus itself doesn't make, so that they never take out a version that already runs.
+    pub is_lenient: bool,
+    pub surroundings: &'a Surroundings,
     pub references: &'a dyn Resolver,
 }
 
@@ -77,7 +86,7 @@ pub fn compile(
         MonitorKind::ScrapeConfig => scrape_config::compile(spec, name, &scope, &mut out),
     });
     scope.check_reference_limits()?;
-    out.finish("spec", faults)
+    out.finish("spec", faults).map(|compiled| compiled.with_warnings(scope.into_warnings()))
 }
 
 /// What a monitor looks for in Kubernetes. None for rules, static probes and ScrapeConfigs.

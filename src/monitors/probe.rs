@@ -17,7 +17,7 @@ enum Targets {
 
 pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) {
     let mut config = http::client_without_proxy(spec, scope);
-    config.extend(settings::ingestion(spec, scope.context));
+    config.extend(settings::ingestion(spec, scope));
     config.extend(settings::timing(spec, "interval", scope.context));
     config.put("params", params(spec));
     config.put("metricRelabelConfigs", relabel::read(spec, "metricRelabelings", Names::Utf8, &scope.budget));

@@ -1,4 +1,4 @@
-//! What an object may reach outside itself: Secrets, ConfigMaps and files.
+//! One object's view of its context, and the Secrets and ConfigMaps that it names.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use super::fields::Fields;
 use super::{Context, compiled};
 use crate::fault::Faults;
 use crate::model::kinds::{self, Kind};
-use crate::syntax::{names, shown};
+use crate::syntax::{names, shown, text};
 
 /// Each Secret or ConfigMap is one request to the API server, which other objects' changes wait for.
 const MAX_REFERENCES: usize = 200;
@@ -109,6 +109,7 @@ pub struct Scope<'a> {
     one_too_many: OnceCell<Faults>,
     /// A small object can name one large Secret many times.
     inlined_bytes: Cell<usize>,
+    warnings: RefCell<Faults>,
 }
 
 impl<'a> Scope<'a> {
@@ -116,12 +117,34 @@ impl<'a> Scope<'a> {
         Self {
             context,
             namespace,
-            budget: Budget::new(context.waives_costs),
+            budget: Budget::new(context.is_lenient),
             looked_up: RefCell::default(),
             referenced_bytes: Cell::new(0),
             one_too_many: OnceCell::new(),
             inlined_bytes: Cell::new(0),
+            warnings: RefCell::default(),
         }
+    }
+
+    /// For what is accepted, and won't do what its author expects.
+    pub fn warn(&self, fields: &Fields, name: &str, message: impl Into<String>) {
+        self.warnings.borrow_mut().add(fields.path_of(name), message);
+    }
+
+    /// For what Prometheus would load, and can't work. A version that already runs is let be.
+    pub fn refuse(&self, fields: &mut Fields, name: &str, message: impl AsRef<str>) {
+        if !self.context.is_lenient {
+            fields.fault(name, message);
+        }
+    }
+
+    pub fn into_warnings(self) -> Faults {
+        self.warnings.into_inner()
+    }
+
+    /// Like [`Self::secret`], without the newline that `echo` and editors leave.
+    pub fn credential(&self, fields: &mut Fields, name: &str) -> Option<String> {
+        self.secret(fields, name).map(|content| text::value(content.as_bytes()))
     }
 
     /// This fault stands alone, since those of the many references would bury it.
@@ -188,7 +211,7 @@ impl<'a> Scope<'a> {
             return known.clone();
         }
         if let Some(excess) = excess(looked_up.len(), self.referenced_bytes.get())
-            && !self.context.waives_costs
+            && !self.context.is_lenient
         {
             self.one_too_many.get_or_init(|| Faults::one(selector.path_of(""), excess));
             return Lookup::Unchecked;
@@ -197,19 +220,6 @@ impl<'a> Scope<'a> {
         self.referenced_bytes.set(self.referenced_bytes.get() + found.size());
         looked_up.insert(reference, found.clone());
         found
-    }
-
-    /// A path in Prometheus's container.
-    pub fn file<'v>(&self, fields: &mut Fields<'v>, name: &str) -> Option<&'v str> {
-        fields.text(name).inspect(|_| self.require_file_access(fields, name))
-    }
-
-    /// Files include Prometheus's own token, which a monitor could send to any target.
-    pub fn require_file_access(&self, fields: &mut Fields, name: &str) {
-        if !self.context.file_access {
-            let fix = "refer to a Secret instead, or add the namespace to monitors.fileAccessNamespaces";
-            fields.fault(name, format!("namespace {} may not read Prometheus's files; {fix}", self.namespace));
-        }
     }
 }
 

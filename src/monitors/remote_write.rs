@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::budget::Budget;
 use super::fields::{Config, Dialect, Fields, Section};
 use super::references::Scope;
 use super::relabel::{self, Names};
-use super::{Context, http};
+use super::settings::{NATIVE_HISTOGRAMS, require_version};
+use super::{Context, azure, http};
 use crate::fault::Faults;
-use crate::syntax::{duration, shown};
+use crate::syntax::version::Version;
+use crate::syntax::{duration, shown, text};
 
 /// The path of the entries in a spec.
 pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
@@ -18,11 +21,34 @@ pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
 const DEFAULT_MAX_SHARDS: u64 = 50;
 const DEFAULT_BACKOFF: (Duration, Duration) = (Duration::from_millis(30), Duration::from_secs(5));
 
+#[derive(Debug, Default)]
+pub struct RemoteWrites {
+    pub entries: Vec<Value>,
+    pub warnings: Faults,
+}
+
+/// The values of `--enable-feature` without which Prometheus would have nothing to send for some of these settings.
+pub fn feature_flags(entries: &[Value]) -> Vec<&'static str> {
+    let sends_exemplars = |entry: &Value| entry["sendExemplars"] == true;
+    let sends_metadata_inline = |entry: &Value| {
+        let is_v2 = entry["messageVersion"].as_str().is_some_and(|version| version.eq_ignore_ascii_case("V2.0"));
+        is_v2 && entry["metadataConfig"]["send"] == true
+    };
+    let exemplars = entries.iter().any(sends_exemplars).then_some("exemplar-storage");
+    exemplars.into_iter().chain(entries.iter().any(sends_metadata_inline).then_some("metadata-wal-records")).collect()
+}
+
 /// References resolve in `namespace`.
-pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Context) -> Result<Vec<Value>, Faults> {
-    // They are an administrator's, and a limit on their cost would make a whole stored spec invalid.
-    let context = Context { waives_costs: true, ..*context };
-    let scope = Scope::new(&context, namespace);
+pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Context) -> Result<RemoteWrites, Faults> {
+    // They are an administrator's, and a stricter check would make a whole stored spec invalid. So it only warns.
+    let mut compiled = compile(entries, path, namespace, &Context { is_lenient: true, ..*context })?;
+    compiled.warnings.extend(compile(entries, path, namespace, context).err().unwrap_or_default());
+    Ok(compiled)
+}
+
+fn compile(entries: &[Value], path: &str, namespace: &str, context: &Context) -> Result<RemoteWrites, Faults> {
+    let mut scope = Scope::new(context, namespace);
+    scope.budget = Budget::new(true);
     let (mut faults, mut out) = (Faults::default(), Vec::new());
     let (mut names, mut unnamed_urls) = (BTreeSet::new(), BTreeSet::new());
     Fields::read_each(entries, path, Dialect::Operator, &mut faults, |entry| {
@@ -39,7 +65,7 @@ pub fn remote_write(entries: &[Value], path: &str, namespace: &str, context: &Co
         }
         out.push(config);
     });
-    faults.or(out)
+    faults.or(RemoteWrites { entries: out, warnings: scope.into_warnings() })
 }
 
 fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
@@ -53,22 +79,30 @@ fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
     entry.copy_texts(&["name"], &mut out);
     entry.copy_durations(&["remoteTimeout"], &mut out);
     entry.copy_flags(&["sendExemplars", "sendNativeHistograms", "roundRobinDNS"], false, &mut out);
+    if out.contains_key("send_native_histograms") && scope.context.version < NATIVE_HISTOGRAMS {
+        let why = format!("has nothing to send, because native histograms need Prometheus {NATIVE_HISTOGRAMS}");
+        scope.warn(entry, "sendNativeHistograms", why);
+    }
     let is_v2 = entry.choice("messageVersion", &["V1.0", "V2.0"]) == Some("V2.0");
     out.put("protobufMessage", is_v2.then_some("io.prometheus.write.v2.Request"));
-    let headers = entry.pairs("headers");
-    for name in headers.keys() {
+    let mut headers = entry.pairs("headers");
+    for (name, value) in &mut headers {
+        *value = text::value(value.as_bytes());
         entry.check("headers", http::check_header(name));
     }
     out.put("headers", json!(headers));
     out.put("writeRelabelConfigs", relabel::read(entry, "writeRelabelConfigs", Names::Utf8, &scope.budget));
     out.put("queueConfig", entry.object("queueConfig", queue));
     out.put("metadataConfig", entry.object("metadataConfig", metadata));
-    if let Some(signing) = entry.object("sigv4", |signing| sigv4(signing, scope)) {
-        if ["basic_auth", "authorization", "oauth2"].iter().any(|method| out.contains_key(*method)) {
-            entry.fault("sigv4", "can't be combined with another way to authenticate; keep one");
+    let signing = entry.object("sigv4", |signing| sigv4(signing, scope));
+    let azure = entry.object("azureAd", |azure| azure::read(azure, scope));
+    for (name, key, section) in [("sigv4", "sigv4", signing), ("azureAd", "azuread", azure)] {
+        let Some(section) = section else { continue };
+        if ["basic_auth", "authorization", "oauth2", "sigv4"].iter().any(|method| out.contains_key(*method)) {
+            entry.fault(name, "can't be combined with another way to authenticate; keep one");
         }
-        // An empty section means AWS's default credentials.
-        out.insert("sigv4".into(), signing.into());
+        // An empty section means the cloud's default credentials.
+        out.insert(key.into(), section.into());
     }
     out
 }
@@ -76,6 +110,8 @@ fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
 fn queue(fields: &mut Fields) -> Config {
     let mut out = Config::new();
     fields.copy_counts(&["capacity", "maxSamplesPerSend"], &mut out);
+    // Prometheus retries until a sample is too old, and prometheus-operator leaves this out too.
+    fields.count("maxRetries");
     fields.copy_durations(&["batchSendDeadline", "sampleAgeLimit"], &mut out);
     out.put("retry_on_http_429", fields.flag("retryOnRateLimit"));
 
@@ -100,7 +136,8 @@ fn queue(fields: &mut Fields) -> Config {
 
 fn metadata(fields: &mut Fields) -> Config {
     let mut out = Config::new();
-    out.put("send", fields.flag("send"));
+    // As in prometheus-operator, the section turns it off unless it says otherwise.
+    out.put("send", fields.flag("send").unwrap_or(false));
     fields.copy_durations(&["sendInterval"], &mut out);
     fields.copy_counts(&["maxSamplesPerSend"], &mut out);
     out
@@ -108,7 +145,14 @@ fn metadata(fields: &mut Fields) -> Config {
 
 fn sigv4(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = Config::new();
-    fields.copy_texts(&["region", "profile", "roleArn"], &mut out);
+    fields.copy_texts(&["region", "profile", "roleArn", "externalId"], &mut out);
+    if out.contains_key("external_id") {
+        require_version(fields, "externalId", Version::new(3, 11, 0), scope.context);
+        fields.require("roleArn");
+    }
+    if out.contains_key("profile") {
+        scope.warn(fields, "profile", "needs the file ~/.aws/config, which no volume has; use roleArn, or keys");
+    }
     out.put("use_fips_sts_endpoint", fields.flag("useFIPSSTSEndpoint").filter(|fips| *fips));
     for key in ["accessKey", "secretKey"] {
         let value = scope.secret(fields, key);

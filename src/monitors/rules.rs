@@ -12,6 +12,8 @@ use super::settings;
 use crate::syntax::cost::Cost;
 use crate::syntax::decode::join;
 use crate::syntax::promql::Metric;
+use crate::syntax::template::Measured;
+use crate::syntax::version::Version;
 use crate::syntax::{promql, shown, template, yaml};
 
 pub fn compile(spec: &mut Fields, scope: &Scope, out: &mut Builder) {
@@ -51,9 +53,27 @@ fn spend_on_group_templates(group: &mut Fields, labels: &BTreeMap<String, String
         return;
     }
     for (name, text) in labels {
-        let once = template::cost_of_unchecked(text, scope.context.version);
-        let cost = Cost { template_steps: once.template_steps * alerts, ..once };
-        check_entry(group, "labels", name, scope.budget.spend(cost));
+        let once = template::measure_unchecked(text, language(scope));
+        let cost = Cost { template_steps: once.cost.template_steps * alerts, ..once.cost };
+        check_entry(group, "labels", name, admit_template(Measured { cost, ..once }, scope));
+    }
+}
+
+fn admit_template(template: Measured, scope: &Scope) -> Result<(), String> {
+    scope.budget.spend(template.cost)?;
+    template.absent_field.filter(|_| !scope.context.is_lenient).map_or(Ok(()), Err)
+}
+
+/// The version of Prometheus whose PromQL and templates the rules must suit.
+fn language(scope: &Scope) -> Version {
+    scope.context.ruler_version.unwrap_or(scope.context.version)
+}
+
+/// A message that names that version must say where it comes from.
+fn naming_the_reader(problem: String, scope: &Scope) -> String {
+    match scope.context.ruler_version.filter(|version| problem.contains(&version.to_string())) {
+        Some(_) => format!("{problem} (with several shards, rules are read by Thanos Ruler, which is built on that)"),
+        None => problem,
     }
 }
 
@@ -84,10 +104,16 @@ fn read_rule(rule: &mut Fields, scope: &Scope, group: &mut GroupCost) -> Config 
             }
         }
         (None, true) => {
+            let name = rule.text("alert").unwrap_or_default();
+            if scope.context.surroundings.default_alerts.contains(&name) {
+                let fix = format!("add {name} to alerting.defaultAlerts.disabled, or rename this one");
+                scope.warn(rule, "alert", format!("a default alert has the same name, so both may be sent; {fix}"));
+            }
             for (section, templates) in [("labels", labels), ("annotations", annotations)] {
                 for (name, text) in templates {
-                    let cost = template::measure(&text, scope.context.version);
-                    check_entry(rule, section, &name, cost.and_then(|cost| scope.budget.spend(cost)));
+                    let template = template::measure(&text, language(scope));
+                    let template = template.map_err(|problem| naming_the_reader(problem, scope));
+                    check_entry(rule, section, &name, template.and_then(|template| admit_template(template, scope)));
                 }
             }
         }
@@ -103,7 +129,8 @@ fn expression(rule: &mut Fields, scope: &Scope) -> Option<(String, Vec<Metric>)>
         Value::Number(number) => number.to_string(),
         _ => rule.text("expr")?.to_owned(),
     };
-    let measured = rule.check("expr", promql::measure(&expr, scope.context.version))?;
+    let measured = promql::measure(&expr, language(scope)).map_err(|problem| naming_the_reader(problem, scope));
+    let measured = rule.check("expr", measured)?;
     rule.check("expr", scope.budget.spend(measured.cost))?;
     Some((expr, measured.metrics))
 }

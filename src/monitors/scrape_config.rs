@@ -15,7 +15,7 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
 pub fn job(fields: &mut Fields, job_label: Option<&str>, scope: &Scope) -> Config {
     let mut config = http::client(fields, scope);
     let names = settings::naming(fields, &mut config);
-    config.extend(settings::ingestion(fields, scope.context));
+    config.extend(settings::ingestion(fields, scope));
     config.extend(settings::timing(fields, "scrapeInterval", scope.context));
     config.extend(settings::request(fields, "metricsPath", names, &scope.budget));
     fields.copy_flags(&["enableCompression"], true, &mut config);

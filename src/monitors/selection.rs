@@ -14,6 +14,15 @@ pub enum Role {
     Ingress,
 }
 
+/// Where the addresses behind a Service come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServiceApi {
+    /// The default: EndpointSlices, with the targets that prometheus-operator's default would give.
+    SlicesAsEndpoints,
+    Slices,
+    Endpoints,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Port {
     Any,
@@ -25,6 +34,7 @@ pub enum Port {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Discovery {
     pub role: Role,
+    pub api: ServiceApi,
     /// None means all of them.
     pub namespaces: Option<Vec<String>>,
     pub selector: Selector,
@@ -53,17 +63,26 @@ impl Discovery {
         let selector: Selector = fields.get("selector").unwrap_or_default();
         fields.validate("selector", |path, faults| selector.validate(path, faults));
         let listed = fields.object("namespaceSelector", |selector| {
-            let names = namespaces(selector, "matchNames");
-            (selector.flag("any") != Some(true)).then_some(names)
+            // Kubernetes reads an empty name as every namespace.
+            let is_any = selector.texts("matchNames").contains(&String::new()) | (selector.flag("any") == Some(true));
+            (!is_any).then(|| namespaces(selector, "matchNames"))
         });
+        let api =
+            (role == Role::Service).then(|| fields.choice("serviceDiscoveryRole", &["Endpoints", "EndpointSlice"]));
+        let api = match api.flatten() {
+            None => ServiceApi::SlicesAsEndpoints,
+            Some("Endpoints") => ServiceApi::Endpoints,
+            Some(_) => ServiceApi::Slices,
+        };
         let or_own = |names: Vec<String>| if names.is_empty() { vec![own_namespace.into()] } else { names };
-        Self { role, namespaces: listed.unwrap_or(Some(Vec::new())).map(or_own), selector, ports: vec![Port::Any] }
+        Self { role, api, namespaces: listed.unwrap_or(Some(Vec::new())).map(or_own), selector, ports: vec![Port::Any] }
     }
 
     /// Jobs share their watches only when these entries are equal, so selectors are left to [`Self::filters`].
     pub(super) fn config(&self, attach_metadata: Option<Config>) -> Vec<Config> {
         let mut config = Config::new();
         let role = match self.role {
+            Role::Service if self.api == ServiceApi::Endpoints => "endpoints",
             Role::Service => "endpointslice",
             Role::Pod => "pod",
             Role::Ingress => "ingress",
@@ -106,7 +125,10 @@ pub(super) fn namespaces(fields: &mut Fields, name: &str) -> Vec<String> {
     namespaces.sort();
     namespaces.dedup();
     for namespace in &namespaces {
-        fields.check(name, names::dns_label(namespace));
+        match namespace.as_str() {
+            "*" => fields.fault(name, "takes no wildcard; for every namespace, a namespaceSelector has any: true"),
+            namespace => drop(fields.check(name, names::dns_label(namespace))),
+        }
     }
     namespaces
 }
@@ -125,8 +147,11 @@ impl Port {
         (named.or(number.map(Self::ContainerNumber)).or(target).unwrap_or(Self::Any), label)
     }
 
-    pub(super) fn filter(&self) -> Option<Value> {
-        self.wanted().map(|(label, value)| relabel::filter("keep", &[label], &regex::escape(&value)))
+    pub(super) fn filter(&self, api: ServiceApi) -> Option<Value> {
+        let (label, value) = self.wanted()?;
+        let is_of_endpoints = api == ServiceApi::Endpoints && matches!(self, Self::Service(_));
+        let label = if is_of_endpoints { "__meta_kubernetes_endpoint_port_name" } else { label };
+        Some(relabel::filter("keep", &[label], &regex::escape(&value)))
     }
 
     /// The discovered label that identifies the port, and its value.

@@ -9,6 +9,12 @@ use crate::syntax::version::Version;
 use crate::syntax::{names, shown};
 
 const ROLES: [&str; 6] = ["pod", "service", "endpoints", "endpointslice", "node", "ingress"];
+/// The other kinds that a ScrapeConfig has, each before `SDConfigs`.
+const UNSUPPORTED: &str = "azure consul digitalOcean docker dockerSwarm ec2 eureka gce hetzner ionos kuma lightSail \
+    linode nomad openstack ovhcloud puppetDB scaleway";
+/// The release from which pods can be given the names of their Deployments, Jobs and CronJobs.
+pub const OWNER_METADATA: Version = Version::new(3, 11, 0);
+pub const NAMESPACE_METADATA: Version = Version::new(3, 6, 0);
 
 /// `is_relabeled` says whether the job has rules that could turn any text into an address.
 pub fn read(job: &mut Fields, is_relabeled: bool, scope: &Scope) -> Config {
@@ -21,6 +27,10 @@ pub fn read(job: &mut Fields, is_relabeled: bool, scope: &Scope) -> Config {
     kind("httpSDConfigs", "http_sd_configs", endpoint);
     kind("dnsSDConfigs", "dns_sd_configs", dns);
     kind("kubernetesSDConfigs", "kubernetes_sd_configs", kubernetes);
+    if !job.is_native() {
+        let advice = "write the job by hand, in the Secret that prometheus.additionalScrapeConfigsSecret names";
+        UNSUPPORTED.split(' ').for_each(|kind| job.unsupported(&format!("{kind}SDConfigs"), advice));
+    }
     out
 }
 
@@ -36,9 +46,9 @@ fn static_group(group: &mut Fields, is_relabeled: bool) -> Config {
 }
 
 fn file(entry: &mut Fields, scope: &Scope) -> Config {
-    scope.require_file_access(entry, "files");
     let files = non_empty(entry, "files");
     for file in &files {
+        scope.check_file(entry, "files", file);
         let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
         let globs_directory = file.split_once('*').is_some_and(|(_, rest)| rest.contains('/'));
         if globs_directory || !["json", "yml", "yaml", "JSON", "YML", "YAML"].contains(&extension) {
@@ -117,7 +127,12 @@ pub fn attach_metadata(fields: &mut Fields, context: &Context) -> Option<Config>
     fields.object("attachMetadata", |attach| {
         let mut out = Config::new();
         attach.copy_flags(&["node"], false, &mut out);
-        out.put("namespace", settings::newer_flag(attach, "namespace", Version::new(3, 6, 0), context));
+        out.put("namespace", settings::newer_flag(attach, "namespace", NAMESPACE_METADATA, context));
+        if attach.is_native() {
+            for owner in ["deployment", "job", "cronjob"] {
+                out.put(owner, settings::newer_flag(attach, owner, OWNER_METADATA, context));
+            }
+        }
         out
     })
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::Context;
 use super::budget::Budget;
 use super::fields::{Config, Fields, Section, one_of};
+use super::references::Scope;
 use super::relabel::{self, Names};
 use crate::syntax::version::Version;
 use crate::syntax::{duration, size};
@@ -22,10 +23,17 @@ const LIMITS: [&str; 7] = [
     "keepDroppedTargets",
     "nativeHistogramBucketLimit",
 ];
+/// Before this release Prometheus takes native histograms only with a flag, which would change every job's protocol.
+pub const NATIVE_HISTOGRAMS: Version = Version::new(3, 8, 0);
 
 /// Limits, protocols and histograms, which a monitor sets once for all its endpoints.
-pub fn ingestion(fields: &mut Fields, context: &Context) -> Config {
-    let mut out = Config::new();
+pub fn ingestion(fields: &mut Fields, scope: &Scope) -> Config {
+    let (mut out, context) = (Config::new(), scope.context);
+    if fields.is_native() {
+        out.put("extraScrapeMetrics", newer_flag(fields, "extraScrapeMetrics", Version::new(3, 10, 0), context));
+    } else {
+        fields.unsupported("scrapeClass", "put the class's settings into the monitor");
+    }
     fields.copy_counts(&LIMITS, &mut out);
     if let Some(limit) = fields.text("bodySizeLimit") {
         let bytes = fields.check("bodySizeLimit", size::prometheus_bytes(limit));
@@ -38,17 +46,42 @@ pub fn ingestion(fields: &mut Fields, context: &Context) -> Config {
     out.put("alwaysScrapeClassicHistograms", fields.flag(classic).filter(|always| *always));
     fields.copy_flags(&["convertClassicHistogramsToNHCB"], false, &mut out);
     out.put("nativeHistogramMinBucketFactor", bucket_factor(fields));
-    out.put("scrapeNativeHistograms", newer_flag(fields, "scrapeNativeHistograms", Version::new(3, 8, 0), context));
+    out.put("scrapeNativeHistograms", newer_flag(fields, "scrapeNativeHistograms", NATIVE_HISTOGRAMS, context));
+    warn_of_idle_histogram_settings(fields, &out, scope);
     out
+}
+
+fn warn_of_idle_histogram_settings(fields: &Fields, config: &Config, scope: &Scope) {
+    let (version, is_set) = (scope.context.version, |name: &&str| config.field(name).is_some());
+    let sources = ["scrapeNativeHistograms", "convertClassicHistogramsToNHCB"];
+    let why = if version < NATIVE_HISTOGRAMS {
+        format!(
+            "needs native histograms, which Prometheus {version} doesn't store here; use {NATIVE_HISTOGRAMS} or later"
+        )
+    } else if !sources.iter().any(is_set) {
+        format!("has no effect without {}", fields.spelled(sources[0]))
+    } else {
+        return;
+    };
+    for name in ["nativeHistogramBucketLimit", "nativeHistogramMinBucketFactor", sources[1]].into_iter().filter(is_set)
+    {
+        scope.warn(fields, name, &why);
+    }
 }
 
 /// A flag that is off by default, and that Prometheus knows only from version `since`.
 pub fn newer_flag(fields: &mut Fields, name: &str, since: Version, context: &Context) -> Option<bool> {
     let on = fields.flag(name).filter(|on| *on);
-    if on.is_some() && context.version < since {
-        fields.fault(name, format!("needs Prometheus {since}, and this is {}; upgrade, or remove it", context.version));
+    if on.is_some() {
+        require_version(fields, name, since, context);
     }
     on
+}
+
+pub fn require_version(fields: &mut Fields, name: &str, since: Version, context: &Context) {
+    if context.version < since {
+        fields.fault(name, format!("needs Prometheus {since}, and this is {}; upgrade, or remove it", context.version));
+    }
 }
 
 fn protocols(fields: &mut Fields) -> Vec<&'static str> {
@@ -76,7 +109,11 @@ fn bucket_factor(fields: &mut Fields) -> Option<f64> {
 
 /// The interval, whose field the kinds name differently, and the timeout.
 pub fn timing(fields: &mut Fields, interval_field: &str, context: &Context) -> Config {
-    let (interval, timeout) = (fields.duration(interval_field), fields.duration("scrapeTimeout"));
+    let (mut interval, timeout) = (fields.duration(interval_field), fields.duration("scrapeTimeout"));
+    if context.is_lenient {
+        // The default has dropped below the timeout of a job that runs. A shorter timeout could fail its scrapes.
+        interval = interval.or(timeout.filter(|timeout| *timeout > context.scrape_interval));
+    }
     let effective = interval.unwrap_or(context.scrape_interval);
     if let Some(timeout) = timeout.filter(|timeout| *timeout > effective) {
         let (timeout, effective) = (duration::format(timeout), duration::format(effective));

@@ -145,6 +145,7 @@ impl Ops {
         };
         let mut faults = validate::parse(&configuration, &self.mirror.environment).err().unwrap_or_default();
         let Ok(mut spec) = validate::read(&configuration) else { return Err(faults.into()) };
+        faults.extend(validate::stricter(&spec, &self.mirror.environment));
         let resolved = self.resolve(&change.id, &mut spec.storage, requested, stored).await;
         match &resolved {
             Ok(Resolved { credentials: Some(credentials), .. }) => {

@@ -1,7 +1,11 @@
 //! What a change would do, for a dry run. It plans as the controller does, and writes nothing.
 
+mod losses;
+mod stops;
+
 use std::collections::BTreeMap;
 
+use self::stops::Running;
 use super::secrets::Resolved;
 use super::{Ops, Result, Stored};
 use crate::compile::Preview;
@@ -11,7 +15,6 @@ use crate::model::spec::Spec;
 use crate::model::{kinds, labels};
 use crate::plan::{Plan, surplus};
 use crate::render::Stack;
-use crate::syntax::duration;
 use crate::validate;
 
 #[derive(Debug, Default)]
@@ -32,23 +35,27 @@ impl Ops {
         spec: &Spec,
         resolved: Resolved,
     ) -> Result<Effects> {
-        let mut effects = Effects {
-            data_loss: stored.map(|stored| data_loss(&stored.spec, spec)).unwrap_or_default(),
-            ..Effects::default()
+        let running = match stored {
+            Some(stored) => self.running_spec(id, &stored.resource).await?,
+            None => None,
         };
+        let (mirror, uid) = (&self.mirror, stored.map_or("", |stored| stored.resource.uid()));
+        let earlier = running.as_ref().or(stored.map(|stored| &stored.spec));
+        let has_volumes = !mirror.store.list(kinds::CLAIM, id).is_empty();
+        let mut effects = Effects { data_loss: losses::of_samples(earlier, spec, has_volumes), ..Effects::default() };
+        effects.warnings.extend(earlier.into_iter().flat_map(|earlier| losses::of_remote_writes(earlier, spec)));
         if spec.suspend {
             effects.warnings.push("reconciling is suspended, so nothing changes until it resumes".into());
             return Ok(effects);
         }
-        let (mirror, uid) = (&self.mirror, stored.map_or("", |stored| stored.resource.uid()));
         let stack = |spec| Stack { id, uid, spec, environment: &mirror.environment };
-        let running = self.running_spec(id, stored).await?;
         let before = match &running {
-            Some(running) => Plan::make(mirror, &stack(running), None).await?.objects,
-            None => Vec::new(),
+            Some(running) => Plan::make(mirror, &stack(running), None).await?,
+            None => Plan::default(),
         };
-        let before: BTreeMap<Key, Object> = before.into_iter().map(|object| (object.key(), object)).collect();
         let plan = Plan::make(mirror, &stack(spec), resolved.credentials).await?;
+        effects.data_loss.extend(losses::of_size_limit(before.smallest_volume, plan.smallest_volume));
+        let before: BTreeMap<Key, Object> = before.objects.into_iter().map(|object| (object.key(), object)).collect();
         for object in plan.objects.iter().filter(|object| !plan.frozen.contains(&object.component())) {
             let (key, old) = (object.key(), before.get(&object.key()));
             if mirror.store.get(&key).is_none() {
@@ -63,7 +70,7 @@ impl Ops {
         let surplus = surplus::of_plan(&plan, mirror.store.children(id));
         effects.deleted = surplus.iter().map(|live| live.key().to_string()).collect();
         effects.warnings.extend(plan.problems.iter().map(|problem| problem.message.clone()));
-        self.config_effects(&stack(spec), &mut effects).await?;
+        self.config_effects(running.as_ref().map(stack), &stack(spec), &mut effects).await?;
         if resolved.is_new {
             effects.created.push(format!("{}*", id.child(kinds::SECRET, "credentials-")));
         }
@@ -71,9 +78,8 @@ impl Ops {
     }
 
     /// The spec that the objects were last made from. A suspended or invalid one has not been carried out.
-    async fn running_spec(&self, id: &ClusterId, stored: Option<&Stored>) -> Result<Option<Spec>> {
-        let Some(stored) = stored else { return Ok(None) };
-        let earlier = self.revisions(id, &stored.resource).await?;
+    pub(super) async fn running_spec(&self, id: &ClusterId, resource: &Object) -> Result<Option<Spec>> {
+        let earlier = self.revisions(id, resource).await?;
         let mut specs =
             earlier.iter().filter_map(|revision| validate::parse(&revision.spec, &self.mirror.environment).ok());
         Ok(specs.find(|spec| !spec.suspend))
@@ -90,13 +96,19 @@ impl Ops {
         pods.iter().map(|pod| pod.name().to_owned()).collect()
     }
 
-    async fn config_effects(&self, stack: &Stack<'_>, effects: &mut Effects) -> Result<()> {
+    async fn config_effects(&self, before: Option<Stack<'_>>, stack: &Stack<'_>, effects: &mut Effects) -> Result<()> {
         let _compiling = self.compiles.acquire().await;
-        let mut wanted = BTreeMap::new();
+        let running = match before.filter(|before| before.spec.prometheus.enabled) {
+            Some(before) => Running::in_preview(&Preview::of(&self.mirror, &before).await?),
+            None => Running::default(),
+        };
+        let (mut wanted, mut then) = (BTreeMap::new(), Running::default());
         if stack.spec.prometheus.enabled {
             let preview = Preview::of(&self.mirror, stack).await?;
             wanted.extend(preview.secrets().map(|secret| (secret.key(), secret.annotation(labels::MARKER).to_owned())));
+            then = Running::in_preview(&preview);
         }
+        effects.warnings.extend(running.stopped_by(&then));
         for live in self.mirror.store.secrets(stack.id, labels::ROLE_CONFIG) {
             match wanted.remove(&live.key()) {
                 None => effects.deleted.push(live.key().to_string()),
@@ -108,42 +120,5 @@ impl Ops {
         }
         effects.created.extend(wanted.keys().map(Key::to_string));
         Ok(())
-    }
-}
-
-fn data_loss(before: &Spec, after: &Spec) -> Vec<String> {
-    let mut losses = Vec::new();
-    let (old, new) = (&before.storage, &after.storage);
-    if let Some(period) = new.retention().filter(|period| old.retention().is_none_or(|old| *period < old)) {
-        losses.push(format!("samples older than {} will be deleted", duration::format(period)));
-    }
-    if let Some(bucket) = old.bucket().filter(|bucket| new.bucket().as_ref() != Some(bucket)) {
-        losses.push(format!("the samples in {bucket} stay there, and are no longer queried"));
-    }
-    if old.bucket().is_none() && new.bucket().is_some() {
-        losses.push("samples already on the volumes may not be uploaded, and then go with local retention".into());
-    }
-    if after.prometheus.shards < before.prometheus.shards {
-        losses.push("the recent samples of removed shards stay on their volumes, and are no longer queried".into());
-    }
-    losses
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use serde_json::{Value, json};
-
-    #[test]
-    fn only_a_shorter_retention_or_another_bucket_loses_data() {
-        let lost = |before: Value, after: Value| {
-            data_loss(
-                &validate::read(&json!({"storage": before})).unwrap(),
-                &validate::read(&json!({"storage": after})).unwrap(),
-            )
-        };
-        assert_eq!(lost(json!({}), json!({"retentionPeriod": "720h"})), ["samples older than 30d will be deleted"]);
-        assert!(lost(json!({"retentionPeriod": "1d"}), json!({})).is_empty());
-        assert!(lost(json!({"backend": "gcs", "gcs": {"bucketName": "old"}}), json!({}))[0].contains("gcs bucket old"));
     }
 }

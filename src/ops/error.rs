@@ -27,6 +27,8 @@ pub enum Error {
 impl Error {
     /// Clients compare with this text.
     pub const NO_CHANGES: &str = "no changes to apply";
+    /// The CLI looks for this start of a message.
+    pub const OTHER_NAMESPACE: &str = "this server doesn't run clusters in namespace";
 
     pub(super) fn not_installed(id: &ClusterId) -> Self {
         Self::NotFound(format!("cluster {id} is not installed"))

@@ -1,10 +1,14 @@
 //! Follows one object from selection to its targets, and stops at the first step that fails.
 
+mod candidates;
+mod drops;
 mod live;
 mod matching;
+mod targets;
 
 use serde_json::json;
 
+use self::candidates::Candidates;
 use super::{Error, Ops, Result};
 use crate::compile::{MonitorReport, MonitorState, Preview, Unselected};
 use crate::fault::Faults;
@@ -18,6 +22,14 @@ pub struct Step {
     pub detail: String,
     /// The likely fix. None when the step passed.
     pub fix: Option<String>,
+}
+
+/// What is known of an object before Prometheus is asked.
+struct Subject<'a> {
+    preview: &'a Preview,
+    /// As JSON.
+    spec: &'a str,
+    candidates: Candidates,
 }
 
 impl Step {
@@ -47,7 +59,7 @@ impl Ops {
         let preview = self.preview(id).await?;
         let absent = || Error::NotFound(format!("{} doesn't exist", clip(&monitor.to_string(), 400)));
         let object = self.mirror.catalog.get(&monitor).ok_or_else(absent)?;
-        let report = preview.report(monitor.clone()).ok_or_else(absent)?;
+        let mut report = preview.report(monitor.clone()).ok_or_else(absent)?;
         let selected = Step::passed("selected", format!("cluster {id} selects it"));
         let mut steps = match report.state {
             MonitorState::NotSelected(why) => {
@@ -66,13 +78,15 @@ impl Ops {
             }
         };
         let is_well = |steps: &[Step]| steps.iter().all(|step| step.fix.is_none());
+        let mut candidates = Candidates::default();
         if is_well(&steps)
             && let Some(discovery) = monitors::discovery(monitor.kind, &monitor.namespace, &object.source.spec)
         {
-            steps.extend(self.match_steps(&discovery).await?);
+            steps.extend(self.match_steps(&discovery, &mut candidates).await?);
         }
         if is_well(&steps) {
-            steps.extend(self.live_steps(&preview, &report).await);
+            let subject = Subject { preview: &preview, spec: &object.source.spec, candidates };
+            steps.extend(self.live_steps(&subject, &mut report).await);
         }
         Ok((report, steps))
     }

@@ -66,7 +66,8 @@ impl Installs {
     pub(super) fn watch(reader: Reader, namespace: &str) -> Self {
         let known = Arc::new(RwLock::new(None));
         let published = Arc::clone(&known);
-        let (mut follower, mut is_broken) = (Follower::new(kinds::MONITORING_CLUSTER, if_installed), false);
+        let query = Query::within(kinds::MONITORING_CLUSTER, namespace);
+        let (mut follower, mut is_broken) = (Follower::new(&query, if_installed), false);
         let handler = move |event: WatchEvent| {
             match event {
                 WatchEvent::Broken => is_broken = true,
@@ -76,7 +77,7 @@ impl Installs {
             follower.follow(event);
             *published.write() = if is_broken { None } else { follower.snapshot() };
         };
-        let task = tokio::spawn(watch(reader, Query::within(kinds::MONITORING_CLUSTER, namespace), handler));
+        let task = tokio::spawn(watch(reader, query, handler));
         Self { known, _watch: AbortOnDropHandle::new(task) }
     }
 

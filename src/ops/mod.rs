@@ -8,10 +8,11 @@ mod error;
 pub mod explain;
 pub mod gate;
 pub mod history;
-mod monitors;
+pub mod monitors;
 mod secrets;
 mod shared_reads;
 pub mod status;
+mod survey;
 mod uninstall;
 
 use std::collections::HashMap;
@@ -47,6 +48,8 @@ pub struct Ops {
     turns: [Mutex<()>; 16],
     /// Compiling every monitor takes memory, so few calls do it at once.
     compiles: Semaphore,
+    /// So does a reply with every target.
+    surveys: Mutex<()>,
     statuses: SharedReads<ClusterId, ClusterStatus, Error>,
 }
 
@@ -66,6 +69,7 @@ impl Ops {
             kube: kube.as_manager(labels::API_MANAGER),
             turns: Default::default(),
             compiles: Semaphore::new(2),
+            surveys: Mutex::default(),
             statuses: SharedReads::default(),
             mirror,
             default_name,
@@ -107,7 +111,9 @@ impl Ops {
             return Ok(());
         }
         Err(Error::Precondition(format!(
-            "this server doesn't run clusters in namespace {namespace}; start it with --namespace {namespace}"
+            "{} {namespace}. Name the namespace of a MonitoringCluster, or none for the default one. To run one there, \
+             start the server with --namespace {namespace}",
+            Error::OTHER_NAMESPACE
         )))
     }
 

@@ -1,24 +1,99 @@
 //! The state of each monitor and rule object. Any replica can tell: it compiles as the controller does, starting
-//! from the stored config.
+//! from the stored config, and then asks Prometheus.
 
+use std::collections::HashMap;
+use std::mem::discriminant;
+
+use super::survey::{Rule, Target};
 use super::{Error, Ops, Result};
-use crate::compile::{MonitorReport, Preview};
+use crate::compile::layout::{Destination, rule_file_name};
+use crate::compile::{MonitorReport, MonitorState, Preview};
+use crate::k8s::pod_client::PodError;
+use crate::mirror::monitors::MonitorId;
+use crate::model::clip;
 use crate::model::cluster::ClusterId;
 use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
 use crate::render::Stack;
+use crate::render::prometheus_config::CONFIG_DIRECTORY;
 use crate::validate;
 
+/// Up to this many jobs are asked for one by one, which spares a large Prometheus the list of all its targets.
+const FEW_JOBS: usize = 20;
+
+/// An empty part lets everything through.
+#[derive(Default)]
+pub struct Filter {
+    pub namespace: String,
+    pub states: Vec<MonitorState>,
+    pub only_unhealthy: bool,
+}
+
+/// What Prometheus says of one object. None is what it was not seen to say.
+#[derive(Debug, Default, PartialEq)]
+pub struct Health {
+    /// Those that are up, and all.
+    pub targets: Option<(usize, usize)>,
+    pub failing_rules: Option<Vec<String>>,
+    pub trouble: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub monitors: Vec<(MonitorReport, Health)>,
+    /// What could not be found out.
+    pub notes: Vec<String>,
+}
+
 impl Ops {
-    pub async fn monitors(&self, id: &ClusterId) -> Result<Vec<MonitorReport>> {
-        let _compiling = self.compiles.acquire().await;
+    pub async fn monitors(&self, id: &ClusterId, filter: &Filter) -> Result<Listing> {
+        let compiling = self.compiles.acquire().await;
         let preview = self.preview(id).await?;
-        Ok(self.mirror.catalog.ids().into_iter().filter_map(|monitor| preview.report(monitor)).collect())
+        let reports = Vec::from_iter(preview.reports().filter(|report| filter.takes(report)));
+        let (uid, spec) = (preview.stack().uid.to_owned(), preview.stack().spec.clone());
+        drop((preview, compiling));
+
+        let stack = Stack { id, uid: &uid, spec: &spec, environment: &self.mirror.environment };
+        let mut notes = Vec::new();
+        let mut note = |what: &str, why: PodError| notes.push(format!("{what} are unknown: {why}"));
+        let targets = self.targets_by_job(&stack, &reports).await.map_err(|why| note("targets", why)).ok();
+        let rules = self.rules_by_file(&stack, &reports).await.map_err(|why| note("failing rules", why)).ok();
+        let with_health = |report: MonitorReport| {
+            let health = Health::of(&report, targets.as_ref(), rules.as_ref());
+            (report, health)
+        };
+        let mut monitors = Vec::from_iter(reports.into_iter().map(with_health));
+        monitors.retain(|(report, health)| !filter.only_unhealthy || is_unhealthy(report, health));
+        Ok(Listing { monitors, notes })
     }
 
+    async fn targets_by_job(&self, stack: &Stack<'_>, reports: &[MonitorReport]) -> Survey<Target> {
+        let jobs = Vec::from_iter(reports.iter().flat_map(|report| &report.jobs).map(|job| Some(job.as_str())));
+        let mut by_job: HashMap<_, Vec<_>> = HashMap::new();
+        for job in if jobs.len() <= FEW_JOBS { jobs } else { vec![None] } {
+            let witnesses = self.witnesses(stack, |destination| !destination.is_ruler())?;
+            for target in self.targets(&witnesses, job).await? {
+                by_job.entry(target.scrape_pool.clone()).or_default().push(target);
+            }
+        }
+        Ok(by_job)
+    }
+
+    async fn rules_by_file(&self, stack: &Stack<'_>, reports: &[MonitorReport]) -> Survey<Rule> {
+        if reports.iter().all(|report| report.rules == 0) {
+            return Ok(HashMap::new());
+        }
+        self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, None).await
+    }
+
+    /// Under an invalid spec, delivery goes on with the last valid one, and so does this.
     pub(super) async fn preview(&self, id: &ClusterId) -> Result<Preview> {
         let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
-        let spec = validate::parse(resource.spec(), &self.mirror.environment)
-            .map_err(|faults| Error::Precondition(format!("the configuration of cluster {id} is invalid: {faults}")))?;
+        let spec = match validate::parse(resource.spec(), &self.mirror.environment) {
+            Ok(spec) => spec,
+            Err(faults) => self.running_spec(id, &resource).await?.ok_or_else(|| {
+                Error::Precondition(format!("the configuration of cluster {id} is invalid: {faults}"))
+            })?,
+        };
         if !spec.prometheus.enabled {
             return Err(Error::Precondition(format!(
                 "cluster {id} loads no monitors while prometheus.enabled is false"
@@ -28,5 +103,74 @@ impl Ops {
         let status = Status::of(&resource);
         let obstacle = status.condition(CONFIG_LOADED).filter(|condition| condition.reason == BLOCKED);
         Ok(Preview::of(&self.mirror, &stack).await?.behind(obstacle.map(|condition| condition.message.clone())))
+    }
+}
+
+type Survey<T> = std::result::Result<HashMap<String, Vec<T>>, PodError>;
+
+pub(super) fn rule_file_path(monitor: &MonitorId) -> String {
+    format!("{CONFIG_DIRECTORY}/{}", rule_file_name(monitor))
+}
+
+impl Filter {
+    fn takes(&self, report: &MonitorReport) -> bool {
+        let has_state = |state: &MonitorState| discriminant(state) == discriminant(&report.state);
+        (self.namespace.is_empty() || *report.id.namespace == self.namespace)
+            && (self.states.is_empty() || self.states.iter().any(has_state))
+    }
+}
+
+fn is_unhealthy(report: &MonitorReport, health: &Health) -> bool {
+    let is_faulty = matches!(report.state, MonitorState::Stale | MonitorState::Rejected);
+    is_faulty || !report.warnings.is_empty() || health.trouble.is_some()
+}
+
+impl Health {
+    fn of(
+        report: &MonitorReport,
+        targets: Option<&HashMap<String, Vec<Target>>>,
+        rules: Option<&HashMap<String, Vec<Rule>>>,
+    ) -> Self {
+        if let Some(by_job) = targets.filter(|_| !report.jobs.is_empty()) {
+            return Self::of_targets(&Vec::from_iter(report.jobs.iter().filter_map(|job| by_job.get(job)).flatten()));
+        }
+        let Some(by_file) = rules.filter(|_| report.rules > 0) else { return Self::default() };
+        match by_file.get(&rule_file_path(&report.id)) {
+            Some(rules) => Self::of_rules(rules),
+            None => Self { trouble: Some("its rules are not loaded yet".into()), ..Self::default() },
+        }
+    }
+
+    fn of_targets(targets: &[&Target]) -> Self {
+        let count = |is: fn(&Target) -> bool| targets.iter().filter(|target| is(target)).count();
+        let trouble = match (targets.len(), count(Target::is_down)) {
+            (0, _) => Some("it has no targets".to_owned()),
+            (_, 0) => None,
+            (total, down) => Some(format!("{down} of {total} targets are down")),
+        };
+        Self { targets: Some((count(Target::is_up), targets.len())), failing_rules: None, trouble }
+    }
+
+    fn of_rules(rules: &[Rule]) -> Self {
+        let failing = Vec::from_iter(rules.iter().filter(|rule| rule.is_failing()).map(|rule| clip(&rule.name, 100)));
+        let trouble = (!failing.is_empty()).then(|| format!("failing rules: {}", clip(&failing.join(", "), 300)));
+        Self { targets: None, failing_rules: Some(failing), trouble }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_that_was_not_scraped_yet_is_neither_up_nor_trouble() {
+        let health = |states: &[&str]| {
+            let targets = Vec::from_iter(states.iter().map(|it| Target { health: (*it).into(), ..Target::default() }));
+            let Health { targets, trouble, .. } = Health::of_targets(&Vec::from_iter(&targets));
+            (targets.unwrap(), trouble.unwrap_or_default())
+        };
+        assert_eq!(health(&["up", "unknown"]), ((1, 2), String::new()));
+        assert_eq!(health(&["up", "down"]), ((1, 2), "1 of 2 targets are down".into()));
+        assert_eq!(health(&[]), ((0, 0), "it has no targets".into()));
     }
 }

@@ -11,7 +11,7 @@ use crate::k8s::Query;
 use crate::mirror::store;
 use crate::model::cluster::ClusterId;
 use crate::model::object::{Object, text};
-use crate::model::status::{MONITORS_VALID, READY, State, Status, Truth};
+use crate::model::status::{INVALID_SPEC, MONITORS_VALID, READY, State, Status, Truth};
 use crate::model::{kinds, labels};
 
 /// Opni's CLI polls every 500 ms until it has seen Updating, and only then waits for Installed.
@@ -117,7 +117,7 @@ impl Ops {
 fn problems(status: &Status) -> Vec<String> {
     let failing = |kind| status.condition(kind).filter(|condition| condition.status == Truth::False);
     let halted =
-        failing(READY).filter(|ready| ["Forbidden", "InvalidSpec", "Retrying", "Suspended"].contains(&&*ready.reason));
+        failing(READY).filter(|ready| ["Forbidden", INVALID_SPEC, "Retrying", "Suspended"].contains(&&*ready.reason));
     let components = status.components.iter().filter(|component| !component.message.is_empty());
     let components = components.map(|component| format!("{}: {}", component.name, component.message));
     let message = |condition: &crate::model::status::Condition| condition.message.clone();

@@ -9,6 +9,7 @@ use crate::model::status::Problem;
 use crate::model::{Data, kinds};
 use crate::render::Stack;
 use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest};
+use crate::render::alertmanager::{CONFIG_DIRECTORY, files};
 
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
     let mut config = ConfigCopy::default();
@@ -16,7 +17,16 @@ pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft
     let mut lack = None;
     if !name.is_empty() {
         match mirror.references.secret(namespace, name, &mut draft.guards.references).await? {
-            Some(files) if files.contains_key(MAIN_FILE) => config.want(stack, &files),
+            Some(data) if data.contains_key(MAIN_FILE) => {
+                config.want(stack, &files::relocated(&data));
+                draft.problems.extend(files::missing(&data, &foreign_mounts(mirror, stack)).into_iter().map(
+                    |missing| {
+                        let problem = if missing.is_certain { Problem::stalled } else { Problem::notice };
+                        let message = format!("{MAIN_FILE} of Secret {namespace}/{name}: {}", missing.message);
+                        problem(Component::Alertmanager.name(), "FileMissing", message)
+                    },
+                ));
+            }
             Some(_) => lack = Some(format!("has no key {MAIN_FILE}")),
             None => lack = Some("does not exist".to_owned()),
         }
@@ -31,6 +41,16 @@ pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft
     config.refusal = copy.and_then(|copy| stored_refusal(stack, &config, &copy));
     draft.inputs.alertmanager = config;
     Ok(())
+}
+
+fn foreign_mounts(mirror: &Mirror, stack: &Stack) -> Vec<String> {
+    let name = Component::Alertmanager.name();
+    let pods = mirror.store.pods_of(stack.id, &stack.id.child(kinds::STATEFUL_SET, name));
+    pods.iter()
+        .flat_map(|pod| pod.mount_paths(name))
+        .filter(|path| *path != CONFIG_DIRECTORY)
+        .map(String::from)
+        .collect()
 }
 
 /// Outside a trial the copy has the same files, so either Secret can repair the other.

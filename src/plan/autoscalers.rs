@@ -31,7 +31,10 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Re
             scaler: mirror.store.get(&survey.scaler_key(entry)),
         };
         match survey.decide(entry, &surroundings) {
-            Verdict::Frozen(problem) => draft.freeze(problem),
+            Verdict::Frozen(problem) => {
+                draft.inputs.is_query_unscaled |= survey.leaves_query_unscaled(entry);
+                draft.freeze(problem);
+            }
             Verdict::LeftOut(problems) => draft.problems.extend(problems),
             Verdict::Cleared(login, problems) => {
                 draft.problems.extend(problems);

@@ -12,6 +12,7 @@ use crate::monitors::{Reference, ReferenceKind};
 use crate::render::Stack;
 use crate::render::grafana::user_dashboards::{LABEL, Packer};
 use crate::render::grafana::{ADMIN_SECRET, PASSWORD_KEY};
+use crate::syntax::text;
 
 const NAME: &str = Component::Grafana.name();
 
@@ -40,8 +41,8 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Re
 /// The stored password, which a user may have changed, or a new one. A cached read could undo such a change.
 async fn password(mirror: &Mirror, stack: &Stack<'_>) -> Result<Vec<u8>> {
     let secret = mirror.reader.get(&stack.id.child(kinds::SECRET, ADMIN_SECRET)).await?;
-    match secret.and_then(|secret| secret.data().remove(PASSWORD_KEY)) {
-        Some(stored) if !stored.is_empty() => Ok(stored),
+    match secret.and_then(|secret| secret.data().remove(PASSWORD_KEY)).map(|stored| text::value(&stored)) {
+        Some(stored) if !stored.is_empty() => Ok(stored.into_bytes()),
         _ => Ok(random::hex(32)?.into_bytes()),
     }
 }

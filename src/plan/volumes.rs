@@ -1,10 +1,9 @@
 //! What the claims that exist mean for a plan.
 
-use std::sync::Arc;
-
 use super::draft::Draft;
+use crate::k8s::Result;
 use crate::mirror::Mirror;
-use crate::mirror::store::{self, Live, Store};
+use crate::mirror::store::{self, Store};
 use crate::model::claim::bytes;
 use crate::model::component::Component;
 use crate::model::object::{Key, Object, text};
@@ -26,13 +25,20 @@ pub fn pod_keys(set: &Key, replicas: u64) -> Vec<Key> {
     (0..replicas).map(|ordinal| Key::new(kinds::POD, &set.namespace, &format!("{}-{ordinal}", set.name))).collect()
 }
 
-pub(super) fn gather(mirror: &Mirror, stack: &Stack, draft: &mut Draft) {
-    let mut claims: Vec<Arc<Live>> = Vec::new();
+pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
+    let mut rooms = Vec::new();
     for shard in 0..stack.spec.prometheus.shards {
         let pods = pod_keys(&stack.id.child(kinds::STATEFUL_SET, &shard_suffix(shard)), stack.spec.replicas().into());
-        claims.extend(pods.iter().filter_map(|pod| mirror.store.get(&claim_of(pod))));
+        for key in pods.iter().map(claim_of) {
+            rooms.extend(match mirror.store.get(&key) {
+                Some(claim) => Some(room(&claim)),
+                // One that someone made ahead, as for samples from elsewhere, lacks our labels and is not watched.
+                None => mirror.reader.get(&key).await?.map(|claim| room(&claim)),
+            });
+        }
     }
-    draft.inputs.smallest_volume = claims.iter().map(|claim| room(claim)).min();
+    draft.inputs.smallest_volume = rooms.into_iter().min();
+    Ok(())
 }
 
 /// A volume may be larger than its claim asks, or still growing to that.

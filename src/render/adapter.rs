@@ -75,12 +75,17 @@ impl Request {
     }
 }
 
+/// One finite number, or no series. The adapter and older KEDAs would read NaN as no load.
+pub(super) fn finite_or_missing(query: &str) -> String {
+    // The newline ends a comment.
+    let number = if promql::is_scalar(query) { format!("{query}\n") } else { format!("scalar({query}\n)") };
+    format!("vector({number}) > -Inf < +Inf")
+}
+
 /// Serves a whole query as a metric of `namespace`. The adapter offers a metric only for series that it has listed,
 /// and finds the object's name in a label of the result. `up` and its `job` label serve for both.
 pub(super) fn metric_rule(metric: &str, namespace: &str, query: &str) -> Value {
-    // Anything but one series becomes NaN. The adapter would read that as no load, so the comparisons drop it.
-    let number = if promql::is_scalar(query) { format!("{query}\n") } else { format!("scalar({query}\n)") };
-    let labelled = format!(r#"label_replace(vector({number}) > -Inf < +Inf, "job", "{namespace}", "", "")"#);
+    let labelled = format!(r#"label_replace({}, "job", "{namespace}", "", "")"#, finite_or_missing(query));
     json!({
         "seriesQuery": r#"up{job!=""}"#,
         "resources": {"overrides": {"job": {"resource": "namespace"}}},

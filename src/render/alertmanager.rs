@@ -1,6 +1,7 @@
 //! The managed Alertmanager.
 
 pub mod copy;
+pub mod files;
 
 use serde_json::{Value, json};
 
@@ -17,18 +18,19 @@ const NAME: &str = ALERTMANAGER.name();
 const WEB: Port = Port::ALERTMANAGER;
 const MESH_PORT: u16 = 9094;
 const CLUSTERED_REPLICAS: u32 = 3;
-const CONFIG_DIRECTORY: &str = "/etc/alertmanager";
+pub const PEER_FLAG: &str = "--cluster.peer=";
+pub const CONFIG_DIRECTORY: &str = "/etc/alertmanager";
 const DATA_DIRECTORY: &str = "/alertmanager";
 const VOLUME_SIZE: &str = "1Gi";
 
-pub fn render(stack: &Stack, config: &ConfigCopy) -> Vec<Object> {
+pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool) -> Vec<Object> {
     let pod = stack
         .pod(ALERTMANAGER)
         .spread()
         .container(container(stack))
         .volume(json!({"name": "config", "secret": {"secretName": stack.id.child_name(COPY)}}));
     let budget = stack.disruption_budget(ALERTMANAGER, NAME, &pod);
-    let replicas = if stack.spec.is_highly_available() { CLUSTERED_REPLICAS } else { 1 };
+    let replicas = if stack.spec.is_highly_available() && !is_alone { CLUSTERED_REPLICAS } else { 1 };
     let web = service_port(WEB);
     let mesh = |name, protocol| json!({"name": name, "port": MESH_PORT, "targetPort": name, "protocol": protocol});
 
@@ -78,6 +80,6 @@ fn arguments(stack: &Stack) -> Vec<String> {
         "--cluster.reconnect-timeout=5m".to_owned(),
     ]);
     let (set, peers) = (stack.id.child_name(NAME), stack.host(&pods_suffix(ALERTMANAGER)));
-    arguments.extend((0..CLUSTERED_REPLICAS).map(|index| format!("--cluster.peer={set}-{index}.{peers}:{MESH_PORT}")));
+    arguments.extend((0..CLUSTERED_REPLICAS).map(|index| format!("{PEER_FLAG}{set}-{index}.{peers}:{MESH_PORT}")));
     arguments
 }

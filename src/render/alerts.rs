@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::stack::Stack;
+use crate::model::spec::Spec;
 
 struct Alert {
     name: &'static str,
@@ -53,9 +54,12 @@ const STACK: &[Alert] = &[
         name: "RemoteWriteBehind",
         severity: "warning",
         pending: "15m",
-        expr: "prometheus_remote_storage_highest_timestamp_in_seconds - ignoring (remote_name, url) group_right () \
-               prometheus_remote_storage_queue_highest_sent_timestamp_seconds > 300",
-        summary: "Remote write {{ $labels.remote_name }} of {{ $labels.pod }} is over five minutes behind.",
+        // A refused sample counts as sent. A write that filters everything out has sent none, and has none pending.
+        expr: "increase(prometheus_remote_storage_samples_failed_total[5m]) > 0 \
+               or (time() - prometheus_remote_storage_queue_highest_sent_timestamp_seconds > 300 \
+               and prometheus_remote_storage_samples_pending > 0)",
+        summary: "Remote write {{ $labels.remote_name }} of {{ $labels.pod }} loses samples, or is over five minutes \
+                  behind. Run narthex status.",
     },
     Alert {
         name: "AlertDeliveryFailing",
@@ -145,10 +149,15 @@ pub fn names() -> Vec<&'static str> {
     STACK.iter().chain(CLUSTER).map(|alert| alert.name).collect()
 }
 
+pub fn enabled_names(spec: &Spec) -> Vec<&'static str> {
+    let settings = &spec.alerting.default_alerts;
+    names().into_iter().filter(|name| settings.enabled && !settings.disabled.iter().any(|off| off == name)).collect()
+}
+
 /// The spec of a PrometheusRule, or None when every alert is switched off.
 pub fn default_alerts(stack: &Stack) -> Option<Value> {
-    let settings = &stack.spec.alerting.default_alerts;
-    let is_on = |alert: &&Alert| settings.enabled && !settings.disabled.iter().any(|name| name == alert.name);
+    let enabled = enabled_names(stack.spec);
+    let is_on = |alert: &&Alert| enabled.contains(&alert.name);
     let rule = |alert: &Alert| {
         json!({
             "alert": alert.name,

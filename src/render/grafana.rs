@@ -11,6 +11,7 @@ use super::stack::Stack;
 use crate::model::component::{Component, Port, Program};
 use crate::model::object::{Object, encode_data};
 use crate::model::{Data, StringMap, kinds};
+use crate::syntax::version::Version;
 use crate::syntax::yaml;
 
 pub const ADMIN_SECRET: &str = "grafana-admin";
@@ -24,6 +25,9 @@ const PROVIDERS: &str = "grafana-providers";
 const OWN_DASHBOARDS: &str = "grafana-own-dashboards";
 const OWN_DIRECTORY: &str = "/etc/dashboards/narthex";
 const USER_DIRECTORY: &str = "/etc/dashboards/user";
+/// From this release the Prometheus data source is a plugin. Updating it at start unloads it, and then fails on the
+/// read-only image.
+const PLUGIN_DATA_SOURCES: Version = Version::new(13, 2, 0);
 
 #[derive(Clone, Default)]
 pub struct GrafanaInputs {
@@ -125,6 +129,9 @@ fn environment(stack: &Stack) -> Vec<Value> {
         json!({"name": "GF_ANALYTICS_REPORTING_ENABLED", "value": "false"}),
         json!({"name": "GF_ANALYTICS_CHECK_FOR_UPDATES", "value": "false"}),
     ];
+    if stack.environment.version(Program::Grafana, stack.spec).is_none_or(|version| version >= PLUGIN_DATA_SOURCES) {
+        variables.push(json!({"name": "GF_PLUGINS_PREINSTALL_AUTO_UPDATE", "value": "false"}));
+    }
     if !settings.hostname.is_empty() {
         let scheme = if settings.tls_secret.is_empty() { "http" } else { "https" };
         variables.push(json!({"name": "GF_SERVER_ROOT_URL", "value": format!("{scheme}://{}/", settings.hostname)}));

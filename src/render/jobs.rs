@@ -7,9 +7,8 @@ use super::stack::Stack;
 use super::thanos::common::SIDECAR;
 use crate::model::component::{Component, Port, Scrape};
 use crate::model::{StringMap, labels};
+use crate::monitors::SERVICE_ACCOUNT_DIRECTORY as ACCOUNT;
 use crate::monitors::relabel::{self, keep_meta, set};
-
-const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 pub fn built_in(stack: &Stack) -> Vec<Value> {
     let scrape = &stack.spec.prometheus.scrape;

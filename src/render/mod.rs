@@ -27,6 +27,7 @@ use std::collections::BTreeMap;
 
 pub use self::objects::DATA_VOLUME;
 pub use self::pod::HOSTNAME;
+pub use self::prometheus::size_limit;
 pub use self::stack::{Stack, shard_suffix};
 use crate::model::autoscaler::Login;
 use crate::model::component::Component;
@@ -43,7 +44,11 @@ pub struct Inputs {
     pub placements: BTreeMap<String, exporter::Placements>,
     /// The autoscalers that may be written, each with its source's credentials.
     pub scalers: BTreeMap<String, Login>,
+    /// An entry names Thanos Query, but no scaler of it exists or can be made.
+    pub is_query_unscaled: bool,
     pub alertmanager: alertmanager::copy::ConfigCopy,
+    /// Further replicas wait until the first one can hand them its silences.
+    pub is_alertmanager_alone: bool,
     pub grafana: grafana::GrafanaInputs,
 }
 
@@ -58,11 +63,11 @@ fn objects_of(component: Component, stack: &Stack, inputs: &Inputs) -> Vec<Objec
         Component::NodeExporter => node_exporter::render(stack),
         Component::Exporter => exporter::render(stack, &inputs.placements),
         Component::Autoscaler => autoscaler::render(stack, &inputs.scalers),
-        Component::ThanosQuery => thanos::query::render(stack),
+        Component::ThanosQuery => thanos::query::render(stack, inputs.is_query_unscaled),
         Component::ThanosStore => thanos::bucket_readers::store(stack, &inputs.credentials),
         Component::ThanosCompactor => thanos::bucket_readers::compactor(stack, &inputs.credentials),
         Component::ThanosRuler => thanos::ruler::render(stack, &inputs.credentials),
-        Component::Alertmanager => alertmanager::render(stack, &inputs.alertmanager),
+        Component::Alertmanager => alertmanager::render(stack, &inputs.alertmanager, inputs.is_alertmanager_alone),
         Component::Grafana => grafana::render(stack, &inputs.grafana),
         Component::KubeStateMetrics => kube_state_metrics::render(stack),
     }

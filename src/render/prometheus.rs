@@ -13,7 +13,9 @@ use crate::model::credentials::Credentials;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
 use crate::model::{kinds, labels};
+use crate::monitors;
 use crate::syntax::duration;
+use crate::syntax::version::Version;
 
 const PROMETHEUS: Component = Component::Prometheus;
 const WEB: Port = Port::PROMETHEUS;
@@ -23,7 +25,8 @@ const LIMITS: &str = "prometheus-limits";
 const RETAINED_PERCENT: u64 = 80;
 
 pub fn render(stack: &Stack, credentials: &Credentials, smallest_volume: Option<u64>) -> Vec<Object> {
-    let mut objects = Vec::from(stack.account_with_rules(PROMETHEUS, rules(stack.spec)));
+    let version = stack.environment.prometheus_version(stack.spec);
+    let mut objects = Vec::from(stack.account_with_rules(PROMETHEUS, rules(stack.spec, version)));
     objects.push(limits(stack, smallest_volume));
     if stack.spec.uses_object_storage() {
         objects.push(bucket::secret(stack, credentials));
@@ -52,13 +55,20 @@ fn services(stack: &Stack) -> [Object; 2] {
 }
 
 /// What service discovery reads, and the metrics endpoints of the API server and the kubelets.
-pub fn rules(spec: &Spec) -> Vec<Value> {
+pub fn rules(spec: &Spec, version: Version) -> Vec<Value> {
     let watch = &["list", "watch"];
     let mut rules = vec![
         rule("", &["endpoints", "nodes", "pods", "services"], watch),
         rule("discovery.k8s.io", &["endpointslices"], watch),
         rule("networking.k8s.io", &["ingresses"], watch),
     ];
+    // For `attachMetadata`. Without these, a job that asks for it finds no target at all.
+    if version >= monitors::NAMESPACE_METADATA {
+        rules.push(rule("", &["namespaces"], watch));
+    }
+    if version >= monitors::OWNER_METADATA && !spec.prometheus.additional_scrape_configs_secret.is_empty() {
+        rules.extend([rule("apps", &["replicasets"], watch), rule("batch", &["jobs"], watch)]);
+    }
     // Monitors with file access may scrape these too, with Prometheus's token.
     let monitors = !spec.monitors.selectors.is_empty() || !spec.prometheus.additional_scrape_configs_secret.is_empty();
     let scrape = &spec.prometheus.scrape;
@@ -71,11 +81,16 @@ pub fn rules(spec: &Spec) -> Vec<Value> {
     rules
 }
 
+/// How much of a volume Prometheus fills before it deletes its oldest samples.
+pub fn size_limit(volume_bytes: u64) -> u64 {
+    ((volume_bytes >> 20) * RETAINED_PERCENT / 100) << 20
+}
+
 /// The size limit reaches its flag through the environment, so that growing a volume restarts nothing. It follows
 /// the volumes as they are, which may differ from what the spec asks.
 fn limits(stack: &Stack, smallest_volume: Option<u64>) -> Object {
     let bytes = smallest_volume.unwrap_or(stack.spec.storage.volume_bytes());
-    let megabytes = (bytes >> 20) * RETAINED_PERCENT / 100;
+    let megabytes = size_limit(bytes) >> 20;
     stack.object(kinds::CONFIG_MAP, PROMETHEUS, LIMITS, json!({"data": {"retentionSize": format!("{megabytes}MB")}}))
 }
 
@@ -125,6 +140,8 @@ fn arguments(stack: &Stack) -> Vec<String> {
         // With a size limit set, Prometheus's default of 15 days no longer applies.
         "--storage.tsdb.retention.size=$(RETENTION_SIZE)".to_owned(),
     ];
+    let features = monitors::feature_flags(&stack.spec.prometheus.remote_write);
+    arguments.extend(features.iter().map(|feature| format!("--enable-feature={feature}")));
     if let Some(period) = storage.retention() {
         arguments.push(format!("--storage.tsdb.retention.time={}", duration::format(period)));
     }

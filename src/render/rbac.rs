@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::objects::rule;
 use super::prometheus;
+use crate::model::component::OLDEST_PROMETHEUS;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object};
 use crate::model::spec::Spec;
@@ -23,6 +24,8 @@ pub fn cluster_rules() -> Vec<Value> {
         rule("apiextensions.k8s.io", &["customresourcedefinitions"], &["get", "list", "watch", "create"]),
         named(rule("apiextensions.k8s.io", &["customresourcedefinitions"], &["patch"]), &own_definitions),
         rule(monitors::GROUP, &monitors, READ),
+        // Only to say that they are not used.
+        rule(monitors::GROUP, &[kinds::ALERTMANAGER_CONFIG.plural], &["list", "watch"]),
         // Monitors name Secrets and ConfigMaps in their own namespaces.
         rule("", &["configmaps", "namespaces", "nodes", "secrets"], READ),
         rule("", &["events"], &["create"]),
@@ -34,7 +37,8 @@ pub fn cluster_rules() -> Vec<Value> {
         rule("authentication.k8s.io", &["tokenreviews"], &["create"]),
         rule("authorization.k8s.io", &["subjectaccessreviews"], &["create"]),
     ];
-    rules.extend(prometheus::rules(&Spec::default()));
+    // What a later Prometheus needs on top is among the other rules.
+    rules.extend(prometheus::rules(&Spec::default(), OLDEST_PROMETHEUS));
     rules.extend(super::kube_state_metrics::rules());
     rules
 }

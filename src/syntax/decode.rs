@@ -1,12 +1,17 @@
 //! JSON to typed values, with faults by field path.
 
+mod shape;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
+use super::spelling;
 use crate::fault::Faults;
 
 const MAX_TYPE_FAULTS: usize = 10;
+/// Finding the nearest name takes time, and nobody reads more faults than these.
+const MAX_SUGGESTIONS: usize = 100;
 
 /// Decodes `value`, found at `path`. Null means absent. No fault quotes a value, which may be a secret.
 ///
@@ -24,8 +29,13 @@ fn decode_owned<T: DeserializeOwned>(mut value: Value, path: &str) -> Result<T, 
     let mut removed = Vec::new();
     // Serde stops at a type error, so remove the field and go again to find the others.
     loop {
-        let mut unknown = Vec::new();
-        let mut note = |field: serde_ignored::Path| unknown.push(ignored_path(path, &field));
+        let mut unknown = Faults::default();
+        let mut note = |field: serde_ignored::Path| {
+            let (mut steps, is_early) = (steps_to(&field), unknown.iter().nth(MAX_SUGGESTIONS).is_none());
+            let name = steps.pop().flatten().unwrap_or_default();
+            let known = if is_early { shape::fields_at::<T>(&steps) } else { &[] };
+            unknown.add(ignored_path(path, &field), spelling::unknown_field(&name, known.iter().copied()));
+        };
         let error = match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&value, &mut note)) {
             Ok(decoded) => return with_unknown(faults, unknown).or(decoded),
             Err(error) => error,
@@ -57,11 +67,19 @@ pub fn join(parent: &str, field: &str) -> String {
     if parent.is_empty() { field.to_owned() } else { format!("{parent}.{field}") }
 }
 
-pub const UNKNOWN: &str = "is unknown or not supported; check its spelling, or remove it";
-
-fn with_unknown(mut faults: Faults, unknown: Vec<String>) -> Faults {
-    unknown.into_iter().for_each(|path| faults.add(path, UNKNOWN));
+fn with_unknown(mut faults: Faults, unknown: Faults) -> Faults {
+    faults.extend(unknown);
     faults
+}
+
+fn steps_to(path: &serde_ignored::Path) -> Vec<shape::Step> {
+    use serde_ignored::Path;
+    match path {
+        Path::Root => Vec::new(),
+        Path::Seq { parent, .. } => [steps_to(parent), vec![None]].concat(),
+        Path::Map { parent, key } => [steps_to(parent), vec![Some(key.clone())]].concat(),
+        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => steps_to(parent),
+    }
 }
 
 fn drop_nulls(value: &mut Value) {
@@ -105,8 +123,8 @@ fn plain_words(message: &str) -> String {
     let Some((found, expected)) = message.rsplit_once(", expected ") else {
         return if message.starts_with("data did not match") { "has the wrong type".into() } else { message.into() };
     };
-    if found.starts_with("unknown field") {
-        return UNKNOWN.into();
+    if let Some(name) = found.strip_prefix("unknown field ") {
+        return spelling::unknown_field(name.trim_matches('`'), expected.split('`').skip(1).step_by(2));
     }
     let expected = match expected {
         "a boolean" => "true or false",
@@ -164,11 +182,10 @@ mod tests {
         let value = json!({"count": "hunter2", "items": [{"name": 5, "nmae": 1}], "zone": {}});
         assert_eq!(
             decode::<Sample>(&value, "spec").unwrap_err().to_string(),
-            format!(
-                "spec.count: must be a whole number from 0 to 4294967295, not a string; \
-                 spec.items[0].name: must be a string; put the value in quotes; \
-                 spec.items[0].nmae: {UNKNOWN}; spec.zone: {UNKNOWN}"
-            )
+            "spec.count: must be a whole number from 0 to 4294967295, not a string; \
+             spec.items[0].name: must be a string; put the value in quotes; \
+             spec.items[0].nmae: is unknown; did you mean name?; \
+             spec.zone: is unknown; check its spelling and its place, or remove it"
         );
     }
 }

@@ -1,5 +1,6 @@
 //! Checks PromQL's grammar and types as Prometheus does when it loads a rule, without building a tree.
 
+mod durations;
 mod functions;
 mod lexer;
 mod parser;
@@ -8,7 +9,7 @@ mod tally;
 use std::fmt;
 
 use super::cost::Cost;
-use super::version::Version;
+use super::version::{PAST_KNOWN, Version};
 
 const MAX_BYTES: usize = 128 << 10;
 
@@ -18,6 +19,8 @@ enum Type {
     Vector,
     Range,
     Text,
+    /// What a function gives that is newer than our table.
+    Unknown,
 }
 
 impl fmt::Display for Type {
@@ -27,6 +30,7 @@ impl fmt::Display for Type {
             Self::Vector => "an instant vector",
             Self::Range => "a range vector",
             Self::Text => "a string",
+            Self::Unknown => "a value",
         })
     }
 }
@@ -55,7 +59,7 @@ pub fn measure(expr: &str, version: Version) -> Result<Measured, String> {
 }
 
 pub fn is_scalar(expr: &str) -> bool {
-    matches!(read(expr, Version::new(u32::MAX, 0, 0)), Ok((Type::Scalar, _)))
+    matches!(read(expr, PAST_KNOWN), Ok((Type::Scalar, _)))
 }
 
 fn read(expr: &str, version: Version) -> Result<(Type, Measured), String> {
@@ -106,6 +110,37 @@ mod tests {
             let error = check(expr, VERSION).unwrap_err();
             assert!(error.contains(message), "{error}");
         }
+    }
+
+    #[test]
+    fn each_version_takes_what_it_made_stable() {
+        for (expr, minor) in [
+            ("rate(x[5m * 2])", 14),
+            ("max_over_time(x[(1h + 30m) / 2 : max_of(step(), 1m)] offset -(range() ^ 1))", 14),
+            ("x offset step() + 1", 14),
+            ("first_over_time(x[5m])", 14),
+            ("x </ 5 >/ ignoring (a) y", 11),
+        ] {
+            let error = check(expr, Version::new(3, minor - 1, 9)).unwrap_err();
+            assert!(error.contains(&format!("Prometheus 3.{minor}.0")), "{error}");
+            assert_eq!(check(expr, Version::new(3, minor, 0)), Ok(()), "{expr}");
+        }
+        for expr in ["x[5m / 0]", "x[5m % (0)]", "x[-5m]", "x[(0)]", "x[5m *]", "x[y]", "x[step():]", "x </ bool 1"] {
+            assert!(check(expr, Version::new(3, 14, 0)).is_err(), "{expr}");
+        }
+    }
+
+    #[test]
+    fn a_newer_prometheus_may_have_any_function() {
+        for expr in [
+            "sum(fresh_over_time(x[5m], 'a')) > 1",
+            "topk(max_of(1, 2), x) and limitk by (a) (1, x)",
+            "rate(fresh(x)[5m:]) * -fresh() > fresh()",
+        ] {
+            assert!(check(expr, Version::new(3, 14, 9)).is_err(), "{expr}");
+            assert_eq!(check(expr, PAST_KNOWN), Ok(()), "{expr}");
+        }
+        assert!(check("fresh(rate(x))", PAST_KNOWN).is_err());
     }
 
     fn cost(expr: &str) -> Cost {

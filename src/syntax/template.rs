@@ -17,10 +17,17 @@ const MAX_DEPTH: usize = 50;
 /// Prometheus gives the alert's own template a name with this prefix.
 const OWN_PREFIX: &str = "__alert_";
 
+#[derive(Debug, Default, PartialEq)]
+pub struct Measured {
+    pub cost: Cost,
+    /// Prometheus loads such a template, and puts an error's text in its place each time that it runs.
+    pub absent_field: Option<String>,
+}
+
 /// Accepts what Prometheus `version` parses, whatever it costs.
-pub fn measure(text: &str, version: Version) -> Result<Cost, String> {
+pub fn measure(text: &str, version: Version) -> Result<Measured, String> {
     if !text.contains("{{") {
-        return Ok(Cost::default());
+        return Ok(Measured::default());
     }
     if text.len() > MAX_BYTES {
         return Err(format!("the template is longer than {} KiB; shorten it", MAX_BYTES >> 10));
@@ -40,11 +47,11 @@ pub fn measure(text: &str, version: Version) -> Result<Cost, String> {
     checker.finish()
 }
 
-/// The cost of a template that needn't be valid for Prometheus to load it. Go may still run one that we can't read.
-pub fn cost_of_unchecked(text: &str, version: Version) -> Cost {
+/// For a template that needn't be valid for Prometheus to load it. Go may still run one that we can't read.
+pub fn measure_unchecked(text: &str, version: Version) -> Measured {
     measure(text, version).unwrap_or_else(|problem| {
         let could_loop = text.contains("range") || text.contains("template");
-        Cost { excess: could_loop.then_some(problem), ..Cost::default() }
+        Measured { cost: Cost { excess: could_loop.then_some(problem), ..Cost::default() }, absent_field: None }
     })
 }
 
@@ -55,11 +62,11 @@ mod tests {
     const VERSION: Version = Version::new(3, 5, 3);
 
     fn check(text: &str, version: Version) -> Result<(), String> {
-        measure(text, version)?.excess.map_or(Ok(()), Err)
+        measure(text, version)?.cost.excess.map_or(Ok(()), Err)
     }
 
     fn excess(text: &str) -> String {
-        measure(text, VERSION).unwrap().excess.expect(text)
+        measure(text, VERSION).unwrap().cost.excess.expect(text)
     }
 
     #[test]
@@ -92,6 +99,29 @@ mod tests {
             assert!(error.contains(message), "{error}");
         }
         assert_eq!(check("{{ now }}", Version::new(3, 13, 2)), Ok(()));
+        assert_eq!(check("{{ shout $value }}", crate::syntax::version::PAST_KNOWN), Ok(()));
+    }
+
+    #[test]
+    fn only_a_field_of_the_alert_itself_must_exist() {
+        let absent = |text| measure(text, VERSION).unwrap().absent_field;
+        for (text, message) in [
+            ("{{ .Values.level }}", r#"no field ".Values"; that is Helm's"#),
+            ("{{ .CommonLabels.job }}", "only Alertmanager's templates"),
+            ("{{ .shelf }}", "$labels.shelf"),
+            ("{{ range query `a` }}{{ $.labels.a }}{{ end }}", "it has .Labels."),
+            ("{{ with query `a` }}{{ else }}{{ printf `%s` (.Host) }}{{ end }}", ".Host"),
+            ("{{ if 1 }}{{ with . }}{{ .Host }}{{ end }}{{ end }}", ".Host"),
+        ] {
+            assert!(absent(text).expect(text).contains(message), "{text}");
+        }
+        for text in [
+            "{{ .Labels.a }}{{ .ExternalLabels.b }}{{ $.ExternalURL }}{{ .Value.Count }}{{ $labels.c }}",
+            "{{ range query `a` }}{{ .Labels.a }}{{ .Other }}{{ end }}{{ with $labels }}{{ .shelf }}{{ end }}",
+            "{{ define `a` }}{{ .shelf }}{{ $.shelf }}{{ end }}{{ (query `a` | first).Labels.b }}",
+        ] {
+            assert_eq!(absent(text), None, "{text}");
+        }
     }
 
     #[test]
@@ -157,14 +187,14 @@ mod tests {
             "{{ with 1073741824 }}{{ . }}{{ end }}{{ range . }}{{ end }}{{ range -9000000 }}{{ end }}",
             "{{ define `a` }}a{{ end }}{{ template `a` }}{{ template `a` }}",
         ] {
-            let cost = measure(text, VERSION).unwrap();
+            let cost = measure(text, VERSION).unwrap().cost;
             assert!(cost.excess.is_none() && (1..1000).contains(&cost.template_steps), "{text}: {cost:?}");
         }
     }
 
     #[test]
     fn an_unchecked_template_may_be_invalid_unless_it_could_loop() {
-        assert_eq!(cost_of_unchecked("{{ shout }}", VERSION), Cost::default());
-        assert!(cost_of_unchecked("{{ 1i }}{{ range 9000000000 }}{{ end }}", VERSION).excess.is_some());
+        assert_eq!(measure_unchecked("{{ shout }}", VERSION), Measured::default());
+        assert!(measure_unchecked("{{ 1i }}{{ range 9000000000 }}{{ end }}", VERSION).cost.excess.is_some());
     }
 }

@@ -11,6 +11,11 @@ pub struct Version {
     pub patch: u32,
 }
 
+/// The newest Prometheus whose functions and fields the checkers know.
+pub const NEWEST_KNOWN: Version = Version::new(3, 14, 0);
+/// Stands for any later one.
+pub const PAST_KNOWN: Version = Version::new(NEWEST_KNOWN.major, NEWEST_KNOWN.minor + 1, 0);
+
 impl Version {
     pub const fn new(major: u32, minor: u32, patch: u32) -> Self {
         Self { major, minor, patch }

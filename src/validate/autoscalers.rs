@@ -8,13 +8,11 @@ use crate::model::autoscaler::{Autoscaler, Login, ScalerKind};
 use crate::model::environment::Environment;
 use crate::model::spec::Spec;
 use crate::monitors::check_authorities;
-use crate::syntax::version::Version;
+use crate::syntax::version::{NEWEST_KNOWN, Version};
 use crate::syntax::{names, promql};
 
 /// Kubernetes keeps counts and percentages in an int32.
 const LARGEST: u32 = i32::MAX.unsigned_abs();
-/// Another Prometheus may be of any version.
-const NEWEST: Version = Version::new(u32::MAX, 0, 0);
 
 pub fn check(spec: &Spec, environment: &Environment, faults: &mut Faults) {
     entry_names("autoscalers", spec.autoscalers.iter().map(|entry| entry.name.as_str()), faults);
@@ -24,9 +22,25 @@ pub fn check(spec: &Spec, environment: &Environment, faults: &mut Faults) {
         if let Some(first) = spec.autoscalers[..index].iter().position(|other| other.target == entry.target) {
             faults.add(format!("{path}.target"), format!("autoscalers[{first}] already scales it; keep one entry"));
         }
-        let version = if entry.source.url.is_empty() { environment.prometheus_version(spec) } else { NEWEST };
+        let own = environment.prometheus_version(spec);
+        // Another Prometheus may be of any version.
+        let version = if entry.source.url.is_empty() { own } else { own.max(NEWEST_KNOWN) };
         query(&path, entry, version, faults);
     }
+}
+
+/// The queries that Prometheus could read, and Thanos Query can't.
+pub fn too_new_for_thanos(spec: &Spec, environment: &Environment) -> Faults {
+    let mut faults = Faults::default();
+    for (index, entry) in spec.autoscalers.iter().enumerate() {
+        let check = |version| promql::check(&entry.query, version);
+        if spec.uses_thanos() && entry.source.url.is_empty() && check(environment.prometheus_version(spec)).is_ok() {
+            let explain = |problem| format!("{problem} (Thanos Query answers it, and is built on that)");
+            let result = check(environment.prometheus_in_thanos(spec)).map_err(explain);
+            faults.check(format!("autoscalers[{index}].query"), result);
+        }
+    }
+    faults
 }
 
 fn scaling(path: &str, entry: &Autoscaler, faults: &mut Faults) {

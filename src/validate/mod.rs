@@ -5,6 +5,7 @@ mod components;
 mod exporters;
 mod size;
 mod storage;
+mod unsupported;
 mod workload;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use serde_json::Value;
 pub use self::autoscalers::login;
 pub use self::size::check_roughly as rough_size;
 pub use self::storage::credentials;
+pub use self::unsupported::advice as unsupported;
 use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
 use crate::model::environment::Environment;
@@ -28,7 +30,11 @@ const MAX_SHARDS: u32 = 64;
 
 /// Reads a spec without judging its values.
 pub fn read(json: &Value) -> Result<Spec, Faults> {
-    let mut spec: Spec = if json.is_null() { Spec::default() } else { decode(json, "")? };
+    let mut spec: Spec = if json.is_null() {
+        Spec::default()
+    } else {
+        decode(json, "").map_err(|faults| faults.reworded(unsupported))?
+    };
     spec.normalise();
     Ok(spec)
 }
@@ -38,6 +44,13 @@ pub fn parse(json: &Value, environment: &Environment) -> Result<Spec, Faults> {
     size::check(json)?;
     let spec = read(json)?;
     check(&spec, environment).or(spec)
+}
+
+/// Faults that an earlier release let through. They refuse a change, but a stored spec that has one is carried out.
+pub fn stricter(spec: &Spec, environment: &Environment) -> Faults {
+    let mut faults = storage::bucket_name(&spec.storage);
+    faults.extend(autoscalers::too_new_for_thanos(spec, environment));
+    faults
 }
 
 pub fn cluster_id(id: &ClusterId) -> Result<(), Faults> {
@@ -87,7 +100,8 @@ fn prometheus(spec: &Spec, environment: &Environment, faults: &mut Faults) {
     let secret = &prometheus.additional_scrape_configs_secret;
     optional("prometheus.additionalScrapeConfigsSecret", secret, names::dns_subdomain, faults);
     let home = environment.home();
-    let context = Policy::new(home, spec, environment).context(home, &Unchecked);
+    let policy = Policy::new(home, spec, environment);
+    let context = policy.context(home, &Unchecked);
     if let Err(found) = monitors::remote_write(&prometheus.remote_write, REMOTE_WRITE, home, &context) {
         faults.extend(found);
     }
@@ -174,6 +188,30 @@ mod tests {
     fn unknown_fields_are_named_inside_embedded_types_too() {
         let paths = faulty_paths(json!({"prometheus": {"resources": {"limit": {}}}, "storgae": {}}));
         assert_eq!(paths, ["prometheus.resources.limit", "storgae"]);
+    }
+
+    #[test]
+    fn a_misspelt_field_gets_the_nearest_name_and_an_unsupported_one_is_called_that() {
+        let spec = json!({"storage": {"retention": "1d"}, "alerting": {"externalUrl": "", "resources": {"limit": {}}}});
+        let faults = read(&spec).unwrap_err().to_string();
+        assert!(faults.contains("storage.retention: is unknown; did you mean retentionPeriod?"), "{faults}");
+        assert!(faults.contains("limit: is unknown; did you mean limits?"), "{faults}");
+        assert!(faults.contains("alerting.externalUrl: is not supported"), "{faults}");
+    }
+
+    #[test]
+    fn a_stricter_check_refuses_without_making_a_stored_spec_invalid() {
+        let environment = Environment::default();
+        let stricter = |spec: Value| stricter(&parse(&spec, &environment).unwrap(), &environment).to_string();
+        let entry =
+            json!({"name": "a", "target": {"name": "a"}, "query": "sum(first_over_time(x[5m]))", "threshold": "1"});
+        let faults = stricter(json!({"prometheus": {"version": "3.14.0", "shards": 2}, "autoscalers": [entry]}));
+        assert!(faults.starts_with("autoscalers[0].query: ") && faults.contains("Thanos Query"), "{faults}");
+        for name in ["s3://metrics", "metrics/shop", "metrics "] {
+            let spec = json!({"storage": {"backend": "s3", "s3": {"endpoint": "s3.test", "bucketName": name}}});
+            let faults = stricter(spec);
+            assert!(faults.starts_with("storage.s3.bucketName: must be the bare name"), "{faults}");
+        }
     }
 
     #[test]

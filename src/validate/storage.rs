@@ -9,7 +9,7 @@ use super::{optional, required};
 use crate::fault::Faults;
 use crate::model::StringMap;
 use crate::model::credentials::Credentials;
-use crate::model::storage::{Azure, BACKENDS, Backend, Http, S3, Storage, Swift};
+use crate::model::storage::{Azure, BACKENDS, BARE_NAME, Backend, Http, S3, Storage, Swift};
 use crate::syntax::{duration, names, size};
 
 const SHORTEST_RETENTION: Duration = Duration::from_secs(2 * 3600);
@@ -48,6 +48,21 @@ pub fn check(storage: &Storage, faults: &mut Faults) {
         let message =
             format!("has no effect while storage.backend is {selected}; remove it, or set the backend to {unused}");
         faults.add(format!("storage.{unused}"), message);
+    }
+}
+
+pub fn bucket_name(storage: &Storage) -> Faults {
+    let (path, name) = match storage.backend {
+        Backend::S3 => ("storage.s3.bucketName", &storage.s3.bucket_name),
+        Backend::Gcs => ("storage.gcs.bucketName", &storage.gcs.bucket_name),
+        Backend::Azure => ("storage.azure.containerName", &storage.azure.container_name),
+        // A Swift container may be called nearly anything.
+        Backend::Swift | Backend::Filesystem | Backend::Unknown(_) => return Faults::default(),
+    };
+    if name.contains(|c: char| c == '/' || c.is_whitespace()) {
+        Faults::one(path, BARE_NAME)
+    } else {
+        Faults::default()
     }
 }
 

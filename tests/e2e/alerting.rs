@@ -6,6 +6,8 @@ use crate::support::*;
 tests! {
     an_ha_pair_notifies_once_also_with_a_replica_killed,
     a_bad_config_never_stays_and_alerting_runs_alone,
+    files_are_found_where_prometheus_operator_has_them_or_named,
+    new_replicas_have_the_silences_before_they_notify,
 }
 
 /// It sends at once, and would send a duplicate as a notification of its own.
@@ -30,6 +32,28 @@ pub fn raise(alertmanager: &Endpoint, name: &str) {
     let (headers, body) =
         ([("Content-Type", "application/json")], json!([{"labels": {"alertname": name}}]).to_string());
     eventually("Alertmanager", || alertmanager.request("POST", "/api/v2/alerts", &headers, &body)?.into_result());
+}
+
+fn alertmanager_api(w: &World, method: &str, path: &str, body: &str) -> Value {
+    let (alertmanager, headers) = (w.pod("main-alertmanager-0", 9093), [("Content-Type", "application/json")]);
+    let reply =
+        eventually(path, || alertmanager.request(method, &format!("/api/v2/{path}"), &headers, body)?.into_result());
+    serde_json::from_str(&reply).unwrap()
+}
+
+pub fn silence(w: &World, alert: &str) {
+    let silence = json!({
+        "matchers": [{"name": "alertname", "value": alert, "isRegex": false}],
+        "startsAt": "2020-01-01T00:00:00Z",
+        "endsAt": "2100-01-01T00:00:00Z",
+        "createdBy": "e2e",
+        "comment": "maintenance",
+    });
+    alertmanager_api(w, "POST", "silences", &silence.to_string());
+}
+
+pub fn silences(w: &World) -> Value {
+    alertmanager_api(w, "GET", "silences", "")
 }
 
 fn an_ha_pair_notifies_once_also_with_a_replica_killed() {
@@ -149,4 +173,52 @@ fn a_bad_config_never_stays_and_alerting_runs_alone() {
         left
     };
     eventually_eq("what is left", ["persistentvolumeclaim/data-main-alertmanager-0"], left);
+}
+
+fn files_are_found_where_prometheus_operator_has_them_or_named() {
+    let (w, receiver) = (World::new(), Receiver::answering(|_| (200, "ok".into())));
+    let s = w.serve();
+    let store = |receiver: Value| {
+        let config = json!({
+            "templates": ["/etc/alertmanager/config/*.tmpl"],
+            "route": {"receiver": "chat", "group_by": ["..."], "group_wait": "1s"},
+            "receivers": [receiver],
+        });
+        let template = r#"{{ define "floor.text" }}Look at {{ .CommonLabels.alertname }}{{ end }}"#;
+        w.secret("routes", json!({"alertmanager.yaml": config.to_string(), "floor.tmpl": template}));
+    };
+    let chat =
+        json!({"api_url": receiver.url("/chat"), "channel": "floor", "text": r#"{{ template "floor.text" . }}"#});
+    store(json!({"name": "chat", "slack_configs": [chat]}));
+    s.configure(json!({"prometheus": {"enabled": false}, "alerting": {"enabled": true, "configSecret": "routes"}}));
+    s.wait_condition("Ready", "True", "");
+    raise(&w.service("main-alertmanager", 9093), "Bell");
+    let message = eventually("the message", || receiver.requests().pop());
+    assert_eq!(message.json()["attachments"][0]["text"], "Look at Bell");
+
+    store(json!({"name": "chat", "webhook_configs": [{"url_file": "/etc/alertmanager/secrets/hook/url"}]}));
+    let condition = s.wait_condition("AlertmanagerReady", "False", "FileMissing");
+    assert_contains(&condition["message"], "/etc/alertmanager/secrets/hook/url");
+}
+
+fn new_replicas_have_the_silences_before_they_notify() {
+    let (w, receiver) = (World::new(), Receiver::start());
+    let s = w.serve();
+    w.secret("routes", json!({"alertmanager.yaml": routes(&receiver, "/hook")}));
+    s.configure(json!({"prometheus": {"enabled": false}, "alerting": {"enabled": true, "configSecret": "routes"}}));
+    s.wait_condition("Ready", "True", "");
+    silence(&w, "Silenced");
+
+    s.configure(json!({"mode": "HighlyAvailable"}));
+    s.wait_condition("AlertmanagerReady", "False", "SharingSilences");
+    // Prometheus too sends to a replica as soon as it answers.
+    for pod in ["main-alertmanager-1", "main-alertmanager-2"] {
+        raise(&w.pod(pod, 9093), "Silenced");
+    }
+    raise(&w.pod("main-alertmanager-2", 9093), "Heard");
+    eventually("a notification", || non_empty(notified(&receiver, "Heard")));
+    assert_eq!(notified(&receiver, "Silenced"), []);
+    for pod in ["main-alertmanager-1", "main-alertmanager-2"] {
+        assert_contains(w.pod(pod, 9093).get("/api/v2/silences").unwrap(), "Silenced");
+    }
 }

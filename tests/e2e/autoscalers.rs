@@ -152,7 +152,7 @@ fn every_switch_leaves_exactly_the_right_objects() {
     let expect = |kind: &str| {
         let (kinds, parts): (&[&str], _) = match kind {
             "hpav2" => (&[HPA, "secret"], 8),
-            "keda" => (&["scaledobject", "triggerauthentication"], 0),
+            "keda" => (&["secret", "scaledobject", "triggerauthentication"], 0),
             _ => (&[], 0),
         };
         eventually_eq(kind, kinds.iter().map(|kind| format!("{kind}/{WEB}")).collect::<Vec<_>>(), objects);
@@ -169,13 +169,14 @@ fn every_switch_leaves_exactly_the_right_objects() {
     expect("keda");
     let scaled = w.get("scaledobject", WEB);
     let metadata = json!({
-        "serverAddress": "https://metrics.example.test", "query": "sum(load)", "threshold": "0.5",
-        "ignoreNullValues": "false", "authModes": "bearer",
+        "serverAddress": "https://metrics.example.test", "query": "vector(scalar(sum(load)\n)) > -Inf < +Inf",
+        "threshold": "0.5", "ignoreNullValues": "false", "authModes": "bearer",
     });
     assert_eq!(scaled["spec"]["triggers"][0]["metadata"], metadata);
     assert_eq!((&scaled["spec"]["minReplicaCount"], &scaled["spec"]["maxReplicaCount"]), (&json!(3), &json!(6)));
     let references = w.get("triggerauthentication", WEB)["spec"]["secretTargetRef"].take();
-    assert_eq!(references, json!([{"parameter": "bearerToken", "name": "login", "key": "token"}]));
+    assert_eq!(references, json!([{"parameter": "bearerToken", "name": WEB, "key": "token"}]));
+    assert_eq!(decoded(&w.get("secret", WEB), "token"), "hunter2-token");
 
     // An HPA shaped like KEDA's, with our labels. The finalizer makes it slow to go.
     let theirs = format!("keda-hpa-{WEB}");

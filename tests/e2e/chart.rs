@@ -14,6 +14,7 @@ use crate::support::*;
 tests! {
     the_chart_does_the_main_job_and_leaves_only_volumes,
     kubernetes_decides_who_may_call,
+    the_grpcurl_example_of_the_docs_works,
     uninstalling_takes_the_metrics_adapter_too: exclusive,
     values_are_checked_and_a_mirror_replaces_every_registry,
 }
@@ -46,6 +47,27 @@ fn the_chart_does_the_main_job_and_leaves_only_volumes() {
     r.uninstall();
     assert_eq!(inventory(&w), claims);
     eventually_eq("what remains", claims, || r.remains());
+}
+
+fn the_grpcurl_example_of_the_docs_works() {
+    let w = World::new();
+    let r = Release::install(&w, json!({"cluster": {"create": true, "spec": {"suspend": true}}}));
+    let example = include_str!("../../docs/api.md").split("```").nth(1).unwrap().trim_start_matches("sh");
+    let port = free_address().rsplit(':').next().unwrap().to_owned();
+    let replacements = [
+        ("narthex-", format!("{}-", w.ns)),
+        (" monitoring", format!(" {}", w.ns)),
+        ("service/narthex 11090 &", format!("service/{} {port}:11090 >log &\ntrap 'kill $!' EXIT", w.ns)),
+        ("\nTOKEN=", "\nuntil grep -qs Forwarding log; do sleep 0.2; done\nTOKEN=".into()),
+        ("localhost:11090", format!("localhost:{port}")),
+    ];
+    let script = replacements.iter().fold(example.to_owned(), |script, (from, to)| script.replace(from, to));
+    let directory = tempfile::tempdir().unwrap();
+    let mut shell = Command::new("bash");
+    shell.args(["-ec", &script]).current_dir(&directory);
+    run_command(shell.env("KUBECONFIG", testbed::state().unwrap().join("kubeconfig")), "").success();
+    assert_eq!(w.get("monitoringcluster", "main")["spec"]["storage"]["retentionPeriod"], "30d");
+    r.uninstall();
 }
 
 fn the_other_replica_finishes_a_predicted_rollout(w: &World, r: &Release, token: &str) {
@@ -139,7 +161,7 @@ fn uninstalling_takes_the_metrics_adapter_too() {
     workload_to_scale(&w);
     let scaler = json!({"name": "web", "target": {"name": "web"}, "query": "sum(up)", "threshold": "1"});
     let spec = quiet(&w, json!({"autoscalers": [scaler]}));
-    let r = Release::install(&w, json!({"replicas": 1, "cluster": {"create": true, "spec": spec}}));
+    let r = Release::install(&w, json!({"cluster": {"create": true, "spec": spec}}));
     eventually("the APIService", || r.remains().iter().any(|name| name.starts_with("apiservice/")));
     r.assert_nothing_was_forbidden();
 

@@ -9,6 +9,8 @@ use crate::support::*;
 tests! {
     check_reads_files_as_people_save_them: offline,
     check_names_each_fault_and_quotes_no_secret: offline,
+    check_gives_the_right_advice: offline,
+    check_takes_what_prometheus_operator_takes: offline,
     the_examples_are_valid: offline,
     an_empty_file_for_a_field_is_warned_of: offline,
     a_file_past_a_limit_is_refused_by_its_name: offline,
@@ -21,6 +23,11 @@ fn check(input: &str) -> Output {
     run_command(narthex_command().args(["check", "-"]), input)
 }
 
+fn cluster(spec: Value) -> Value {
+    let metadata = json!({"name": "main", "namespace": "ops"});
+    json!({"apiVersion": "narthex.dev/v1beta1", "kind": "MonitoringCluster", "metadata": metadata, "spec": spec})
+}
+
 fn check_reads_files_as_people_save_them() {
     let (rule, web) = (recording("a", "vector(1)"), service_monitor("web", "web", json!({"port": "metrics"})));
     let list = json!({"apiVersion": "v1", "kind": "List", "items": [rule, {"apiVersion": "v1", "kind": "Service"}]});
@@ -29,7 +36,6 @@ fn check_reads_files_as_people_save_them() {
 }
 
 fn check_names_each_fault_and_quotes_no_secret() {
-    let cluster = |spec: Value| json!({"apiVersion": "narthex.dev/v1beta1", "kind": "MonitoringCluster", "metadata": {"name": "main", "namespace": "ops"}, "spec": spec});
     let mut unindented = recording("flat", "vector(1)");
     unindented["groups"] = unindented["spec"].take()["groups"].take();
     let output = check(
@@ -54,6 +60,51 @@ fn check_names_each_fault_and_quotes_no_secret() {
     assert_contains(check(&monitor("ServiceMonitors", "web", json!({})).to_string()).stdout, "kind: is not a kind of");
     assert_contains(check("").success(), "it is empty");
     assert_contains(narthex(&["check", "absent.yaml"]).stdout, "can't read absent.yaml");
+}
+
+fn check_gives_the_right_advice() {
+    let with_s3 = |mut s3: Value| {
+        let given = s3.as_object_mut().unwrap();
+        given.entry("endpoint").or_insert(json!("store.example.test"));
+        given.entry("bucketName").or_insert(json!("metrics"));
+        cluster(json!({"storage": {"backend": "s3", "s3": s3}}))
+    };
+    let jobs = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "jobs"}, "stringData": {"a": "- {job_name: a, schem: http}"}});
+    let rule = json!({"alert": "Low", "expr": "up", "annotations": {"summary": "{{ .shelf }} is empty"}});
+    let ca_file = json!({"tlsConfig": {"caFile": "/etc/prometheus/secrets/a/ca.pem"}});
+    for (objects, advice) in [
+        (service_monitor("a", "a", ca_file), "use tlsConfig.ca.secret"),
+        (service_monitor("a", "a", json!({"intervall": "5s"})), "did you mean interval?"),
+        (monitor("PrometheusRule", "a", json!({"groups": [{"name": "a", "rules": [rule]}]})), "shelf"),
+        (json!([cluster(json!({"prometheus": {"additionalScrapeConfigsSecret": "jobs"}})), jobs]), "mean scheme?"),
+        (cluster(json!({"alerting": {"externalUrl": "https://a.test"}})), "externalUrl: is not supported"),
+        (with_s3(json!({"http": {"caSecret": "ca"}})), "caSecret: is not supported"),
+        (with_s3(json!({"prefix": "shop"})), "prefix: is not supported"),
+        (with_s3(json!({"bucketLookupType": "path"})), "bucketLookupType: is not supported"),
+        (with_s3(json!({"endpoint": "https://store.example.test/"})), "storage.s3.endpoint: "),
+        (with_s3(json!({"bucketName": "metrics/shop"})), "bucketName: must be the bare name"),
+    ] {
+        let output = check(&objects.to_string());
+        assert_contains(&output.stdout, advice);
+        assert_eq!(output.code, 1, "{advice}");
+    }
+}
+
+/// Only `check` may see these remote writes. Prometheus would ask a cloud for an identity.
+fn check_takes_what_prometheus_operator_takes() {
+    let identity = json!({"clientId": "00000000-0000-4000-8000-000000000001"});
+    let role = json!({"region": "eu-west-1", "roleArn": "arn:aws:iam::000000000000:role/writer", "externalId": "shop"});
+    let writes = json!([
+        {"url": "https://a.example.test", "azureAd": {"cloud": "AzurePublic", "managedIdentity": identity}},
+        {"url": "https://b.example.test", "queueConfig": {"maxRetries": 4}},
+        {"url": "https://c.example.test", "sigv4": role},
+    ]);
+    let mut web = service_monitor("web", "web", json!({"bearerTokenSecret": {"name": "", "key": "token"}}));
+    web["spec"]["namespaceSelector"] = json!({"any": true, "matchNames": ["*"]});
+    web["spec"]["targetLabels"] = json!([""]);
+    let newest = cluster(json!({"prometheus": {"version": "v3.14.0", "remoteWrite": writes}}));
+    let objects = json!([newest, web, recording("a", "rate(x[5m * 2])")]);
+    assert_contains(check(&objects.to_string()).success(), "3 valid, 0 invalid");
 }
 
 fn the_examples_are_valid() {

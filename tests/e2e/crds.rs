@@ -1,9 +1,10 @@
-//! Our CRDs while two releases run side by side.
+//! What our CRDs refuse, and how they fare while two releases run side by side.
 
 use crate::fixtures::*;
 use crate::support::*;
 
 tests! {
+    the_api_server_refuses_a_bad_duration_size_or_name,
     a_newer_crd_is_never_downgraded: exclusive,
     any_replica_restores_what_an_older_release_overwrites: exclusive,
 }
@@ -43,6 +44,32 @@ impl Drop for Crd {
 
 fn has_field(name: &str) -> bool {
     kube().get("customresourcedefinition", "", NAME).pointer(FIELDS).unwrap()[name].is_object()
+}
+
+fn the_api_server_refuses_a_bad_duration_size_or_name() {
+    let w = World::new();
+    let _s = w.serve();
+    let cluster = |spec: Value| json!({"apiVersion": "narthex.dev/v1beta1", "kind": "MonitoringCluster", "metadata": {"name": "main"}, "spec": spec});
+    for (spec, field, advice) in [
+        (json!({"storage": {"retentionPeriod": "30 days"}}), "storage.retentionPeriod", "such as 30s or 15d"),
+        (json!({"storage": {"volumeSize": "20 GB"}}), "storage.volumeSize", "such as 20Gi"),
+        (json!({"thanos": {"resources": {"limits": {"memory": "2GB"}}}}), "thanos.resources.limits.memory", "match"),
+        (
+            json!({"prometheus": {"remoteWrite": [{"remoteTimeout": "30"}]}}),
+            "prometheus.remoteWrite[0].remoteT",
+            "match",
+        ),
+        (json!({"alerting": {"configSecret": "My Routes"}}), "alerting.configSecret", "lower-case letters"),
+        (json!({"exporters": [{"name": "a.b"}]}), "exporters[0].name", "up to 63"),
+        (json!({"storage": {"s3": {"bucketName": "s3://metrics"}}}), "storage.s3.bucketName", "bare name"),
+    ] {
+        let refusal = w.try_apply(cluster(spec)).unwrap_err().to_string();
+        assert_contains(&refusal, &format!("spec.{field}"));
+        assert_contains(&refusal, advice);
+    }
+    let mut valid = suspended(json!({"retentionPeriod": "1d12h", "volumeSize": "1.5Ti"}));
+    valid["prometheus"] = json!({"resources": {"limits": {"cpu": 0.5, "memory": "2Gi"}, "requests": {"cpu": 1}}});
+    assert_eq!(w.apply(cluster(valid.clone()))[0]["spec"], valid);
 }
 
 fn a_newer_crd_is_never_downgraded() {

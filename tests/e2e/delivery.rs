@@ -123,7 +123,7 @@ fn a_firing_alert_outlives_restarts_a_refusal_and_an_invalid_spec() {
     s.restart();
     assert_contains(wait_verdict(&w, &s, "culprit"), "Prometheus refused");
 
-    w.patch("monitoringcluster", "main", json!({"spec": {"prometheus": {"scrapeInterval": "soon"}}}));
+    w.patch("monitoringcluster", "main", json!({"spec": {"prometheus": {"scrapeInterval": "0s"}}}));
     w.wait_condition("main", "Stalled", "True", "InvalidSpec");
     s.restart();
     w.apply(recording("later", "vector(1)"));

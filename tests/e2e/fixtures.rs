@@ -102,3 +102,22 @@ pub fn rejections(w: &World, name: &str) -> Vec<String> {
         .filter(|message| message.contains(&format!("{}/main", w.ns)))
         .collect()
 }
+
+/// What `narthex explain` prints for an object, once that holds `part`.
+#[track_caller]
+pub fn explained(s: &Server, object: &str, part: &str) -> String {
+    eventually(&format!("explain to say {part:?}"), || {
+        let text = s.cli(&["explain", object]).stdout;
+        if text.contains(part) { Ok(text) } else { Err(text) }
+    })
+}
+
+pub fn static_job(name: &str, target: impl ToString, mut more: Value) -> Value {
+    more["staticConfigs"] = json!([{"targets": [target.to_string()]}]);
+    monitor("ScrapeConfig", name, more)
+}
+
+/// A Service without a selector, labelled `app=NAME`.
+pub fn bare_service(name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "labels": {"app": name}}, "spec": spec})
+}

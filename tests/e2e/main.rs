@@ -19,18 +19,22 @@ mod environment;
 mod exporters;
 mod faults;
 mod grafana;
+mod health;
 mod isolation;
 mod kubernetes;
 mod lifecycle;
 mod monitors;
 mod object_storage;
 mod released;
+mod remote_write;
 mod repair;
 mod revisions;
 mod safe_changes;
 mod serving;
 mod shards;
+mod targets;
 mod upgrade;
+mod warnings;
 
 fn main() -> std::process::ExitCode {
     support::run(&[
@@ -46,6 +50,10 @@ fn main() -> std::process::ExitCode {
         autoscalers::TESTS,
         isolation::TESTS,
         monitors::TESTS,
+        health::TESTS,
+        remote_write::TESTS,
+        targets::TESTS,
+        warnings::TESTS,
         revisions::TESTS,
         safe_changes::TESTS,
         repair::TESTS,

@@ -42,9 +42,13 @@ fn a_block_is_uploaded_and_read_back_and_faults_are_named() {
     assert_contains(&s.wait_condition("Stalled", "True", "BucketMissing")["message"], "nowhere");
     s.install(spec("metrics", KEY));
     let query = w.service("main-thanos-query", 10902);
-    // Both replicas scrape both, and Query merges them.
-    eventually_eq("Prometheus's own targets", Ok(2.0), || query.value(r#"count(up{job="prometheus"})"#));
-    eventually_eq("Thanos's targets", Ok(7.0), || query.value(r#"sum(up{job=~"thanos-.+"})"#));
+    // Both replicas scrape both, and Query merges them. A replaced pod's last address lingers as another series.
+    eventually_eq("Prometheus's own targets", Ok(2.0), || {
+        query.value(r#"count(count by (pod, prometheus_replica) (up{job="prometheus"}))"#)
+    });
+    eventually_eq("Thanos's targets", Ok(1.0), || {
+        query.value(r#"count(count by (pod) (up{job=~"thanos-.+"} == 1)) >= bool 7"#)
+    });
 
     let then = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() - 6 * 3600;
     let in_prometheus = |script: &str| w.exec("main-prometheus-0", &["sh", "-ec", script]).success();

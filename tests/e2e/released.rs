@@ -26,6 +26,9 @@ const CHANGED_DEFAULTS: [&str; 1] = [
     r#"values.yaml.resources.requests.memory: was "64Mi", and is "384Mi""#,
 ];
 
+/// Kubernetes needs these to price a CEL rule. The validator of the last release refused what exceeds them.
+const CEL_BOUNDS: [&str; 2] = ["maxLength was null, and is 253", "maxItems was null, and is 256"];
+
 fn previous(args: &[&str]) -> String {
     run_command(isolated_command(&testbed::previous_binary()).args(args), "").success()
 }
@@ -45,6 +48,7 @@ fn every_released_crd_field_is_still_there() {
             None => breaks.push(format!("{}: is gone", old.name())),
         }
     }
+    breaks.retain(|found| !CEL_BOUNDS.iter().any(|bound| found.ends_with(bound)));
     assert_nothing_broke(&breaks);
 }
 

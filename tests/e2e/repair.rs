@@ -43,6 +43,10 @@ fn what_is_deleted_or_edited_is_put_back() {
         w.delete(kind, name);
         w.wait(kind, name, |now| now["metadata"]["uid"] != before["metadata"]["uid"]);
     }
+    let told = || Value::from(kube().events(&w.ns, "main")).to_string();
+    for undone in ["main-prometheus-limits was edited", "main-prometheus was deleted", "config-00 was edited"] {
+        eventually(undone, || Some(told()).filter(|told| told.contains(undone)).ok_or_else(told));
+    }
 
     w.patch("service", "main-prometheus", json!({"metadata": {"finalizers": ["example.test/hold"]}}));
     w.delete("service", "main-prometheus");

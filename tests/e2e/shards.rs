@@ -7,6 +7,7 @@ use crate::support::*;
 tests! {
     each_target_is_in_exactly_one_shard,
     rules_see_all_shards_and_a_removed_shard_returns: thanos,
+    an_autoscaler_gets_no_answer_while_a_shard_is_down: thanos,
 }
 
 const SHARDS: [&str; 3] = ["main-prometheus-0", "main-prometheus-shard-1-0", "main-prometheus-shard-2-0"];
@@ -96,4 +97,29 @@ fn rules_see_all_shards_and_a_removed_shard_returns() {
     eventually("the third shard's samples to go", || old_targets().is_ok_and(|count| count < 30.0));
     s.install(spec(3));
     eventually_eq("the old samples", Ok(30.0), old_targets);
+}
+
+fn an_autoscaler_gets_no_answer_while_a_shard_is_down() {
+    let w = World::new();
+    let s = w.serve();
+    monitors(&w);
+    let expr = r#"count(up{job="static"})"#;
+    let entry = json!({"name": "web", "type": "keda", "target": {"name": "web"}, "query": expr, "threshold": "1"});
+    s.configure(quiet(&w, json!({"prometheus": {"shards": 2}, "autoscalers": [entry]})));
+    let (shared, strict) = (w.service("main-thanos-query", 10902), w.service("main-thanos-query", 10912));
+    eventually_eq("every target", Ok(30.0), || strict.value(expr));
+
+    s.kill();
+    w.patch("statefulset", "main-prometheus-shard-1", json!({"spec": {"replicas": 0}}));
+    let is_whole_or_refused = || match strict.value(expr) {
+        Ok(count) if count < 30.0 => Err(format!("a partial count of {count}")),
+        _ => Ok(()),
+    };
+    eventually("dashboards to get a part", || {
+        is_whole_or_refused().unwrap();
+        shared.value(expr).is_ok_and(|count| count < 30.0)
+    });
+    consistently("no partial answer", 40, is_whole_or_refused);
+    s.restart();
+    eventually_eq("every target", Ok(30.0), || strict.value(expr));
 }

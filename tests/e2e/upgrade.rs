@@ -1,6 +1,6 @@
 //! What the last release stored opens whole, and its CLI still works. `PREVIOUS_BIN` is that release's binary.
 
-use crate::alerting::{notified, raise, routes};
+use crate::alerting::{notified, raise, routes, silence, silences};
 use crate::fixtures::*;
 use crate::isolation::{has_rule, misleading_version, too_new, wait_counts};
 use crate::support::*;
@@ -9,11 +9,16 @@ tests! {
     an_upgrade_restarts_nothing_and_keeps_samples_silences_and_last_good_versions: previous + exclusive,
     an_upgrade_does_not_retry_what_prometheus_refused: previous + exclusive,
     an_upgrade_keeps_the_spec_credentials_and_history: previous + exclusive,
+    what_a_stricter_check_would_refuse_keeps_running_and_is_reported: previous + exclusive,
     the_released_cli_works_against_this_server: previous,
 }
 
 const PROMETHEUS: &str = "main-prometheus-0";
 const ALERTMANAGER: &str = "main-alertmanager-0";
+
+// What was changed on purpose. docs/install.md tells those who upgrade.
+const CORRECTED_FILES: [&str; 2] = ["rules--narthex", "jobs-"];
+const NEW_PERMISSION: &str = "namespaces";
 
 fn previous_release(w: &World) -> Server<'_> {
     w.server().binary(&testbed::previous_binary()).start()
@@ -51,36 +56,19 @@ fn pods(w: &World) -> Vec<Value> {
 /// The content of each object, by `kind/name`.
 fn objects(w: &World) -> Vec<(String, Value)> {
     let describe = |(kind, mut object): (&str, Value)| {
-        // A start brings its own records and markers up to date. Every job and rule must stay as it is.
+        // A start brings its own records and markers up to date. Every other job and rule must stay as it is.
         if let Some(data) = object["data"].as_object_mut() {
             data.retain(|key, _| !key.starts_with("sources-") && !key.starts_with("rules--marker-"));
+            let corrected = data.iter_mut().filter(|(key, _)| CORRECTED_FILES.iter().any(|it| key.starts_with(it)));
+            corrected.for_each(|(_, content)| *content = Value::Null);
+        }
+        if let Some(rules) = object["rules"].as_array_mut() {
+            rules.retain(|rule| rule["resources"] != json!([NEW_PERMISSION]));
         }
         let content = json!([object["metadata"]["uid"], object["spec"], object["data"], object["rules"]]);
         (format!("{kind}/{}", object.name()), content)
     };
     labelled_objects(w).into_iter().map(describe).collect()
-}
-
-fn alertmanager_api(w: &World, method: &str, path: &str, body: &str) -> Value {
-    let (alertmanager, headers) = (w.pod(ALERTMANAGER, 9093), [("Content-Type", "application/json")]);
-    let reply =
-        eventually(path, || alertmanager.request(method, &format!("/api/v2/{path}"), &headers, body)?.into_result());
-    serde_json::from_str(&reply).unwrap()
-}
-
-fn silence(w: &World, alert: &str) {
-    let silence = json!({
-        "matchers": [{"name": "alertname", "value": alert, "isRegex": false}],
-        "startsAt": "2020-01-01T00:00:00Z",
-        "endsAt": "2100-01-01T00:00:00Z",
-        "createdBy": "e2e",
-        "comment": "made under the last release",
-    });
-    alertmanager_api(w, "POST", "silences", &silence.to_string());
-}
-
-fn silences(w: &World) -> Value {
-    alertmanager_api(w, "GET", "silences", "")
 }
 
 fn an_upgrade_restarts_nothing_and_keeps_samples_silences_and_last_good_versions() {
@@ -166,7 +154,7 @@ fn an_upgrade_does_not_retry_what_prometheus_refused() {
     w.apply(recording("later", "vector(4)"));
     w.prometheus().wait_for("bystander + edited + later == 7");
     assert_eq!(failed_loads(), failed_before, "Prometheus was sent a refused version again");
-    assert_eq!(monitors_after, monitors_before);
+    assert_holds(&monitors_after, &monitors_before, "monitors");
     wait_counts(&w, 2, 1, 1);
     assert_eq!(["bystander", "edited", "culprit"].map(|name| has_rule(&w, name)), [true, true, false]);
     assert_eq!(pods(&w), pods_before);
@@ -187,6 +175,42 @@ fn an_upgrade_keeps_the_spec_credentials_and_history() {
     assert_eq!(stored_secret(&w, "secretAccessKey"), "second");
     new.cli(&["rollback"]).success();
     assert_eq!(stored_secret(&w, "secretAccessKey"), "first");
+}
+
+fn what_a_stricter_check_would_refuse_keeps_running_and_is_reported() {
+    let w = World::new();
+    let old = previous_release(&w);
+    let stock = |expr: &str| {
+        let rule = json!({"alert": "StockLow", "expr": expr, "labels": {"severity": "{{ .Values.level }}"}});
+        monitor("PrometheusRule", "stock", json!({"groups": [{"name": "stock", "rules": [rule]}]}))
+    };
+    w.apply(stock("vector(1)"));
+    w.apply(service_monitor("etcd", "etcd", json!({"tlsConfig": {"caFile": "/etc/prometheus/secrets/etcd/ca"}})));
+    old.install(quiet(&w, json!({})));
+    wait_counts(&w, 2, 0, 0);
+    eventually("the released CRD", || {
+        kube().try_patch(
+            "monitoringcluster",
+            &w.ns,
+            "main",
+            json!({"spec": {"storage": {"retentionPeriod": "30 days"}}}),
+        )
+    });
+    old.wait_condition("Stalled", "True", "InvalidSpec");
+
+    old.terminate();
+    let new = w.serve();
+    // The resource that the new CRD would refuse can be read, and corrected.
+    assert_contains(new.cli(&["get"]).success(), "30 days");
+    new.cli(&["configure", "--retention", "30d", "--wait"]).success();
+    wait_counts(&w, 2, 0, 0);
+    eventually("the rule in the new pod", || has_rule(&w, "StockLow"));
+    let condition = new.wait_condition("MonitorsReady", "True", "Warning");
+    assert_eq!(condition["message"].text().matches("it keeps running, but would now be rejected").count(), 2);
+
+    // An edit is a new version, and gets the whole check.
+    w.apply(stock("vector(2)"));
+    wait_counts(&w, 1, 1, 0);
 }
 
 fn the_released_cli_works_against_this_server() {

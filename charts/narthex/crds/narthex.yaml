@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "1"
+    narthex.dev/schema-revision: "2"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -45,19 +45,32 @@ spec:
                     items:
                       properties:
                         name:
+                          maxLength: 253
                           type: string
+                          x-kubernetes-validations:
+                          - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
+                            rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                         namespace:
                           description: "Default: the cluster's namespace."
+                          maxLength: 253
                           type: string
+                          x-kubernetes-validations:
+                          - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
+                            rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                         pathPrefix:
                           type: string
                         port:
                           description: "The name of the Service's port."
+                          maxLength: 253
                           type: string
+                          x-kubernetes-validations:
+                          - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
+                            rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                         scheme:
                           description: "http (default) or https."
                           type: string
                       type: object
+                    maxItems: 256
                     type: array
                   annotations:
                     additionalProperties:
@@ -66,7 +79,11 @@ spec:
                     type: object
                   configSecret:
                     description: "A Secret with the key alertmanager.yaml. Its other keys are placed beside that file."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   defaultAlerts:
                     description: "Narthex's own alerts for the stack and the cluster."
                     properties:
@@ -92,14 +109,33 @@ spec:
                       type: string
                     type: object
                   priorityClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
                     description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   retention:
                     description: "How long Alertmanager keeps silences and its notification log. Default 120h."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   tolerations:
                     items:
                       type: object
@@ -125,7 +161,11 @@ spec:
                       minimum: 0
                       type: integer
                     name:
+                      maxLength: 253
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                     query:
                       description: "PromQL that gives one number: the load of the whole workload."
                       type: string
@@ -134,7 +174,11 @@ spec:
                       properties:
                         secret:
                           description: "A Secret with the keys token and ca.crt, or username and password."
+                          maxLength: 253
                           type: string
+                          x-kubernetes-validations:
+                          - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                            rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                         url:
                           type: string
                       type: object
@@ -145,7 +189,11 @@ spec:
                           description: "Deployment (default) or StatefulSet."
                           type: string
                         name:
+                          maxLength: 253
                           type: string
+                          x-kubernetes-validations:
+                          - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                            rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                       type: object
                     threshold:
                       description: "The share of the query's result that one replica should carry."
@@ -157,6 +205,7 @@ spec:
                       - keda
                       type: string
                   type: object
+                maxItems: 256
                 type: array
               exporters:
                 items:
@@ -238,7 +287,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     name:
+                      maxLength: 253
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                     nodeSelector:
                       additionalProperties:
                         type: string
@@ -251,7 +304,11 @@ spec:
                       minimum: 0
                       type: integer
                     priorityClassName:
+                      maxLength: 253
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                     relabelings:
                       description: "Target relabelings, as in a ServiceMonitor."
                       items:
@@ -260,17 +317,36 @@ spec:
                       type: array
                     resources:
                       description: "Requests and limits of the main container."
+                      properties:
+                        limits:
+                          additionalProperties:
+                            pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                        requests:
+                          additionalProperties:
+                            pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: object
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     scrapeInterval:
                       description: "Default: prometheus.scrapeInterval."
+                      maxLength: 253
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                        rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                     securityContext:
                       description: "The exporter container's security context. The default meets the restricted Pod Security level."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     serviceAccountName:
+                      maxLength: 253
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                     shareProcessNamespace:
                       type: boolean
                     sidecars:
@@ -297,6 +373,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                   type: object
+                maxItems: 256
                 type: array
               grafana:
                 properties:
@@ -312,7 +389,11 @@ spec:
                     description: "The host of Grafana's root URL and Ingress. Without it there is no Ingress."
                     type: string
                   ingressClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   labels:
                     additionalProperties:
                       type: string
@@ -323,14 +404,33 @@ spec:
                       type: string
                     type: object
                   priorityClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
                     description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   tlsSecret:
                     description: "A TLS Secret for the Ingress. With it the root URL is https."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   tolerations:
                     items:
                       type: object
@@ -343,7 +443,12 @@ spec:
               imagePullSecrets:
                 description: "Names of Secrets with which every pod pulls its images."
                 items:
+                  maxLength: 253
                   type: string
+                  x-kubernetes-validations:
+                  - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                    rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                maxItems: 256
                 type: array
               kubeStateMetrics:
                 properties:
@@ -365,9 +470,24 @@ spec:
                       type: string
                     type: object
                   priorityClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
                     description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   tolerations:
@@ -391,7 +511,12 @@ spec:
                   fileAccessNamespaces:
                     description: "Namespaces, besides the cluster's own, whose monitors may name files in the Prometheus pod."
                     items:
+                      maxLength: 253
                       type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
+                    maxItems: 256
                     type: array
                   namespaceSelector:
                     description: "Matches the labels of the object's namespace. The default is every namespace."
@@ -487,9 +612,24 @@ spec:
                     minimum: 0
                     type: integer
                   priorityClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
                     description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   tolerations:
@@ -505,7 +645,11 @@ spec:
                 properties:
                   additionalScrapeConfigsSecret:
                     description: "A Secret whose every key holds hand-written scrape configs."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   annotations:
                     additionalProperties:
                       type: string
@@ -528,15 +672,34 @@ spec:
                       type: string
                     type: object
                   priorityClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   remoteWrite:
                     description: "Entries in the shape of prometheus-operator's RemoteWriteSpec."
                     items:
+                      properties:
+                        remoteTimeout:
+                          pattern: "^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$"
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   resources:
                     description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   scrape:
@@ -556,7 +719,11 @@ spec:
                     type: object
                   scrapeInterval:
                     description: "The default interval of scrapes and of rule evaluation. Default 30s."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   shards:
                     description: "Targets are split by hash over this many Prometheus groups. Default 1."
                     minimum: 0
@@ -575,7 +742,11 @@ spec:
                   azure:
                     properties:
                       containerName:
+                        maxLength: 253
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the bare name, such as metrics, without a scheme, a folder or a space"
+                          rule: "self.matches('^([^/[:space:]]+)?$')"
                       endpoint:
                         description: "A DNS suffix. Default blob.core.windows.net."
                         type: string
@@ -583,9 +754,17 @@ spec:
                         description: "The bucket client's settings. Zero or absent means Thanos's default."
                         properties:
                           expectContinueTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           idleConnTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           insecureSkipVerify:
                             type: boolean
                           maxConnsPerHost:
@@ -595,9 +774,17 @@ spec:
                           maxIdleConnsPerHost:
                             type: integer
                           responseHeaderTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           tlsHandshakeTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                         type: object
                       maxRetries:
                         type: integer
@@ -628,7 +815,11 @@ spec:
                     type: string
                   credentialsSecret:
                     description: "A Secret whose keys are the backend's secret fields. The API writes one itself."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   filesystem:
                     properties:
                       directory:
@@ -638,7 +829,11 @@ spec:
                   gcs:
                     properties:
                       bucketName:
+                        maxLength: 253
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the bare name, such as metrics, without a scheme, a folder or a space"
+                          rule: "self.matches('^([^/[:space:]]+)?$')"
                       serviceAccount:
                         description: "For the API only. Use credentialsSecret."
                         type: string
@@ -648,13 +843,21 @@ spec:
                       rule: "!has(self.serviceAccount)"
                   retentionPeriod:
                     description: "At least 2h. Zero or absent means no time limit."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   s3:
                     properties:
                       accessKeyID:
                         type: string
                       bucketName:
+                        maxLength: 253
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be the bare name, such as metrics, without a scheme, a folder or a space"
+                          rule: "self.matches('^([^/[:space:]]+)?$')"
                       endpoint:
                         description: "A host with an optional port, and no scheme."
                         type: string
@@ -662,9 +865,17 @@ spec:
                         description: "The bucket client's settings. Zero or absent means Thanos's default."
                         properties:
                           expectContinueTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           idleConnTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           insecureSkipVerify:
                             type: boolean
                           maxConnsPerHost:
@@ -674,9 +885,17 @@ spec:
                           maxIdleConnsPerHost:
                             type: integer
                           responseHeaderTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           tlsHandshakeTimeout:
+                            maxLength: 253
                             type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                         type: object
                       insecure:
                         description: "Plain HTTP."
@@ -710,7 +929,11 @@ spec:
                       rule: "!has(self.secretAccessKey)"
                   storageClass:
                     description: "Default: the cluster's default StorageClass."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   swift:
                     properties:
                       authURL:
@@ -719,7 +942,11 @@ spec:
                         description: "0 detects the version."
                         type: integer
                       connectTimeout:
+                        maxLength: 253
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                          rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                       containerName:
                         type: string
                       domainID:
@@ -742,7 +969,11 @@ spec:
                       regionName:
                         type: string
                       requestTimeout:
+                        maxLength: 253
                         type: string
+                        x-kubernetes-validations:
+                        - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                          rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                       userDomainID:
                         type: string
                       userDomainName:
@@ -757,7 +988,11 @@ spec:
                       rule: "!has(self.password)"
                   volumeSize:
                     description: "The size of each Prometheus volume. It can grow but not shrink. Default 10Gi."
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a Kubernetes quantity, such as 20Gi"
+                      rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
                 type: object
               suspend:
                 description: "Pauses reconciling. What runs keeps running."
@@ -780,9 +1015,24 @@ spec:
                       type: string
                     type: object
                   priorityClassName:
+                    maxLength: 253
                     type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
                     description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   tolerations:
@@ -907,7 +1157,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "1"
+    narthex.dev/schema-revision: "2"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev

@@ -7,6 +7,7 @@ use crate::compile::{MonitorReport, MonitorState};
 use crate::model::status::State;
 use crate::ops::configure::Outcome;
 use crate::ops::explain::Step;
+use crate::ops::monitors::{Health, Listing};
 use crate::ops::status::ClusterStatus;
 
 impl From<ClusterStatus> for v1::ClusterStatus {
@@ -99,10 +100,28 @@ impl From<MonitorReport> for v1::Monitor {
             name: report.id.name.to_string(),
             state: state.into(),
             message: report.message,
-            jobs: report.jobs.len().try_into().unwrap_or(u32::MAX),
-            rules: report.rules.try_into().unwrap_or(u32::MAX),
+            jobs: count(report.jobs.len()),
+            rules: count(report.rules),
+            warnings: report.warnings,
+            ..Self::default()
         }
     }
+}
+
+impl From<Listing> for v1::ListMonitorsResponse {
+    fn from(listing: Listing) -> Self {
+        let monitor = |(report, health): (MonitorReport, Health)| v1::Monitor {
+            targets: health.targets.map(|(up, total)| v1::TargetCounts { up: count(up), total: count(total) }),
+            failing_rules: health.failing_rules.map(|names| v1::FailingRules { names }),
+            trouble: health.trouble.unwrap_or_default(),
+            ..report.into()
+        };
+        Self { monitors: listing.monitors.into_iter().map(monitor).collect(), notes: listing.notes }
+    }
+}
+
+fn count(count: usize) -> u32 {
+    count.try_into().unwrap_or(u32::MAX)
 }
 
 impl From<Step> for v1::Step {

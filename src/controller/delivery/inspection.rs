@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::machine::Inspection;
+use crate::syntax::exposition::samples;
 
 pub fn read(metrics: &str) -> Inspection {
     let mut inspection = Inspection { is_querying: true, ..Inspection::default() };
     let (mut has_replayed, mut is_unready) = (false, false);
-    for (name, labels, value) in metrics.lines().filter_map(sample) {
+    for (name, labels, value) in samples(metrics) {
         match name {
             "prometheus_engine_queries" => inspection.is_querying = value > 0.0,
             // Thanos Ruler has no engine of its own.
@@ -34,12 +35,6 @@ pub fn read(metrics: &str) -> Inspection {
 pub fn shows_a_reload(stacks: &str) -> bool {
     let mut functions = stacks.lines().filter_map(|line| line.strip_prefix("#\t")?.split('\t').nth(1));
     functions.any(|function| function.starts_with("main.reloadConfig+"))
-}
-
-fn sample(line: &str) -> Option<(&str, &str, f64)> {
-    let (series, value) = line.rsplit_once(' ')?;
-    let (name, labels) = series.split_once('{').unwrap_or((series, ""));
-    Some((name, labels, value.parse().ok().filter(|_| !name.starts_with('#'))?))
 }
 
 /// The file's name, and the labels after it, which tell its groups apart.

@@ -1,19 +1,21 @@
 //! What delivery tells the cluster's status and Narthex's metrics.
 
 use super::machine::{Standing, Trouble};
-use crate::compile::EntryId;
 use crate::compile::versions::Versions;
-use crate::fault::Faults;
+use crate::compile::{EntryId, Remarks};
 use crate::metrics::METRICS;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::status::{
-    BLOCKED, CONFIG_LOADED, Condition, MONITORS_VALID, MonitorCounts, Problem, Replica, Truth, digest,
+    BLOCKED, CONFIG_LOADED, Condition, MONITORS_VALID, MonitorCounts, Problem, REMOTE_WRITE, Replica, Truth, digest,
 };
 
 /// Its name among the components of the status.
 pub const DELIVERY: &str = "delivery";
+const ADDITIONAL: &str = "additional-scrape-configs";
+const ADDITIONAL_FIELD: &str = "prometheus.additionalScrapeConfigsSecret";
+const WARNING: &str = "Warning";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
@@ -34,16 +36,14 @@ struct Faulty<'a> {
 }
 
 impl Report {
-    pub(super) fn of(standing: Standing, versions: &Versions, remote_write_faults: &Faults) -> Self {
+    pub(super) fn of(standing: Standing, versions: &Versions, remarks: &Remarks) -> Self {
         let faults = versions.faults().iter();
         let faults: Vec<_> =
             faults.map(|(id, why)| Faulty { id, why, has_last_good: versions.get(id).is_some() }).collect();
         let mut problems = Vec::from_iter(standing.obstacle.clone());
         problems.extend(standing.trouble.as_ref().and_then(|(trouble, pod)| problem(*trouble, pod)));
         problems.extend(faults.iter().filter_map(Faulty::problem));
-        if !remote_write_faults.is_empty() {
-            problems.push(Problem::stalled("remote-write", "Rejected", remote_write_faults.to_string()));
-        }
+        problems.extend(remarked(remarks));
         Self {
             loaded_generation: standing.loaded_generation,
             delivered_generation: standing.delivered_generation,
@@ -74,11 +74,34 @@ impl Faulty<'_> {
             }
             EntryId::Additional => {
                 let meanwhile = if self.has_last_good { ". Its last good version keeps running" } else { "" };
-                let message = format!("prometheus.additionalScrapeConfigsSecret: {why}{meanwhile}");
-                Some(Problem::stalled("additional-scrape-configs", "Rejected", message))
+                Some(Problem::stalled(ADDITIONAL, "Rejected", format!("{ADDITIONAL_FIELD}: {why}{meanwhile}")))
             }
         }
     }
+}
+
+fn remarked(remarks: &Remarks) -> Vec<Problem> {
+    let Remarks { warnings, remote_writes, jobs } = remarks;
+    let mut problems = Vec::new();
+    if !remote_writes.is_empty() {
+        problems.push(Problem::stalled(REMOTE_WRITE, "Rejected", remote_writes.to_string()));
+    }
+    if !jobs.is_empty() {
+        problems.push(Problem::stalled(
+            ADDITIONAL,
+            "Rejected",
+            format!("{ADDITIONAL_FIELD}: {jobs}. The other jobs run"),
+        ));
+    }
+    for (component, id) in [(REMOTE_WRITE, EntryId::Main), (ADDITIONAL, EntryId::Additional)] {
+        let own = warnings.get(&id).into_iter().flatten();
+        problems.extend(own.map(|warning| Problem::notice(component, WARNING, warning)));
+    }
+    let describe =
+        |(id, all): (&EntryId, &Vec<String>)| Some(format!("{}: {}", id.monitor()?, clip(all.first()?, 280)));
+    let of_monitors = Some(digest(warnings.iter().filter_map(describe))).filter(|message| !message.is_empty());
+    problems.extend(of_monitors.map(|message| Problem::notice("monitors", WARNING, message)));
+    problems
 }
 
 fn describe(trouble: Trouble, pod: &str) -> String {
@@ -184,7 +207,7 @@ mod tests {
         for entry in [EntryId::Additional, id(1), id(2)] {
             versions.offer(&entry, Wanted::Invalid { source: version(2, 2, 1).source, why: "why".into() });
         }
-        let report = Report::of(well(), &versions, &Faults::default());
+        let report = Report::of(well(), &versions, &Remarks::default());
         assert_eq!(report.monitors, MonitorCounts { active: 1, stale: 1, rejected: 1 });
         assert_eq!(
             report.conditions[1].message,
@@ -195,7 +218,7 @@ mod tests {
 
     #[test]
     fn a_replica_that_is_a_moment_behind_is_no_news() {
-        let told = Report::of(well(), &Versions::default(), &Faults::default());
+        let told = Report::of(well(), &Versions::default(), &Remarks::default());
         let mut report = told.clone();
         report.replicas[0].config_loaded = Truth::False;
         assert!(!report.is_news_after(&told, true) && report.is_news_after(&told, false));

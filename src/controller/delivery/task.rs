@@ -254,7 +254,7 @@ impl Task {
         if !machine.has_looked(now) && self.channels.report.borrow().is_none() {
             return;
         }
-        let report = Report::of(machine.standing(now), &machine.versions, self.compiler.remote_write_faults());
+        let report = Report::of(machine.standing(now), &machine.versions, self.compiler.remarks());
         let is_news = |told: &Report| report.is_news_after(told, machine.has_just_written(now));
         if self.channels.report.borrow().as_ref().is_none_or(is_news) {
             report::export(&self.id, Some(&report.monitors));

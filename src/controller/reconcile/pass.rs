@@ -21,7 +21,7 @@ use crate::model::cluster::ClusterId;
 use crate::model::environment::Environment;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
-use crate::model::status::{Problem, Severity, State, Status};
+use crate::model::status::{INVALID_SPEC, Problem, Severity, State, Status};
 use crate::monitors::Reference;
 use crate::render::Stack;
 use crate::validate;
@@ -186,7 +186,7 @@ fn spec_to_carry_out(resource: &Object, environment: &Environment) -> Result<Spe
         return Err(Problem::waiting("spec", "Suspended", "reconciling is paused by spec.suspend"));
     }
     validate::parse(resource.spec(), environment)
-        .map_err(|faults| Problem::stalled("spec", "InvalidSpec", faults.to_string()))
+        .map_err(|faults| Problem::stalled("spec", INVALID_SPEC, faults.to_string()))
 }
 
 /// Installed is kept only where nothing is known against it.

@@ -11,6 +11,7 @@ use super::{revisions, rollout, volumes};
 use crate::controller::delivery::{Delivery, Report};
 use crate::controller::status::bucket::BucketWatch;
 use crate::controller::status::health;
+use crate::controller::status::remote_write::RemoteWriteWatch;
 use crate::controller::status::summary::Findings;
 use crate::controller::write::Writer;
 use crate::controller::write::apply::Applier;
@@ -33,10 +34,11 @@ enum Step {
     Prune,
     Assess,
     CheckBucket,
+    CheckRemoteWrite,
 }
 
 /// The first error ends the list, so each step can rely on those before it.
-const STEPS: [Step; 9] = [
+const STEPS: [Step; 10] = [
     Step::Deliver,
     Step::Plan,
     Step::Claim,
@@ -46,6 +48,7 @@ const STEPS: [Step; 9] = [
     Step::Prune,
     Step::Assess,
     Step::CheckBucket,
+    Step::CheckRemoteWrite,
 ];
 
 pub struct Steps {
@@ -55,6 +58,7 @@ pub struct Steps {
     delivery: Option<Delivery>,
     trial: ConfigTrial,
     bucket: BucketWatch,
+    remote_write: RemoteWriteWatch,
     guards: Guards,
 }
 
@@ -83,6 +87,7 @@ impl Steps {
             delivery: None,
             trial: ConfigTrial::default(),
             bucket: BucketWatch::default(),
+            remote_write: RemoteWriteWatch::default(),
             guards: Guards::default(),
         }
     }
@@ -126,6 +131,7 @@ impl Steps {
                 Step::Prune => self.prune(stack, &run).await?,
                 Step::Assess => self.assess(stack, &mut run).await?,
                 Step::CheckBucket => self.check_bucket(stack, &mut run).await,
+                Step::CheckRemoteWrite => self.check_remote_write(stack, &mut run).await,
             }
         }
         for problem in &mut run.findings.problems {
@@ -212,6 +218,10 @@ impl Steps {
     async fn check_bucket(&mut self, stack: &Stack<'_>, run: &mut Run) {
         let problems = &mut run.findings.problems;
         run.timers.extend(self.bucket.check(&self.writer.mirror, stack, &run.plan.credentials, problems).await);
+    }
+
+    async fn check_remote_write(&mut self, stack: &Stack<'_>, run: &mut Run) {
+        run.timers.extend(self.remote_write.check(&self.writer.mirror, stack, &mut run.findings.problems).await);
     }
 }
 

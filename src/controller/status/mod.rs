@@ -6,4 +6,5 @@ mod diagnose;
 pub mod health;
 pub mod publish;
 pub mod refusal;
+pub mod remote_write;
 pub mod summary;

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 use tracing::{debug, info};
 
+use super::events::{self, Event, EventType};
 use super::{Writer, takeover};
 use crate::k8s::{Error, Propagation, Result};
 use crate::mirror::store::{Live, fingerprint};
@@ -61,7 +63,8 @@ impl Applier {
         let key = desired.key();
         let (hash, metadata) = (fingerprint(desired), &desired.json["metadata"]);
         let is_unchanged = |applied: &Applied| applied.desired == hash && applied.metadata == *metadata;
-        if self.applied.get(&key).is_some_and(is_unchanged) && self.is_intact(&key) {
+        let was_applied = self.applied.get(&key).is_some_and(is_unchanged);
+        if was_applied && self.is_intact(&key) {
             return Ok(None);
         }
         let live = self.find(desired).await?;
@@ -69,12 +72,34 @@ impl Applier {
             Action::Report(problem) => return Ok(Some(problem)),
             Action::Keep => hash,
             Action::Write => match self.write(desired).await {
-                Ok(written) => self.writer.mirror.store.record(written).fingerprint,
+                Ok(written) => {
+                    let written = self.writer.mirror.store.record(written);
+                    if let Some(what) = undone(live.as_ref(), &written, metadata).filter(|_| was_applied) {
+                        self.tell_of_undoing(&written, what).await;
+                    }
+                    written.fingerprint
+                }
                 Err(error) => return self.recover(desired, live, error).await.map(Some),
             },
         };
         self.applied.insert(key, Applied { desired: hash, result, metadata: metadata.clone() });
         Ok(None)
+    }
+
+    /// At most one event a minute for each object, in case another controller keeps editing it.
+    async fn tell_of_undoing(&self, object: &Live, what: &str) {
+        let cluster = object.cluster.as_ref().and_then(|id| self.writer.mirror.store.get(&id.key()));
+        let about = cluster.as_deref().unwrap_or(object);
+        let advice = "Change the MonitoringCluster instead, or set its suspend first";
+        let event = Event {
+            about: about.key(),
+            uid: about.uid().to_owned(),
+            event_type: EventType::Warning,
+            reason: "Reverted".into(),
+            message: format!("{} was {what} by someone else, and is put back. {advice}", object.key()),
+            occasion: (Timestamp::now().as_second() / 60).to_string(),
+        };
+        events::publish(&self.writer.kube, event).await;
     }
 
     /// The mirror holds only what carries our labels, so it can't tell that a name is free.
@@ -152,6 +177,12 @@ fn decide(desired: &Object, hash: u64, found: Option<&Found>) -> Action {
     } else {
         Action::Write
     }
+}
+
+/// What a write has undone. It leaves some edits alone, such as an autoscaler's.
+fn undone(before: Option<&Found>, after: &Live, metadata: &Value) -> Option<&'static str> {
+    let Some(Found { live, .. }) = before else { return Some("deleted") };
+    (live.fingerprint != after.fingerprint || !has_metadata(live, metadata)).then_some("edited")
 }
 
 fn needs_new_object(error: &Error) -> bool {

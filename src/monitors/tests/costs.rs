@@ -4,8 +4,9 @@ use super::*;
 use crate::syntax::testing::{metric_names, tall_regex};
 use MonitorKind::{PodMonitor, Probe, PrometheusRule, ScrapeConfig, ServiceMonitor};
 
-fn compiled(kind: MonitorKind, spec: &Value, waives_costs: bool) -> Result<Compiled, Faults> {
-    let context = Context { waives_costs, references: &Unchecked, ..Cluster::default().context(false) };
+fn compiled(kind: MonitorKind, spec: &Value, is_lenient: bool) -> Result<Compiled, Faults> {
+    let cluster = Cluster::default();
+    let context = Context { is_lenient, references: &Unchecked, ..cluster.context(false) };
     compile(kind, "shop", "web", &spec.to_string(), &context)
 }
 
@@ -169,8 +170,9 @@ fn reading_stops_once_the_secrets_are_too_large_together() {
             Lookup::Found(Arc::new([("k".into(), vec![b'a']), ("other".into(), vec![0; 1 << 20])].into()))
         }
     }
-    let compiled = |count, waives_costs| {
-        let context = Context { waives_costs, references: &Large, ..Cluster::default().context(false) };
+    let compiled = |count, is_lenient| {
+        let cluster = Cluster::default();
+        let context = Context { is_lenient, references: &Large, ..cluster.context(false) };
         compile(ScrapeConfig, "shop", "web", &naming_secrets(count).to_string(), &context).map(drop)
     };
     assert_eq!([compiled(8, false), compiled(9, true)], [Ok(()), Ok(())]);

@@ -73,9 +73,9 @@ fn text_that_looks_like_the_placeholder_is_checked() {
         |cert: &str, key: &str| endpoint(&format!("tlsConfig: {{cert: {{secret: {cert}}}, keySecret: {key}}}"));
     assert_refused(identity(selector, "{name: keys, key: key}"), "not a usable PEM certificate");
     assert_refused(identity("{name: keys, key: cert}", selector), "not a PEM private key");
-    let waived = Context { waives_costs: true, ..context.context(false) };
+    let waived = Context { is_lenient: true, ..context.context(false) };
     let by_hand = compile_additional(b"- {job_name: a, tls_config: {ca: <unchecked>}}", &waived);
-    assert_refused(by_hand, "no usable PEM certificate");
+    assert!(by_hand.unwrap().jobs().is_empty());
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn remote_writes_become_native_entries() {
     let entries = "[{url: 'https://a/push', basicAuth: {password: {name: keys, key: password}}, queueConfig: {retryOnRateLimit: true}}]";
     let expected =
         "[{url: 'https://a/push', basic_auth: {password: hunter2}, queue_config: {retry_on_http_429: true}}]";
-    assert_eq!(Value::from(native(entries).unwrap()), value(expected));
+    assert_eq!(Value::from(native(entries).unwrap().entries), value(expected));
     assert_refused(
         native("[{url: 'http://a', name: a}, {url: 'http://b', name: a}]"),
         "w[1].name: \"a\" appears twice",

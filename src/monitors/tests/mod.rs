@@ -4,7 +4,9 @@ mod costs;
 mod credentials;
 mod hand_written;
 mod monitors;
+mod needs;
 mod properties;
+mod remote_writes;
 mod targets;
 
 use std::cell::RefCell;
@@ -38,7 +40,7 @@ static KEYS: LazyLock<Arc<BTreeMap<String, Vec<u8>>>> = LazyLock::new(|| {
 
 /// Holds `shop/keys`, as a Secret and as a ConfigMap, and records what it is asked.
 #[derive(Default)]
-struct Cluster(RefCell<Vec<Reference>>);
+struct Cluster(RefCell<Vec<Reference>>, Surroundings);
 
 impl Resolver for Cluster {
     fn get(&self, reference: &Reference) -> Lookup {
@@ -55,9 +57,11 @@ impl Cluster {
     fn context(&self, file_access: bool) -> Context<'_> {
         Context {
             version: Version::new(3, 5, 0),
+            ruler_version: None,
             scrape_interval: Duration::from_secs(30),
             file_access,
-            waives_costs: false,
+            is_lenient: false,
+            surroundings: &self.1,
             references: self,
         }
     }

@@ -45,10 +45,12 @@ fn spelled_out_defaults_and_empty_chart_values_are_left_out() {
 
 #[test]
 fn every_unsupported_field_is_named() {
-    let faults =
-        build(MonitorKind::ScrapeConfig, "{consulSDConfigs: [], scrapeClass: a, tlsConfig: {sni: a}, sampleLimit: -1}");
+    let faults = build(
+        MonitorKind::ScrapeConfig,
+        "{consulSDConfigs: [{}], scrapeClass: a, tlsConfig: {sni: a}, sampleLimit: -1}",
+    );
     let paths: Vec<_> = faults.unwrap_err().iter().map(|fault| fault.path.clone()).collect();
-    assert_eq!(paths, ["spec.tlsConfig.sni", "spec.sampleLimit", "spec.consulSDConfigs", "spec.scrapeClass"]);
+    assert_eq!(paths, ["spec.tlsConfig.sni", "spec.scrapeClass", "spec.sampleLimit", "spec.consulSDConfigs"]);
     assert_refused(build(MonitorKind::ScrapeConfig, "scrapeNativeHistograms: true"), "needs Prometheus 3.8.0");
 }
 

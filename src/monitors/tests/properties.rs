@@ -19,7 +19,7 @@ fn file(name: &str, input: &Value, shard: Shard) -> Result<String, Faults> {
         }
         None if name == "additional" => compile_additional(yaml::to_string(input).as_bytes(), &context)?,
         None => {
-            let entries = remote_write(input.as_array().map_or(&[], Vec::as_slice), "", "shop", &context)?;
+            let entries = remote_write(input.as_array().map_or(&[], Vec::as_slice), "", "shop", &context)?.entries;
             return Ok(yaml::to_string(&json!({"remote_write": entries})));
         }
     };

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::Step;
+use super::candidates::Candidates;
 use crate::k8s::Query;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, items, text};
-use crate::monitors::{Discovery, Port, Role};
+use crate::monitors::{Discovery, Port, Role, ServiceApi};
 use crate::ops::{Ops, Result};
 
 const NAMED: usize = 20;
+/// What stands behind a Service takes three requests to read.
+const MOST_SERVICES_READ: usize = 20;
 
 impl Ops {
-    /// The steps `matched` and `port`, up to the first that fails.
-    pub(super) async fn match_steps(&self, discovery: &Discovery) -> Result<Vec<Step>> {
+    /// The steps `matched` and `port`, up to the first that fails. Also finds the `candidates`.
+    pub(super) async fn match_steps(&self, discovery: &Discovery, candidates: &mut Candidates) -> Result<Vec<Step>> {
         let kind = match discovery.role {
             Role::Service => kinds::SERVICE,
             Role::Pod => kinds::POD,
@@ -29,12 +32,18 @@ impl Ops {
         if kind == kinds::INGRESS {
             return Ok(vec![matched]);
         }
-        for port in &discovery.ports {
-            if let Some(failure) = self.missing_port(port, &found).await? {
-                return Ok(vec![matched, failure]);
-            }
+        if kind == kinds::POD {
+            *candidates = Candidates::of_pods(&found);
+            return Ok(vec![matched, port_step(&discovery.ports, &[], Some(&found))]);
         }
-        Ok(vec![matched, Step::passed("port", "every endpoint finds its port")])
+        let read = &found[..found.len().min(MOST_SERVICES_READ)];
+        let (pods, behind) = (self.pods_behind(read).await?, self.addresses_behind(read).await?);
+        *candidates = Candidates::of_services(read, &behind, &pods, discovery.api == ServiceApi::Endpoints);
+        let is_whole = read.len() == found.len();
+        if !is_whole {
+            candidates.lack = None;
+        }
+        Ok(vec![matched, port_step(&discovery.ports, &[found, behind].concat(), is_whole.then_some(&pods))])
     }
 
     async fn find(&self, kind: Kind, namespaces: Option<&[String]>, selector: &str) -> Result<Vec<Object>> {
@@ -63,41 +72,19 @@ impl Ops {
         Ok(Step::failed("matched", format!("no {} in {place} {labels}", kind.name), fix))
     }
 
-    /// One object with the port is enough, as it is for Prometheus.
-    async fn missing_port(&self, port: &Port, found: &[Object]) -> Result<Option<Step>> {
-        let (wanted, field, what) = match port {
-            Port::Any => return Ok(None),
-            Port::Service(name) => (name.clone(), "name", "port named"),
-            Port::ContainerName(name) => (name.clone(), "name", "container port named"),
-            Port::ContainerNumber(number) => (number.to_string(), "containerPort", "container port"),
-        };
-        let mut holders = found.to_vec();
-        if !matches!(port, Port::Service(_)) && found.iter().all(|object| object.kind == kinds::SERVICE) {
-            holders = self.pods_behind(found).await?;
+    /// The EndpointSlices and Endpoints of these Services.
+    async fn addresses_behind(&self, services: &[Object]) -> Result<Vec<Object>> {
+        let mut found = Vec::new();
+        for service in services {
+            let (namespace, name) = (service.namespace(), service.name());
+            let slices =
+                Query::within(kinds::ENDPOINT_SLICE, namespace).labels(format!("kubernetes.io/service-name={name}"));
+            let endpoints = Query::within(kinds::ENDPOINTS, namespace).fields(format!("metadata.name={name}"));
+            for query in [slices, endpoints] {
+                found.extend(self.kube.list(&query).await?);
+            }
         }
-        let offered = |object: &Object| -> BTreeSet<String> {
-            let spec = object.spec();
-            let containers = items(&spec["containers"]).iter().chain(items(&spec["initContainers"]));
-            let ports = containers.chain([spec]).flat_map(|holder| items(&holder["ports"])).map(|port| &port[field]);
-            ports
-                .filter(|value| !value.is_null())
-                .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-                .collect()
-        };
-        if holders.iter().any(|object| offered(object).contains(&wanted)) {
-            return Ok(None);
-        }
-        let Some(first) = holders.first() else { return Ok(None) };
-        let has = match list(offered(first).into_iter()) {
-            none if none.is_empty() => "none".to_owned(),
-            some => some,
-        };
-        let detail = format!("{} has no {what} {wanted}; it has {has}", first.key());
-        Ok(Some(Step::failed(
-            "port",
-            detail,
-            format!("Use one of its ports in the monitor, or add this one to the {}", first.kind.name),
-        )))
+        Ok(found)
     }
 
     async fn pods_behind(&self, services: &[Object]) -> Result<Vec<Object>> {
@@ -111,6 +98,43 @@ impl Ops {
         }
         Ok(pods)
     }
+}
+
+/// `services` include their EndpointSlices and Endpoints. There are no `pods` where they are too many to read.
+fn port_step(ports: &[Port], services: &[Object], pods: Option<&[Object]>) -> Step {
+    let holders = |port: &Port| if matches!(port, Port::Service(_) | Port::Any) { Some(services) } else { pods };
+    ports.iter().find_map(|port| missing_port(port, holders(port)?)).unwrap_or_else(|| {
+        if ports.iter().all(|port| holders(port).is_some()) {
+            return Step::passed("port", "every endpoint finds its port");
+        }
+        Step::passed("port", format!("container ports are not checked behind over {MOST_SERVICES_READ} Services"))
+    })
+}
+
+/// One object with the port is enough, as it is for Prometheus.
+fn missing_port(port: &Port, holders: &[Object]) -> Option<Step> {
+    let (wanted, field, what) = match port {
+        Port::Any => return None,
+        Port::Service(name) => (name.clone(), "name", "port named"),
+        Port::ContainerName(name) => (name.clone(), "name", "container port named"),
+        Port::ContainerNumber(number) => (number.to_string(), "containerPort", "container port"),
+    };
+    let offered = |object: &Object| -> BTreeSet<String> {
+        let spec = object.spec();
+        let parts = [&spec["containers"], &spec["initContainers"], &object.json["subsets"]].into_iter().flat_map(items);
+        let ports = parts.chain([spec, &object.json]).flat_map(|part| items(&part["ports"])).map(|port| &port[field]);
+        ports
+            .filter(|value| !value.is_null())
+            .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+            .collect()
+    };
+    let first = holders.first().filter(|_| !holders.iter().any(|object| offered(object).contains(&wanted)))?;
+    let has = match list(offered(first).into_iter()) {
+        none if none.is_empty() => "none".to_owned(),
+        some => some,
+    };
+    let fix = format!("Use one of its ports in the monitor, or add this one to the {}", first.kind.name);
+    Some(Step::failed("port", format!("{} has no {what} {wanted}; it has {has}", first.key()), fix))
 }
 
 fn list(names: impl ExactSizeIterator<Item = String>) -> String {

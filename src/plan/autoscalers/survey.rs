@@ -80,6 +80,13 @@ impl Survey<'_> {
         Key::new(kind, &self.stack.id.namespace, &entry.target.name)
     }
 
+    /// For an entry that can't be written. Without a scaler, nothing would give Thanos Query its replicas.
+    pub fn leaves_query_unscaled(&self, entry: &Autoscaler) -> bool {
+        let is_scaled = |facts: &Value| facts["kind"] == entry.target.kind && facts["name"] == entry.target.name;
+        self.target_key(entry) == self.stack.id.child(kinds::DEPLOYMENT, SCALABLE.name())
+            && !self.scalers.values().any(is_scaled)
+    }
+
     fn login(&self, entry: &Autoscaler, secret: Option<&Data>) -> Result<Login, Problem> {
         let (namespace, name) = (&self.stack.id.namespace, &entry.source.secret);
         if name.is_empty() {

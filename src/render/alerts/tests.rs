@@ -18,8 +18,15 @@ const CASES: &[Case] = &[
     ("PrometheusCompactionFailing", &[[r#"prometheus_tsdb_compactions_failed_total{job="prometheus"}"#, "3x40", "0+1x40"]]),
     ("RuleEvaluationFailing", &[["prometheus_rule_evaluation_failures_total", "0x12 1x28", "0+1x40"]]),
     ("RemoteWriteBehind", &[
-        [r#"prometheus_remote_storage_highest_timestamp_in_seconds{pod="p"}"#, "10+60x40", "10+60x40"],
-        [r#"prometheus_remote_storage_queue_highest_sent_timestamp_seconds{pod="p",remote_name="r",url="u"}"#, "0+60x40", "0x40"],
+        ["prometheus_remote_storage_queue_highest_sent_timestamp_seconds", "0+60x40", "0x40"],
+        ["prometheus_remote_storage_samples_pending", "5x40", "5x40"],
+    ]),
+    // When healthy, it filters everything out.
+    ("RemoteWriteBehind", &[
+        ["prometheus_remote_storage_highest_timestamp_in_seconds", "0+60x40", "0+60x40"],
+        ["prometheus_remote_storage_queue_highest_sent_timestamp_seconds", "0x40", "0+60x40"],
+        ["prometheus_remote_storage_samples_pending", "0x40", "0x40"],
+        ["prometheus_remote_storage_samples_failed_total", "0x5 9x35", "0+9x40"],
     ]),
     ("AlertDeliveryFailing", &[["prometheus_notifications_errors_total", "3x40", "0+1x40"]]),
     ("AlertDeliveryFailing", &[["thanos_alert_sender_errors_total", "3x40", "0+1x40"]]),

@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 use crate::model::component::{Component, Port, Program};
 use crate::render::objects::DATA_VOLUME;
 use crate::render::pod::{self, Pod, container_port, merged};
+use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::render::stack::Stack;
+use crate::syntax::yaml;
 
 pub const SIDECAR: &str = "thanos-sidecar";
 pub(super) const ACCOUNT: &str = "thanos";
 pub(super) const DATA_DIRECTORY: &str = "/var/thanos";
+const STRICT_GRPC_PORT: u16 = 10911;
 pub(super) const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// The second container of a Prometheus pod.
@@ -26,6 +29,32 @@ pub fn sidecar(stack: &Stack) -> Value {
     ];
     let mounts = json!({"volumeMounts": [{"name": DATA_VOLUME, "mountPath": directory}]});
     merged(container(stack, SIDECAR, "sidecar", arguments), mounts)
+}
+
+/// A Query that can't connect to a store only warns, even when told to abort. It does abort on a warning that reaches it
+/// from a store. So whoever needs whole answers asks a second Query, whose one store is the `shared` one, and which
+/// waits for that connection until the query times out.
+pub(super) fn strict_query(stack: &Stack, shared: &str, more_arguments: &[&str]) -> Value {
+    let endpoint = json!({
+        "address": shared,
+        "strict": true,
+        "group": true,
+        "service_config": json!({"methodConfig": [{"name": [{}], "waitForReady": true}]}).to_string(),
+    });
+    let port = Port::STRICT_QUERY;
+    let mut arguments = vec![
+        format!("--endpoint.sd-config={}", yaml::to_flow(&json!({"endpoints": [endpoint]}))),
+        format!("--query.replica-label={REPLICA_LABEL}"),
+        format!("--grpc-address=localhost:{STRICT_GRPC_PORT}"),
+        format!("--http-address=:{}", port.number),
+    ];
+    arguments.extend(more_arguments.iter().map(ToString::to_string));
+    let fields = json!({
+        "ports": [container_port(port)],
+        "readinessProbe": pod::http_probe("/-/ready", port.name, 2, 5),
+        "livenessProbe": pod::http_probe("/-/healthy", port.name, 10, 12),
+    });
+    merged(container(stack, "strict-query", "query", arguments), fields)
 }
 
 pub(super) fn container(stack: &Stack, name: &str, role: &str, mut arguments: Vec<String>) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::common::{ACCOUNT, container, pod};
+use super::common::{ACCOUNT, container, pod, strict_query};
 use crate::model::component::{Component, Port};
 use crate::model::object::Object;
 use crate::model::{kinds, labels};
@@ -14,16 +14,22 @@ use crate::syntax::yaml;
 const QUERY: Component = Component::ThanosQuery;
 
 /// Query runs whenever any role does, so it also brings the ServiceAccount that they share.
-pub fn render(stack: &Stack) -> Vec<Object> {
-    let pod = pod(stack, QUERY).container(container(stack, QUERY.name(), "query", arguments(stack)));
+pub fn render(stack: &Stack, is_unscaled: bool) -> Vec<Object> {
+    let mut pod = pod(stack, QUERY).container(container(stack, QUERY.name(), "query", arguments(stack)));
+    let mut ports = vec![service_port(Port::THANOS_HTTP), service_port(Port::THANOS_GRPC)];
+    if stack.spec.autoscalers.iter().any(|entry| stack.is_source_of(entry)) {
+        let shared = format!("localhost:{}", Port::THANOS_GRPC.number);
+        // An autoscaler can't ask for whole answers itself.
+        pod = pod.container(strict_query(stack, &shared, &["--no-query.partial-response"]));
+        ports.push(service_port(Port::STRICT_QUERY));
+    }
     let budget = stack.disruption_budget(QUERY, QUERY.name(), &pod);
-    let replicas = if is_autoscaled(stack) { None } else { Some(stack.spec.replicas()) };
-    let ports = json!([service_port(Port::THANOS_HTTP), service_port(Port::THANOS_GRPC)]);
+    let replicas = if is_autoscaled(stack) && !is_unscaled { None } else { Some(stack.spec.replicas()) };
 
     let mut objects = vec![stack.object(kinds::SERVICE_ACCOUNT, QUERY, ACCOUNT, json!({}))];
     objects.extend((0..stack.spec.prometheus.shards).map(|shard| shard_service(stack, shard)));
     objects.push(stack.deployment(QUERY, replicas, pod));
-    objects.push(stack.service(QUERY, QUERY.name(), ports));
+    objects.push(stack.service(QUERY, QUERY.name(), json!(ports)));
     objects.extend(budget);
     objects
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::common::{DATA_DIRECTORY, DAY, container, pod};
+use super::common::{DATA_DIRECTORY, DAY, container, pod, strict_query};
 use crate::model::component::{Component, Port};
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
@@ -19,8 +19,6 @@ use crate::render::stack::Stack;
 use crate::syntax::{duration, yaml};
 
 const RULER: Component = Component::ThanosRuler;
-const STRICT_GRPC_PORT: u16 = 10911;
-const STRICT_HTTP_PORT: u16 = 10912;
 /// Ruler has no size limit, so without a time limit its volume would fill.
 const RULER_RETENTION: Duration = DAY.saturating_mul(90);
 
@@ -33,7 +31,7 @@ pub fn render(stack: &Stack, credentials: &Credentials) -> Vec<Object> {
         ],
     });
     let pod = pod(stack, RULER)
-        .init_container(strict_query(stack))
+        .init_container(own_query(stack))
         .container(merged(container(stack, RULER.name(), "rule", arguments(stack)), fields))
         .volume(config_volume(stack, RULER.name()));
     let pod = bucket::attach(stack, credentials, pod, RULER.name());
@@ -44,31 +42,11 @@ pub fn render(stack: &Stack, credentials: &Credentials) -> Vec<Object> {
     [set, stack.governing_service(RULER, ports)].into_iter().chain(budget).collect()
 }
 
-/// A Query that can't connect to a store only warns, even when told to abort, and Ruler ignores warnings. It does
-/// abort on a warning that reaches it from a store. So Ruler asks a Query of its own, whose one store is the shared
-/// Query, and which waits for that connection until the query times out.
-fn strict_query(stack: &Stack) -> Value {
-    let endpoint = json!({
-        "address": format!("{}:{}", stack.host(Component::ThanosQuery.name()), Port::THANOS_GRPC.number),
-        "strict": true,
-        "group": true,
-        "service_config": json!({"methodConfig": [{"name": [{}], "waitForReady": true}]}).to_string(),
-    });
-    let arguments = vec![
-        format!("--endpoint.sd-config={}", yaml::to_flow(&json!({"endpoints": [endpoint]}))),
-        format!("--query.replica-label={REPLICA_LABEL}"),
-        format!("--grpc-address=localhost:{STRICT_GRPC_PORT}"),
-        format!("--http-address=:{STRICT_HTTP_PORT}"),
-    ];
-    let fields = json!({
-        // As a sidecar container, it is ready before Ruler starts and stops after it.
-        "restartPolicy": "Always",
-        "ports": [{"name": "query", "containerPort": STRICT_HTTP_PORT}],
-        "startupProbe": pod::http_probe("/-/ready", "query", 1, 300),
-        "readinessProbe": pod::http_probe("/-/ready", "query", 2, 5),
-        "livenessProbe": pod::http_probe("/-/healthy", "query", 10, 12),
-    });
-    merged(container(stack, "strict-query", "query", arguments), fields)
+/// Ruler ignores warnings. As a sidecar container, its Query is ready before it starts and stops after it.
+fn own_query(stack: &Stack) -> Value {
+    let shared = format!("{}:{}", stack.host(Component::ThanosQuery.name()), Port::THANOS_GRPC.number);
+    let startup = pod::http_probe("/-/ready", Port::STRICT_QUERY.name, 1, 300);
+    merged(strict_query(stack, &shared, &[]), json!({"restartPolicy": "Always", "startupProbe": startup}))
 }
 
 fn arguments(stack: &Stack) -> Vec<String> {
@@ -79,7 +57,7 @@ fn arguments(stack: &Stack) -> Vec<String> {
         format!("--rule-file={CONFIG_DIRECTORY}/{RULE_FILE_PREFIX}*.yaml"),
         format!("--eval-interval={}", duration::format(stack.spec.scrape_interval())),
         format!("--tsdb.retention={}", duration::format(retention)),
-        format!("--query=localhost:{STRICT_HTTP_PORT}"),
+        format!("--query=localhost:{}", Port::STRICT_QUERY.number),
         format!("--alert.query-url={}", stack.query_url()),
         format!("--alert.label-drop={REPLICA_LABEL}"),
         format!("--label={REPLICA_LABEL}=\"$(POD_NAME)\""),

@@ -1,8 +1,8 @@
 //! The signatures of PromQL's functions and aggregations.
 
-use super::Type::{self, Range, Scalar, Text, Vector};
+use super::Type::{self, Range, Scalar, Text, Unknown, Vector};
 use crate::syntax::shown;
-use crate::syntax::version::Version;
+use crate::syntax::version::{PAST_KNOWN, Version};
 
 pub struct Signature {
     parameters: &'static [Type],
@@ -28,6 +28,7 @@ pub fn function(name: &str, version: Version) -> Result<Signature, String> {
         | "increase" | "irate" | "last_over_time" | "max_over_time" | "min_over_time" | "present_over_time"
         | "rate" | "resets" | "stddev_over_time" | "stdvar_over_time" | "sum_over_time" => fixed(&[Range], Vector),
         "first_over_time" if version >= FIRST_OVER_TIME => fixed(&[Range], Vector),
+        "first_over_time" => return Err(too_new(name, FIRST_OVER_TIME, version)),
         "day_of_month" | "day_of_week" | "day_of_year" | "days_in_month" | "hour" | "minute" | "month" | "year" => {
             Signature { count: (0, 1), ..fixed(&[Vector], Vector) }
         }
@@ -43,6 +44,8 @@ pub fn function(name: &str, version: Version) -> Result<Signature, String> {
         "round" => Signature { count: (1, 2), ..fixed(&[Vector, Scalar], Vector) },
         "scalar" => fixed(&[Vector], Scalar),
         "vector" => fixed(&[Scalar], Vector),
+        // Prometheus has the last word, and delivery names the object that it refuses.
+        _ if version >= PAST_KNOWN => Signature { count: (0, usize::MAX), ..fixed(&[Unknown], Unknown) },
         _ if EXPERIMENTAL.split(' ').any(|known| known == name) => {
             return Err(format!("{name} is experimental or absent in Prometheus {version}; use a stable function"));
         }
@@ -50,9 +53,13 @@ pub fn function(name: &str, version: Version) -> Result<Signature, String> {
     })
 }
 
-const EXPERIMENTAL: &str = "double_exponential_smoothing first_over_time histogram_quantiles info limit_ratio limitk \
-    mad_over_time sort_by_label sort_by_label_desc ts_of_first_over_time ts_of_last_over_time ts_of_max_over_time \
-    ts_of_min_over_time";
+const EXPERIMENTAL: &str = "double_exponential_smoothing end histogram_quantiles info limit_ratio limitk mad_over_time \
+    max_of min_of range sort_by_label sort_by_label_desc start start_timestamp step ts_of_first_over_time \
+    ts_of_last_over_time ts_of_max_over_time ts_of_min_over_time";
+
+pub fn too_new(what: &str, since: Version, version: Version) -> String {
+    format!("{what} needs Prometheus {since}, and this is {version}")
+}
 
 /// `name` is in lower case.
 pub fn aggregation(name: &str) -> Option<Signature> {
@@ -76,7 +83,8 @@ impl Signature {
             return Err(format!("{name} takes {wanted} argument(s), not {}", arguments.len()));
         }
         let parameters = self.parameters.iter().chain(self.parameters.last().into_iter().cycle());
-        match arguments.iter().zip(parameters).enumerate().find(|(_, (found, wanted))| found != wanted) {
+        let differ = |found: &Type, wanted: &Type| found != wanted && ![found, wanted].contains(&&Unknown);
+        match arguments.iter().zip(parameters).enumerate().find(|(_, (found, wanted))| differ(found, wanted)) {
             Some((index, (found, wanted))) => {
                 Err(format!("argument {} of {name} must be {wanted}, not {found}", index + 1))
             }

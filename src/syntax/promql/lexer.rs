@@ -15,9 +15,9 @@ pub enum Token<'a> {
 /// A byte offset, and what is wrong there.
 pub type Error = (usize, String);
 
-const SYMBOLS: [&str; 24] = [
-    "==", "=~", "!=", "!~", "<=", ">=", "(", ")", "{", "}", "[", "]", ",", ":", "@", "=", "<", ">", "+", "-", "*", "/",
-    "%", "^",
+const SYMBOLS: [&str; 26] = [
+    "==", "=~", "!=", "!~", "<=", ">=", "</", ">/", "(", ")", "{", "}", "[", "]", ",", ":", "@", "=", "<", ">", "+",
+    "-", "*", "/", "%", "^",
 ];
 
 /// The tokens with their offsets. The last is always `End`.

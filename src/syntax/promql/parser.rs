@@ -5,16 +5,23 @@ use std::collections::BTreeSet;
 use super::lexer::{self, Error, Token};
 use super::tally::Tally;
 use super::{Measured, Metric, Type, functions};
-use crate::syntax::version::Version;
+use crate::syntax::version::{PAST_KNOWN, Version};
 use crate::syntax::{regex, shown};
 
 const MAX_DEPTH: usize = 128;
-/// What Go's int64 of nanoseconds holds.
-const MAX_SECONDS: f64 = 9_223_372_036.0;
+/// The operators that trim a histogram, and the release that brought them.
+const TRIMS: [&str; 2] = ["</", ">/"];
+const TRIMS_SINCE: Version = Version::new(3, 11, 0);
 
 /// The binary operators, from the loosest to the tightest.
-const OPERATORS: [&[&str]; 6] =
-    [&["or"], &["and", "unless"], &["==", "!=", "<=", "<", ">=", ">"], &["+", "-"], &["*", "/", "%", "atan2"], &["^"]];
+const OPERATORS: [&[&str]; 6] = [
+    &["or"],
+    &["and", "unless"],
+    &["==", "!=", "<=", "<", ">=", ">", "</", ">/"],
+    &["+", "-"],
+    &["*", "/", "%", "atan2"],
+    &["^"],
+];
 const COMPARISON: usize = 2;
 const POWER: usize = 5;
 
@@ -28,41 +35,41 @@ pub fn parse(expr: &str, version: Version) -> Result<(Type, Measured), Error> {
     if *parser.peek() == Token::End { Ok((result, parser.tally.finish())) } else { parser.expected("an operator") }
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     tokens: Vec<(usize, Token<'a>)>,
-    next: usize,
+    pub next: usize,
     depth: usize,
-    version: Version,
+    pub version: Version,
     /// The last string that was read as an operand.
     last_text: String,
     tally: Tally,
 }
 
 impl<'a> Parser<'a> {
-    fn peek(&self) -> &Token<'a> {
+    pub fn peek(&self) -> &Token<'a> {
         self.tokens.get(self.next).map_or(&Token::End, |(_, token)| token)
     }
 
-    fn offset(&self) -> usize {
+    pub fn offset(&self) -> usize {
         self.tokens.get(self.next).map_or(0, |(offset, _)| *offset)
     }
 
     /// Whether this symbol or keyword is next. Keywords ignore case.
-    fn at(&self, text: &str) -> bool {
+    pub fn at(&self, text: &str) -> bool {
         matches!(*self.peek(), Token::Symbol(found) | Token::Word(found) if found.eq_ignore_ascii_case(text))
     }
 
-    fn eat(&mut self, text: &str) -> bool {
+    pub fn eat(&mut self, text: &str) -> bool {
         let found = self.at(text);
         self.next += usize::from(found);
         found
     }
 
-    fn expect(&mut self, symbol: &str) -> Result<(), Error> {
+    pub fn expect(&mut self, symbol: &str) -> Result<(), Error> {
         if self.eat(symbol) { Ok(()) } else { self.expected(symbol) }
     }
 
-    fn expected<T>(&self, wanted: &str) -> Result<T, Error> {
+    pub fn expected<T>(&self, wanted: &str) -> Result<T, Error> {
         let found = match *self.peek() {
             Token::Word(text) | Token::Symbol(text) => shown(text),
             Token::Number(_) => "a number".into(),
@@ -72,12 +79,26 @@ impl<'a> Parser<'a> {
         Err((self.offset(), format!("expected {wanted}, found {found}")))
     }
 
-    /// Reads operands joined by operators at least as tight as `loosest`.
-    fn expression(&mut self, loosest: usize) -> Result<Type, Error> {
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err((self.offset(), format!("nested more than {MAX_DEPTH} deep; split it with recording rules")));
         }
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    pub fn count_operator(&mut self) {
+        self.tally.operators += 1;
+    }
+
+    /// Reads operands joined by operators at least as tight as `loosest`.
+    fn expression(&mut self, loosest: usize) -> Result<Type, Error> {
+        self.nested(|parser| parser.operands(loosest))
+    }
+
+    fn operands(&mut self, loosest: usize) -> Result<Type, Error> {
         let first = self.tally.operands;
         let mut left = self.operand()?;
         self.tally.end_part(first);
@@ -86,14 +107,18 @@ impl<'a> Parser<'a> {
             left = self.binary(left, level)?;
             self.tally.end_part(first);
         }
-        self.depth -= 1;
         Ok(left)
     }
 
     fn binary(&mut self, left: Type, level: usize) -> Result<Type, Error> {
         let offset = self.offset();
+        let trim = TRIMS.into_iter().find(|trim| self.at(trim));
+        if let Some(trim) = trim.filter(|_| self.version < TRIMS_SINCE) {
+            return Err((offset, functions::too_new(trim, TRIMS_SINCE, self.version)));
+        }
+        let is_comparison = level == COMPARISON && trim.is_none();
         self.next += 1;
-        self.tally.operators += 1;
+        self.count_operator();
         let returns_bool = self.eat("bool");
         let (mut matching, mut grouped, mut repeats_label) = (Vec::new(), false, false);
         let on = self.eat("on");
@@ -107,12 +132,12 @@ impl<'a> Parser<'a> {
             }
         }
         let right = self.expression((level + 1).min(POWER))?;
-        let vectors = [left, right].iter().filter(|side| **side == Type::Vector).count();
+        let vectors = [left, right].iter().filter(|side| matches!(side, Type::Vector | Type::Unknown)).count();
         let problem = if [left, right].iter().any(|side| matches!(side, Type::Range | Type::Text)) {
             "an operator takes only scalars and instant vectors"
-        } else if returns_bool && level != COMPARISON {
+        } else if returns_bool && !is_comparison {
             "bool goes only with a comparison"
-        } else if !returns_bool && level == COMPARISON && vectors == 0 {
+        } else if !returns_bool && is_comparison && vectors == 0 {
             "a comparison of two scalars needs bool"
         } else if vectors < 2 && (level < COMPARISON || !matching.is_empty()) {
             "and, or, unless, on and ignoring need an instant vector on both sides"
@@ -121,7 +146,8 @@ impl<'a> Parser<'a> {
         } else if repeats_label {
             "a label can't be in both on() and group_left() or group_right()"
         } else {
-            return Ok(if vectors == 0 { Type::Scalar } else { Type::Vector });
+            let widest = [Type::Vector, Type::Unknown].into_iter().find(|wide| [left, right].contains(wide));
+            return Ok(widest.unwrap_or(Type::Scalar));
         };
         Err((offset, problem.into()))
     }
@@ -131,7 +157,7 @@ impl<'a> Parser<'a> {
         self.tally.operands += 1;
         if self.eat("-") || self.eat("+") {
             return match self.expression(POWER)? {
-                signed @ (Type::Scalar | Type::Vector) => Ok(signed),
+                signed @ (Type::Scalar | Type::Vector | Type::Unknown) => Ok(signed),
                 other => Err((offset, format!("{other} can't have a sign"))),
             };
         }
@@ -170,7 +196,8 @@ impl<'a> Parser<'a> {
     /// Reads the rest of a function call or an aggregation, if `name` starts one.
     fn call(&mut self, name: &str, offset: usize) -> Result<Option<Type>, Error> {
         let aggregation = functions::aggregation(&name.to_ascii_lowercase());
-        let mut may_group = aggregation.is_some();
+        let may_be_new = || functions::function(name, self.version).is_ok_and(|found| found.result == Type::Unknown);
+        let mut may_group = aggregation.is_some() || (self.version >= PAST_KNOWN && may_be_new());
         if may_group && self.grouping()? {
             may_group = false;
         } else if !self.at("(") {
@@ -276,9 +303,10 @@ impl<'a> Parser<'a> {
             let require =
                 |allowed: bool, problem: &str| if allowed { Ok(()) } else { Err((offset, problem.to_owned())) };
             if self.eat("[") {
-                self.window()?;
+                let has_number = self.window()?;
                 if self.eat(":") {
-                    require(result == Type::Vector, "a subquery needs an instant vector")?;
+                    require(has_number, "a subquery's range needs a number in it")?;
+                    require(matches!(result, Type::Vector | Type::Unknown), "a subquery needs an instant vector")?;
                     if !self.at("]") {
                         self.window()?;
                     }
@@ -289,8 +317,7 @@ impl<'a> Parser<'a> {
                 (result, takes_offset, takes_at) = (Type::Range, true, true);
             } else if self.eat("offset") {
                 require(std::mem::take(&mut takes_offset), "offset goes once, after a selector or a subquery")?;
-                let _ = self.eat("-") || self.eat("+");
-                self.number("a duration", 0.0, MAX_SECONDS)?;
+                self.offset_duration()?;
             } else if self.eat("@") {
                 require(std::mem::take(&mut takes_at), "@ goes once, after a selector or a subquery")?;
                 self.timestamp()?;
@@ -301,25 +328,28 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn window(&mut self) -> Result<(), Error> {
-        self.number("a duration above zero", 0.001, MAX_SECONDS)
-    }
-
     fn timestamp(&mut self) -> Result<(), Error> {
         if self.eat("start") || self.eat("end") {
             self.expect("(")?;
             return self.expect(")");
         }
         let _ = self.eat("-") || self.eat("+");
-        self.number("a timestamp, start() or end()", 0.0, 9e15)
+        self.number("a timestamp, start() or end()", 9e15).map(drop)
     }
 
-    fn number(&mut self, wanted: &str, min: f64, max: f64) -> Result<(), Error> {
-        if !matches!(self.peek(), Token::Number(value) if (min..=max).contains(value)) {
-            return self.expected(wanted);
+    pub fn number(&mut self, wanted: &str, max: f64) -> Result<f64, Error> {
+        match *self.peek() {
+            Token::Number(value) if value <= max => {
+                self.next += 1;
+                Ok(value)
+            }
+            _ => self.expected(wanted),
         }
-        self.next += 1;
-        Ok(())
+    }
+
+    /// Whether there is a number among the tokens from this one up to the next.
+    pub fn has_number_from(&self, first: usize) -> bool {
+        self.tokens[first..self.next].iter().any(|(_, token)| matches!(token, Token::Number(_)))
     }
 }
 

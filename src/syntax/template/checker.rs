@@ -6,12 +6,16 @@ use super::lexer::Token;
 use super::numbers::{Numbers, Place};
 use super::steps::{self, Event};
 use super::variables::Variables;
-use super::{MAX_DEPTH, OWN_PREFIX, functions};
+use super::{MAX_DEPTH, Measured, OWN_PREFIX, functions};
 use crate::syntax::cost::Cost;
-use crate::syntax::shown;
 use crate::syntax::version::Version;
+use crate::syntax::{shown, spelling};
 
 const VARIABLES: [&str; 5] = ["$", "$labels", "$value", "$externalLabels", "$externalURL"];
+const ALERT_FIELDS: [&str; 4] = ["Labels", "ExternalLabels", "ExternalURL", "Value"];
+const HELM_FIELDS: [&str; 3] = ["Values", "Release", "Chart"];
+const NOTIFICATION_FIELDS: [&str; 6] =
+    ["Alerts", "Annotations", "CommonAnnotations", "CommonLabels", "GroupLabels", "Status"];
 
 /// Text counts too, since a loop writes it out each time.
 const BYTES_PER_STEP: usize = 16;
@@ -54,6 +58,9 @@ pub struct Checker<'a> {
     blocks: Vec<Block<'a>>,
     numbers: Numbers<'a>,
     dot: Place,
+    /// The dot at the top.
+    alert: Place,
+    absent_field: Option<String>,
     events: Vec<Event>,
     named: BTreeMap<String, Vec<Event>>,
 }
@@ -62,13 +69,16 @@ impl<'a> Checker<'a> {
     pub fn new(version: Version) -> Self {
         let (mut variables, mut numbers) = (Variables::default(), Numbers::default());
         VARIABLES.into_iter().for_each(|name| variables.declare(name));
+        let alert = numbers.unknown();
         Self {
             version,
             tokens: Vec::new(),
             variables,
             searched_variables: 0,
             blocks: Vec::new(),
-            dot: numbers.unknown(),
+            dot: alert,
+            alert,
+            absent_field: None,
             numbers,
             events: Vec::new(),
             named: BTreeMap::new(),
@@ -83,15 +93,16 @@ impl<'a> Checker<'a> {
         self.action()
     }
 
-    pub fn finish(self) -> Result<Cost, String> {
+    pub fn finish(self) -> Result<Measured, String> {
         if let Some(block) = self.blocks.last() {
             return Err(format!("invalid template: {{{{ {} }}}} has no {{{{ end }}}}", block.keyword));
         }
         let cost = Cost { rule_nanos: self.searched_variables * NANOS_PER_SEARCHED_VARIABLE, ..Cost::default() };
-        Ok(match steps::count(&self.events, &self.named, &self.numbers.largest()) {
+        let cost = match steps::count(&self.events, &self.named, &self.numbers.largest()) {
             Ok(template_steps) => Cost { template_steps, ..cost },
             Err(excess) => Cost { excess: Some(excess), ..cost },
-        })
+        };
+        Ok(Measured { cost, absent_field: self.absent_field })
     }
 
     fn eat(&mut self, token: &Token<'a>) -> bool {
@@ -274,7 +285,7 @@ impl<'a> Checker<'a> {
                 self.numbers.unknown()
             }
             Some(Token::Variable(name)) => self.variable(name)?,
-            Some(Token::Field) => self.numbers.unknown(),
+            Some(Token::Field(name)) => self.field(self.dot, name),
             Some(Token::Symbol('(')) => {
                 let inner = self.pipeline(false, depth + 1)?;
                 if !self.eat(&Token::Symbol(')')) {
@@ -284,10 +295,26 @@ impl<'a> Checker<'a> {
             }
             _ => return Err("expected a value".into()),
         };
-        while self.eat(&Token::Field) {
-            value = self.numbers.unknown();
+        while let Some(&Token::Field(name)) = self.tokens.last() {
+            self.tokens.pop();
+            value = self.field(value, name);
         }
         Ok(value)
+    }
+
+    /// Only the alert's own fields are known. What `range`, `with` and functions give may have any.
+    fn field(&mut self, of: Place, name: &str) -> Place {
+        if of == self.alert && !ALERT_FIELDS.contains(&name) && self.absent_field.is_none() {
+            let fix = match spelling::nearest(name, ALERT_FIELDS) {
+                _ if HELM_FIELDS.contains(&name) => "that is Helm's, which has not filled it in".into(),
+                _ if NOTIFICATION_FIELDS.contains(&name) => "only Alertmanager's templates have that".into(),
+                Some(nearest) => format!("it has .{nearest}"),
+                None => format!("a label is {}", shown(&format!("$labels.{name}"))),
+            };
+            let (name, fields) = (shown(&format!(".{name}")), ALERT_FIELDS.join(", ."));
+            self.absent_field = Some(format!("an alert has no field {name}; {fix}. Its fields are .{fields}"));
+        }
+        self.numbers.unknown()
     }
 
     fn variable(&mut self, name: &'a str) -> Result<Place, String> {
@@ -295,6 +322,7 @@ impl<'a> Checker<'a> {
         let template = self.blocks.iter().rfind(|block| block.is_template());
         match template {
             Some(template) if name == "$" => Ok(template.root),
+            None if name == "$" && !self.variables.has_after(VARIABLES.len(), name) => Ok(self.alert),
             _ if self.variables.has_after(template.map_or(0, |block| block.variables), name) => {
                 Ok(self.numbers.variable(name))
             }

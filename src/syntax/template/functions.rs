@@ -1,7 +1,7 @@
 //! The functions that an alert's template can call.
 
 use crate::syntax::shown;
-use crate::syntax::version::Version;
+use crate::syntax::version::{PAST_KNOWN, Version};
 
 const FUNCTIONS: &str = "and call eq ge gt html index js le len lt ne not or print printf println slice urlquery \
     args externalURL first graphLink humanize humanize1024 humanizeDuration humanizePercentage humanizeTimestamp \
@@ -15,7 +15,7 @@ pub fn check(name: &str, version: Version) -> Result<(), String> {
         Some((_, since)) if version < *since => {
             Err(format!("function {name} needs Prometheus {since}, and this is {version}"))
         }
-        None if !FUNCTIONS.split(' ').any(|known| known == name) => {
+        None if version < PAST_KNOWN && !FUNCTIONS.split(' ').any(|known| known == name) => {
             Err(format!("Prometheus has no template function {}", shown(name)))
         }
         _ => Ok(()),

@@ -8,7 +8,8 @@ pub enum Token<'a> {
     Comment,
     Word(&'a str),
     Variable(&'a str),
-    Field,
+    /// Without its dot.
+    Field(&'a str),
     Text(String),
     Dot,
     /// A number or a character, with how often `range` would loop over it.
@@ -77,7 +78,7 @@ fn name<'a>(text: &'a str, tail: &'a str) -> Result<(Token<'a>, &'a str), String
     }
     let token = match name {
         "." => Token::Dot,
-        _ if name.starts_with('.') => Token::Field,
+        _ if name.starts_with('.') => Token::Field(&name[1..]),
         _ if name.starts_with('$') => Token::Variable(name),
         _ => Token::Word(name),
     };

@@ -1,4 +1,4 @@
-//! An HTTP server that pods can reach, for webhooks and remote write.
+//! An HTTP server that pods can reach, for webhooks, remote write and scrapes.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -28,7 +28,10 @@ impl Received {
 
 type Log = Mutex<Vec<Received>>;
 
-/// Records each request and answers 200, until it is dropped. A body needs a Content-Length.
+/// Gives a reply's status and body.
+type Answer = dyn Fn(&Received) -> (u16, String) + Send + Sync;
+
+/// Records each request and answers it, until it is dropped. A body needs a Content-Length.
 pub struct Receiver {
     pub address: SocketAddr,
     log: Arc<Log>,
@@ -36,13 +39,18 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn start() -> Self {
+        Self::answering(|_| (200, String::new()))
+    }
+
+    pub fn answering(answer: impl Fn(&Received) -> (u16, String) + Send + Sync + 'static) -> Self {
+        let answer: Arc<Answer> = Arc::new(answer);
         let listener = TcpListener::bind((NODE_IP, 0)).unwrap();
         let receiver = Self { address: listener.local_addr().unwrap(), log: Arc::default() };
         let log = Arc::downgrade(&receiver.log);
         thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| log.strong_count() > 0) {
-                let log = log.clone();
-                thread::spawn(move || serve(&stream, &log));
+                let (log, answer) = (log.clone(), answer.clone());
+                thread::spawn(move || serve(&stream, &log, &*answer));
             }
         });
         receiver
@@ -65,7 +73,7 @@ impl Drop for Receiver {
     }
 }
 
-fn serve(mut stream: &TcpStream, log: &Weak<Log>) -> io::Result<()> {
+fn serve(mut stream: &TcpStream, log: &Weak<Log>, answer: &Answer) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut request_line = head.first().map_or("", String::as_str).split(' ').map(str::to_owned);
@@ -74,8 +82,12 @@ fn serve(mut stream: &TcpStream, log: &Weak<Log>) -> io::Result<()> {
     let headers: BTreeMap<_, _> = fields.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())).collect();
     let mut body = vec![0; headers.get("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
     reader.read_exact(&mut body)?;
+    let request = Received { method, path, headers, body };
+    let (status, body) = answer(&request);
     if let Some(log) = log.upgrade() {
-        log.lock().unwrap().push(Received { method, path, headers, body });
+        log.lock().unwrap().push(request);
     }
-    stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+    let kind = if body.ends_with("# EOF\n") { "application/openmetrics-text" } else { "text/plain" };
+    let head = format!("Content-Type: {kind}\r\nContent-Length: {}\r\nConnection: close", body.len());
+    write!(stream, "HTTP/1.1 {status} Answer\r\n{head}\r\n\r\n{body}")
 }

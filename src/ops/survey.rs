@@ -1,0 +1,143 @@
+//! Asks Prometheus how targets and rules are doing. Nothing of it is kept or written.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use url::form_urlencoded::byte_serialize;
+
+use super::Ops;
+use crate::compile::layout::Destination;
+use crate::k8s::pod_client::PodError;
+use crate::mirror::store::Live;
+use crate::model::StringMap;
+use crate::render::Stack;
+
+/// A serving pod of each destination.
+pub type Witnesses = Vec<(Destination, Arc<Live>)>;
+
+/// Most of a reply is discovered labels, which this leaves unread.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Target {
+    pub scrape_pool: String,
+    /// Its parameters may hold a token.
+    pub scrape_url: String,
+    pub labels: TargetLabels,
+    pub health: String,
+    pub last_error: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TargetLabels {
+    pub job: String,
+    pub instance: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Rule {
+    pub name: String,
+    pub health: String,
+    pub last_error: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Lists {
+    active_targets: Vec<Target>,
+    dropped_targets: Vec<Dropped>,
+    groups: Vec<Group>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Dropped {
+    discovered_labels: StringMap,
+}
+
+#[derive(Deserialize)]
+struct Group {
+    file: String,
+    rules: Option<Vec<Rule>>,
+}
+
+#[derive(Deserialize)]
+struct Reply<T> {
+    data: T,
+}
+
+impl Target {
+    pub fn is_down(&self) -> bool {
+        self.health == "down"
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.health == "up"
+    }
+}
+
+impl Rule {
+    pub fn is_failing(&self) -> bool {
+        self.health == "err"
+    }
+}
+
+impl Ops {
+    /// Fails unless every destination that is `wanted` has one, because a part would pass for the whole.
+    pub(super) fn witnesses(&self, stack: &Stack, wanted: fn(&Destination) -> bool) -> Result<Witnesses, PodError> {
+        let witness = |destination: Destination| {
+            let set = destination.stateful_set(stack.id);
+            let pod = self.mirror.store.pods_of(stack.id, &set).into_iter().find(|pod| pod.is_serving());
+            Ok((destination, pod.ok_or_else(|| PodError::Unreachable(format!("{set} has no ready pod")))?))
+        };
+        Destination::all(stack.spec).into_iter().filter(wanted).map(witness).collect()
+    }
+
+    /// Of one job, or of all.
+    pub(super) async fn targets(&self, witnesses: &Witnesses, job: Option<&str>) -> Result<Vec<Target>, PodError> {
+        let lists = self.ask(witnesses, "/api/v1/targets?state=active", job.map(|job| ("scrapePool", job))).await?;
+        Ok(lists.into_iter().flat_map(|lists: Lists| lists.active_targets).collect())
+    }
+
+    /// The labels of the few that Prometheus remembers.
+    pub(super) async fn dropped_targets(&self, witnesses: &Witnesses, job: &str) -> Result<Vec<StringMap>, PodError> {
+        let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/targets?state=dropped", Some(("scrapePool", job))).await?;
+        Ok(lists.into_iter().flat_map(|lists| lists.dropped_targets).map(|target| target.discovered_labels).collect())
+    }
+
+    /// By the path of their file. Thanos Ruler gives all, whichever is asked for.
+    pub(super) async fn rules(
+        &self,
+        witnesses: &Witnesses,
+        file: Option<&str>,
+    ) -> Result<HashMap<String, Vec<Rule>>, PodError> {
+        let filter = file.map(|file| ("file%5B%5D", file));
+        let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/rules?exclude_alerts=true", filter).await?;
+        let mut rules: HashMap<_, Vec<_>> = HashMap::new();
+        for group in lists.into_iter().flat_map(|lists| lists.groups) {
+            rules.entry(group.file).or_default().extend(group.rules.unwrap_or_default());
+        }
+        Ok(rules)
+    }
+
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        witnesses: &Witnesses,
+        path: &str,
+        filter: Option<(&str, &str)>,
+    ) -> Result<Vec<T>, PodError> {
+        let filter =
+            filter.map(|(name, value)| format!("&{name}={}", String::from_iter(byte_serialize(value.as_bytes()))));
+        let path = format!("{path}{}", filter.unwrap_or_default());
+        let (_turn, mut found) = (self.surveys.lock().await, Vec::new());
+        for (destination, pod) in witnesses {
+            let body = self.mirror.pods.get(pod, destination.port(), &path).await?;
+            let reply = tokio::task::block_in_place(|| serde_json::from_slice::<Reply<T>>(&body));
+            found.push(reply.map_err(|_| PodError::Failed("its reply can't be read".into()))?.data);
+        }
+        Ok(found)
+    }
+}
