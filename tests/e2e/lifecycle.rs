@@ -76,7 +76,10 @@ fn one_call_installs_prometheus_and_one_removes_it() {
 
     s.install(quiet(&w, json!({})));
     assert_eq!(first_sample(&prometheus), oldest);
-    assert!(s.requests().iter().all(|request| request.code != 403), "{:?}", s.requests());
+    // The namespace of another test may be on its way out, and then takes no event.
+    let mut refused = s.requests();
+    refused.retain(|request| request.code == 403 && (request.resource != "events" || request.namespace == w.ns));
+    assert!(refused.is_empty(), "{refused:?}");
     assert_contains(s.log(), "kubernetes=\"v1.");
 }
 

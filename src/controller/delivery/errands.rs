@@ -55,7 +55,7 @@ pub async fn inspect(pods: &PodClient, pod: &Object, to: &Destination, is_laggin
     let mut inspection = inspection::read(&String::from_utf8_lossy(&read("/metrics").await?));
     if is_lagging && !to.is_ruler() {
         let stacks = read("/debug/pprof/goroutine?debug=1").await?;
-        inspection.is_reloading = inspection::shows_a_reload(&String::from_utf8_lossy(&stacks));
+        inspection = inspection::with_stacks(inspection, &String::from_utf8_lossy(&stacks));
     }
     Some(inspection)
 }

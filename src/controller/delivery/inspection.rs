@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::machine::Inspection;
 use crate::syntax::exposition::samples;
 
+const STOPS_A_REMOTE_WRITE: &str = "github.com/prometheus/prometheus/storage/remote.(*QueueManager).Stop+";
+
 pub fn read(metrics: &str) -> Inspection {
     let mut inspection = Inspection { is_querying: true, ..Inspection::default() };
     let (mut has_replayed, mut is_unready) = (false, false);
@@ -32,9 +34,14 @@ pub fn read(metrics: &str) -> Inspection {
 }
 
 /// No metric tells a reload that is stuck in the jobs from one that has not begun. A list of goroutines does.
-pub fn shows_a_reload(stacks: &str) -> bool {
-    let mut functions = stacks.lines().filter_map(|line| line.strip_prefix("#\t")?.split('\t').nth(1));
-    functions.any(|function| function.starts_with("main.reloadConfig+"))
+pub fn with_stacks(inspection: Inspection, stacks: &str) -> Inspection {
+    let functions = stacks.lines().filter_map(|line| line.strip_prefix("#\t")?.split('\t').nth(1));
+    let runs = |name: &str| functions.clone().any(|function| function.starts_with(name));
+    if runs(STOPS_A_REMOTE_WRITE) {
+        // That ends by itself, after up to two minutes for each queue. Until then, rules stand still too.
+        return Inspection::default();
+    }
+    Inspection { is_reloading: runs("main.reloadConfig+"), ..inspection }
 }
 
 /// The file's name, and the labels after it, which tell its groups apart.
@@ -69,7 +76,16 @@ mod tests {
     }
 
     #[test]
+    fn a_reload_that_flushes_a_remote_write_is_not_stuck() {
+        let inspection = read("prometheus_rule_evaluations_total{rule_group=\"/a.yaml;b\"} 4");
+        let stacks = format!("#\t0x1\t{STOPS_A_REMOTE_WRITE}0x1\tq.go:1\n#\t0x2\tmain.reloadConfig+0x1\tmain.go:1\n");
+        let flushing = with_stacks(inspection.clone(), &stacks);
+        assert!(!flushing.is_reloading && flushing.groups.is_empty() && !inspection.groups.is_empty());
+    }
+
+    #[test]
     fn only_a_frame_of_the_reload_shows_one() {
+        let shows_a_reload = |stacks| with_stacks(Inspection::default(), stacks).is_reloading;
         assert!(shows_a_reload("1 @ 0x1\n#\t0x2d\tmain.reloadConfig+0x4c5\t\tmain.go:1\n"));
         assert!(!shows_a_reload("# labels: {\"a\":\"main.reloadConfig+\"}\n#\t0x2d\tmain.main+0x1\tmain.go:1\n"));
     }
