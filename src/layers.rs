@@ -158,6 +158,7 @@ fn modules() -> Vec<Module> {
 impl Module {
     fn new(path: &str, text: &str) -> Self {
         let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let text = regex::Regex::new(r##"r#".*?"#"##).unwrap().replace_all(text, "");
         let outside_strings = |line: &str| line.split('"').step_by(2).collect::<String>();
         let lines = text.lines().filter(|line| !line.trim_start().starts_with("//")).map(outside_strings);
         Self { path: path.into(), code: lines.collect::<Vec<_>>().join("\n") }

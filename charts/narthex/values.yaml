@@ -25,6 +25,9 @@ cluster:
   spec: {}
   # How long the removal may take.
   uninstallSeconds: 280
+  # For the Job that removes it, and its pod. A service mesh's sidecar would keep that pod from ending.
+  uninstallLabels: {}
+  uninstallAnnotations: {}
 
 tls:
   # A Secret with tls.crt and tls.key. Without it the chart makes a certificate, and keeps it across upgrades.

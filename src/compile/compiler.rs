@@ -16,7 +16,7 @@ use crate::mirror::{Mirror, store};
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
 use crate::model::spec::Spec;
-use crate::monitors::{Context, Policy, Resolver, Surroundings};
+use crate::monitors::{Connections, Context, Policy, Resolver, Surroundings};
 use crate::render::Stack;
 
 /// A larger source is compiled off the async workers, which also answer `/healthz`.
@@ -183,12 +183,15 @@ impl Compiler {
 
     async fn current_main(&mut self, used: &mut ReferenceGuards) -> Result<Current> {
         let (home, entries) = (&self.id.namespace, &self.spec.prometheus.remote_write);
-        let compile =
-            |references: &dyn Resolver| sources::remote_write(entries, home, &self.policy.context(home, references));
-        let remote_write = self.mirror.references.resolve(used, compile).await?;
+        let compile = |references: &dyn Resolver| {
+            let context = self.policy.context(home, references);
+            (sources::remote_write(entries, home, &context), Connections::of(&self.spec, home, &context))
+        };
+        let (remote_write, connections) = self.mirror.references.resolve(used, compile).await?;
+        self.remarks.connections = connections.faults.clone();
         self.remarks.remote_writes = remote_write.faults;
         self.remarks.warn(&EntryId::Main, remote_write.warnings.iter().map(ToString::to_string));
-        Ok(Current::Source(Arc::new(sources::of_main(&self.stack(), remote_write.entries))))
+        Ok(Current::Source(Arc::new(sources::of_main(&self.stack(), remote_write.entries, &connections))))
     }
 
     async fn current_additional(&self, used: &mut ReferenceGuards) -> Result<Current> {

@@ -3,7 +3,8 @@
 use crate::model::component::Component;
 use crate::model::environment::{prometheus_in, split_tag};
 use crate::model::object::{Object, text};
-use crate::monitors::{Policy, SERVICE_ACCOUNT_DIRECTORY, Surroundings};
+use crate::model::workload::secrets_directory;
+use crate::monitors::{Policy, SERVICE_ACCOUNT_DIRECTORY, Surroundings, is_within};
 use crate::render::prometheus_config::CONFIG_DIRECTORY;
 use crate::render::{Stack, alerts};
 use crate::syntax::version::Version;
@@ -14,7 +15,7 @@ pub fn of(stack: &Stack, pods: &[&Object], known: &Surroundings) -> Policy {
     // While an older version still runs, the config must suit that one too.
     policy.version = versions(pods, Component::Prometheus).fold(policy.version, Version::min);
     let rulers = versions(pods, Component::ThanosRuler).map(|thanos| prometheus_in(Some(thanos)));
-    policy.ruler_version = policy.ruler_version.map(|version| rulers.fold(version, Version::min));
+    policy.rules_version = policy.rules_version.map(|version| rulers.fold(version, Version::min));
 
     let own = Vec::from_iter(pods.iter().filter(|pod| pod.component() == Component::Prometheus.name()));
     let address = own.iter().map(|pod| text(&pod.status()["podIP"])).find(|address| !address.is_empty());
@@ -22,10 +23,16 @@ pub fn of(stack: &Stack, pods: &[&Object], known: &Surroundings) -> Policy {
     let mut foreign_mounts =
         Vec::from_iter(own.iter().flat_map(|pod| pod.mount_paths(Component::Prometheus.name())).map(String::from));
     foreign_mounts.retain(|path| ![CONFIG_DIRECTORY, SERVICE_ACCOUNT_DIRECTORY, data_directory].contains(&&**path));
+    // The spec says which of those there are to be.
+    foreign_mounts.retain(|path| !is_within(path, &secrets_directory(Component::Prometheus.name())));
+    if own.is_empty() {
+        foreign_mounts.clone_from(&known.foreign_mounts);
+    }
+    foreign_mounts.extend_from_slice(&policy.surroundings.foreign_mounts);
     foreign_mounts.sort();
     foreign_mounts.dedup();
     policy.surroundings = Surroundings {
-        foreign_mounts: if own.is_empty() { known.foreign_mounts.clone() } else { foreign_mounts },
+        foreign_mounts,
         is_ipv6: address.map_or(known.is_ipv6, |address| address.contains(':')),
         default_alerts: alerts::enabled_names(stack.spec),
         ..policy.surroundings
@@ -55,7 +62,7 @@ mod tests {
         old.json["spec"]["containers"] = json!([{"name": "prometheus", "image": "a:v3.6.0", "volumeMounts": mounts}]);
         with_stack(json!({"prometheus": {"version": "3.14.0", "shards": 2}}), |stack| {
             let policy = of(stack, &[&old], &Surroundings::default());
-            assert_eq!((policy.version.minor, policy.ruler_version.unwrap().minor), (6, 9));
+            assert_eq!((policy.version.minor, policy.rules_version.unwrap().minor), (6, 9));
             assert!(policy.surroundings.foreign_mounts == ["/vault/secrets"] && policy.surroundings.is_ipv6);
             let later = of(stack, &[], &policy.surroundings);
             assert!(later.version.minor == 14 && later.surroundings == policy.surroundings);

@@ -10,7 +10,7 @@ use crate::fault::Faults;
 use crate::mirror::monitors::Source;
 use crate::model::object::{Object, encode_data};
 use crate::model::{Data, kinds};
-use crate::monitors::{self, Context, MonitorKind, REMOTE_WRITE, RemoteWrites};
+use crate::monitors::{self, Connections, Context, MonitorKind, REMOTE_WRITE, RemoteWrites};
 use crate::render::{Stack, alerts, jobs, prometheus_config};
 
 /// The source of `EntryId::Main`. This is a stored format.
@@ -40,10 +40,10 @@ pub fn remote_write(entries: &[Value], namespace: &str, context: &Context) -> Re
     }
 }
 
-pub fn of_main(stack: &Stack, remote_write: Vec<Value>) -> Source {
+pub fn of_main(stack: &Stack, remote_write: Vec<Value>, connections: &Connections) -> Source {
     let main = MainSource {
-        file: prometheus_config::main_file(stack, remote_write),
-        jobs: jobs::built_in(stack),
+        file: prometheus_config::main_file(stack, remote_write, connections),
+        jobs: jobs::built_in(stack, connections),
         alerts: alerts::default_alerts(stack),
     };
     Source { uid: "".into(), generation: 0, spec: json!(main).to_string().into() }

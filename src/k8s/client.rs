@@ -84,6 +84,12 @@ impl Kube {
         self.write(object.kind, Method::POST, collection(object.kind, object.namespace()), JSON, &object.json).await
     }
 
+    /// Has the API server and its admission judge a new object, and stores nothing.
+    pub async fn rehearse(&self, object: &Object) -> Result<()> {
+        let target = format!("{}?dryRun=All", collection(object.kind, object.namespace()));
+        self.write(object.kind, Method::POST, target, JSON, &object.json).await.map(drop)
+    }
+
     /// None when the name is taken.
     pub async fn create_if_absent(&self, object: &Object) -> Result<Option<Object>> {
         match self.create(object).await {

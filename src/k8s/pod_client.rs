@@ -13,6 +13,7 @@ use hyper_util::rt::TokioExecutor;
 use serde_json::Value;
 
 use super::{Error, Reader};
+use crate::model::labels;
 use crate::model::object::{Object, text};
 
 const CONNECT: Duration = Duration::from_secs(2);
@@ -63,6 +64,7 @@ impl PodClient {
     }
 
     async fn request(&self, method: Method, pod: &Object, port: u16, path: &str) -> Result<Bytes, PodError> {
+        let path = &format!("{}{path}", pod.annotation(labels::PATH_PREFIX));
         let proxy_first = self.prefer_proxy.load(Ordering::Relaxed);
         let first = self.by(proxy_first, &method, pod, port, path).await;
         if self.direct.is_none() || !matches!(first, Err(PodError::Unreachable(_))) {

@@ -12,6 +12,7 @@ use tokio::sync::broadcast;
 use crate::k8s::watch::{Item, WatchEvent};
 use crate::model::{StringMap, kinds};
 use crate::monitors::{MonitorKind, Reference};
+use crate::syntax::selector::Selector;
 
 /// Its serde names are a stored format.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -120,6 +121,10 @@ impl Catalog {
 
     pub fn ids(&self) -> Vec<MonitorId> {
         self.monitors.read().keys().cloned().collect()
+    }
+
+    pub fn selects(&self, selector: &Selector, namespace: &str) -> bool {
+        selector.is_empty() || self.namespace_labels(namespace).is_some_and(|labels| selector.matches(&labels))
     }
 
     pub fn namespace_labels(&self, namespace: &str) -> Option<Arc<StringMap>> {

@@ -3,6 +3,7 @@
 //! A new variant doesn't compile until it is described here and rendered in `render::objects_of`.
 
 use super::spec::Spec;
+use super::web::Web;
 use super::workload::Workload;
 use crate::syntax::version::Version;
 
@@ -182,6 +183,35 @@ impl Component {
         Self::ALL.iter().copied().filter(|component| component.runs(spec))
     }
 
+    /// Its settings, the shared before its own. None for a list, whose entries have their own.
+    pub fn settings(self, spec: &Spec) -> Vec<Workload<'_>> {
+        let role = match self {
+            Self::ThanosQuery => Some(spec.thanos.query.workload()),
+            Self::ThanosStore => Some(spec.thanos.store.workload()),
+            Self::ThanosCompactor => Some(spec.thanos.compactor.workload()),
+            Self::ThanosRuler => Some(spec.thanos.ruler.workload()),
+            _ => None,
+        };
+        self.facts().program.and_then(|program| program.workload(spec)).into_iter().chain(role).collect()
+    }
+
+    /// None for a component without pages for people.
+    pub fn web(self, spec: &Spec) -> Option<Web<'_>> {
+        let (external_url, ingress) = match self {
+            Self::Prometheus => (&spec.prometheus.external_url, &spec.prometheus.ingress),
+            Self::Alertmanager => (&spec.alerting.external_url, &spec.alerting.ingress),
+            Self::ThanosQuery => (&spec.thanos.query.external_url, &spec.thanos.query.ingress),
+            Self::Grafana => (&spec.grafana.external_url, &spec.grafana.ingress),
+            _ => return None,
+        };
+        Some(Web { external_url, ingress })
+    }
+
+    /// The path under which it serves. Empty for the root.
+    pub fn path_prefix(self, spec: &Spec) -> String {
+        self.web(spec).map(|web| web.prefix()).unwrap_or_default()
+    }
+
     /// The name under which status reports one entry of a list, such as `exporter/disk`.
     pub fn entry(self, entry: &str) -> String {
         format!("{}/{entry}", self.name())
@@ -284,8 +314,8 @@ impl Program {
         self.facts().section.map_or("", |section| (section.version)(spec))
     }
 
-    pub fn workload(self, spec: &Spec) -> Workload<'_> {
-        self.facts().section.map_or(Workload::DEFAULT, |section| (section.workload)(spec))
+    pub fn workload(self, spec: &Spec) -> Option<Workload<'_>> {
+        self.facts().section.map(|section| (section.workload)(spec))
     }
 }
 
@@ -315,7 +345,7 @@ mod tests {
             let ProgramFacts { default_image, section: Some(section), .. } = program.facts() else { continue };
             let spec = json!({section.path: {"version": "its own", "priorityClassName": "its own"}});
             let spec = serde_json::from_value(spec).unwrap();
-            assert_eq!([program.version(&spec), program.workload(&spec).priority_class_name], ["its own"; 2]);
+            assert_eq!([program.version(&spec), program.workload(&spec).unwrap().priority_class_name], ["its own"; 2]);
             let default = Version::parse(split_tag(default_image).1).unwrap();
             assert!(default >= section.oldest_version && default.major <= section.last_major, "{program:?}");
         }

@@ -31,9 +31,18 @@ pub fn fields_of(backend: &Backend) -> impl Iterator<Item = &'static str> + '_ {
     SECRET_FIELDS.into_iter().filter(|field| field.split('.').nth(1) == Some(backend.name()))
 }
 
-/// Secret values by key. None is empty.
+/// What opens the bucket.
 #[derive(Clone, Default, PartialEq)]
-pub struct Credentials(BTreeMap<&'static str, String>);
+pub struct Credentials {
+    /// The secret fields, by key. None is empty.
+    values: BTreeMap<&'static str, String>,
+    /// The text of the user's own bucket file.
+    pub file: Option<String>,
+    /// The values in that file that no message may show.
+    pub secrets_in_file: Vec<String>,
+    /// The endpoint's authority, as PEM.
+    pub authority: Option<String>,
+}
 
 impl Credentials {
     /// Picks the backend's keys from a Secret.
@@ -50,34 +59,35 @@ impl Credentials {
     pub fn set(&mut self, key: &'static str, value: impl AsRef<[u8]>) {
         let value = text::value(value.as_ref());
         if !value.is_empty() {
-            self.0.insert(key, value);
+            self.values.insert(key, value);
         }
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.get(key).map(String::as_str)
+        self.values.get(key).map(String::as_str)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.values.is_empty()
     }
 
     pub fn to_data(&self) -> Data {
-        self.0.iter().map(|(key, value)| ((*key).to_owned(), value.clone().into_bytes())).collect()
+        self.values.iter().map(|(key, value)| ((*key).to_owned(), value.clone().into_bytes())).collect()
     }
 
     /// Hides the secrets in text that a component wrote, such as its last log line.
     pub fn redact(&self, text: &str) -> String {
         // Replacing a very short value would garble the text, and so give the value away.
-        self.0
+        self.values
             .values()
+            .chain(&self.secrets_in_file)
             .filter(|secret| secret.len() >= 4)
             .fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
     }
 
     /// Writes `***` into a configuration for each secret that is set.
     pub fn mask_into(&self, configuration: &mut Value) {
-        for field in SECRET_FIELDS.into_iter().filter(|field| self.0.contains_key(key_of(field))) {
+        for field in SECRET_FIELDS.into_iter().filter(|field| self.values.contains_key(key_of(field))) {
             set_path(configuration, field, Some(MASK.into()));
         }
     }
@@ -85,7 +95,7 @@ impl Credentials {
 
 impl fmt::Debug for Credentials {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
+        f.debug_set().entries(self.values.keys()).finish()
     }
 }
 

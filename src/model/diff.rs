@@ -51,7 +51,10 @@ fn walk(path: &str, before: &Value, after: &Value, found: &mut Vec<FieldChange>)
     let keys: BTreeSet<_> = [before, after].into_iter().filter_map(Value::as_object).flat_map(Map::keys).collect();
     for key in keys {
         let child = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
-        walk(&child, &before[key], &after[key], found);
+        // In a pod template a null says something.
+        let removal = Value::from("(removed)");
+        let [old, new] = [before, after].map(|side| side.get(key).map(|it| if it.is_null() { &removal } else { it }));
+        walk(&child, old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null), found);
     }
 }
 

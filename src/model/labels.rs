@@ -36,3 +36,11 @@ pub const SOURCE: &str = "narthex.dev/source";
 pub const CONFIG_HASH: &str = "narthex.dev/config-hash";
 /// On our CRDs: which of two that have the same fields is the newer.
 pub const SCHEMA_REVISION: &str = "narthex.dev/schema-revision";
+/// On a pod: the path under which its program serves, where that is not the root.
+pub const PATH_PREFIX: &str = "narthex.dev/path-prefix";
+/// On a workload and its pods: the hash of a template that a trial pod must pass before it replaces another.
+pub const TRIED_TEMPLATE: &str = "narthex.dev/tried-template";
+/// On a StatefulSet whose program is told the address for its links. The first release made them without.
+pub const HAS_LINKS: &str = "narthex.dev/has-links";
+/// The hash of the annotations that the spec gives an object, so that removing one is noticed.
+pub const GIVEN_ANNOTATIONS: &str = "narthex.dev/given-annotations";

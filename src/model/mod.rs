@@ -1,5 +1,6 @@
 //! The custom resources and the vocabulary that every other layer shares. No I/O.
 
+pub mod alerting;
 pub mod autoscaler;
 pub mod claim;
 pub mod cluster;
@@ -9,16 +10,21 @@ pub mod credentials;
 pub mod diff;
 pub mod environment;
 pub mod exporter;
+pub mod grafana;
+pub mod jobs;
 pub mod kinds;
 pub mod labels;
 pub mod object;
 pub mod pod;
+pub mod prometheus;
 pub mod revision;
 pub mod spec;
 pub mod status;
 pub mod storage;
 #[cfg(test)]
 pub mod testing;
+pub mod thanos;
+pub mod web;
 pub mod workload;
 
 use std::collections::BTreeMap;

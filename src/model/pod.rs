@@ -1,13 +1,22 @@
 //! What is read of a pod.
 
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::kinds;
-use super::object::{Key, Object, items, text};
+use super::object::{Key, Object, items, text, time};
 
 impl Object {
     pub fn is_serving(&self) -> bool {
         self.is_true("Ready") && !self.is_terminating()
+    }
+
+    /// Where the pod doesn't say since when it is ready, that counts as long enough.
+    pub fn has_served_for(&self, period: Duration, now: Timestamp) -> bool {
+        let since = self.condition("Ready").and_then(|ready| time(&ready["lastTransitionTime"]));
+        self.is_serving() && since.is_none_or(|since| now.duration_since(since).unsigned_abs() >= period)
     }
 
     /// The StatefulSet that a pod's name comes from, whether or not it owns the pod now.

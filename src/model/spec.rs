@@ -4,13 +4,17 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::alerting::Alerting;
 use super::autoscaler::Autoscaler;
 use super::exporter::Exporter;
+use super::grafana::Grafana;
+use super::jobs::System;
+use super::prometheus::Prometheus;
 use super::storage::Storage;
-use super::workload::{Embedded, section, workload_section};
-use super::{StringMap, is_default, normalise_duration};
+use super::thanos::{Resolutions, Thanos};
+use super::workload::{section, workload_section};
+use super::{is_default, normalise_duration};
 use crate::syntax::duration;
 use crate::syntax::selector::Selector;
 
@@ -40,6 +44,11 @@ section! {
         /// Names of Secrets with which every pod pulls its images.
         #[serde(skip_serializing_if = "is_default")]
         image_pull_secrets: Vec<String>,
+        /// Switches on every group of default alerts, the jobs for probes and CoreDNS, and dropRarelyUsed.
+        #[serde(skip_serializing_if = "is_default")]
+        recommended: bool,
+        #[serde(skip_serializing_if = "is_default")]
+        prometheus_adapter: Adapter,
     }
 }
 
@@ -52,43 +61,6 @@ pub enum Mode {
     #[serde(untagged)]
     #[schemars(skip)]
     Unknown(String),
-}
-
-workload_section! {
-    Prometheus {
-        /// Default true. Off withdraws Prometheus and keeps its volumes.
-        enabled: bool = true,
-        /// Replaces the image's tag.
-        #[serde(skip_serializing_if = "is_default")]
-        version: String,
-        /// Targets are split by hash over this many Prometheus groups. Default 1.
-        shards: u32 = 1,
-        /// The default interval of scrapes and of rule evaluation. Default 30s.
-        scrape_interval: String = "30s".into(),
-        #[serde(skip_serializing_if = "is_default")]
-        external_labels: StringMap,
-        /// Entries in the shape of prometheus-operator's RemoteWriteSpec.
-        #[schemars(with = "Vec<Embedded>")]
-        #[serde(skip_serializing_if = "is_default")]
-        remote_write: Vec<Value>,
-        /// A Secret whose every key holds hand-written scrape configs.
-        #[serde(skip_serializing_if = "is_default")]
-        additional_scrape_configs_secret: String,
-        #[serde(skip_serializing_if = "is_default")]
-        scrape: BuiltInJobs,
-    }
-}
-
-section! {
-    /// The built-in scrape jobs. All are on by default.
-    BuiltInJobs {
-        prometheus: bool = true,
-        api_server: bool = true,
-        kubelet: bool = true,
-        cadvisor: bool = true,
-        /// Narthex itself, when it runs in the cluster.
-        narthex: bool = true,
-    }
 }
 
 section! {
@@ -106,81 +78,6 @@ section! {
 }
 
 workload_section! {
-    Alerting {
-        /// Runs a managed Alertmanager. Default false.
-        enabled: bool,
-        /// Replaces the image's tag.
-        #[serde(skip_serializing_if = "is_default")]
-        version: String,
-        /// A Secret with the key alertmanager.yaml. Its other keys are placed beside that file.
-        #[serde(skip_serializing_if = "is_default")]
-        config_secret: String,
-        /// How long Alertmanager keeps silences and its notification log. Default 120h.
-        #[serde(skip_serializing_if = "is_default")]
-        retention: String,
-        /// Existing Alertmanagers that also receive alerts.
-        #[serde(skip_serializing_if = "is_default")]
-        alertmanagers: Vec<AlertmanagerService>,
-        #[serde(skip_serializing_if = "is_default")]
-        default_alerts: DefaultAlerts,
-    }
-}
-
-section! {
-    AlertmanagerService {
-        /// Default: the cluster's namespace.
-        #[serde(skip_serializing_if = "is_default")]
-        namespace: String,
-        name: String,
-        /// The name of the Service's port.
-        port: String,
-        /// http (default) or https.
-        #[serde(skip_serializing_if = "is_default")]
-        scheme: String,
-        #[serde(skip_serializing_if = "is_default")]
-        path_prefix: String,
-    }
-}
-
-section! {
-    /// Narthex's own alerts for the stack and the cluster.
-    DefaultAlerts {
-        /// Default true.
-        enabled: bool = true,
-        /// Names of alerts to leave out.
-        #[serde(skip_serializing_if = "is_default")]
-        disabled: Vec<String>,
-    }
-}
-
-workload_section! {
-    Grafana {
-        /// Default false.
-        enabled: bool,
-        /// Replaces the image's tag.
-        #[serde(skip_serializing_if = "is_default")]
-        version: String,
-        /// The host of Grafana's root URL and Ingress. Without it there is no Ingress.
-        #[serde(skip_serializing_if = "is_default")]
-        hostname: String,
-        #[serde(skip_serializing_if = "is_default")]
-        ingress_class_name: String,
-        /// A TLS Secret for the Ingress. With it the root URL is https.
-        #[serde(skip_serializing_if = "is_default")]
-        tls_secret: String,
-    }
-}
-
-workload_section! {
-    /// Settings of the Thanos components, which run with object storage or more than one shard.
-    Thanos {
-        /// Replaces the image's tag.
-        #[serde(skip_serializing_if = "is_default")]
-        version: String,
-    }
-}
-
-workload_section! {
     NodeExporter {
         /// Default false.
         enabled: bool,
@@ -189,6 +86,18 @@ workload_section! {
         version: String,
         /// The port on each node. Default 9100.
         port: u32 = 9100,
+        #[serde(skip_serializing_if = "is_default")]
+        collectors: Collectors,
+    }
+}
+
+section! {
+    /// Changes to node-exporter's default collectors, by name.
+    Collectors {
+        #[serde(skip_serializing_if = "is_default")]
+        enabled: Vec<String>,
+        #[serde(skip_serializing_if = "is_default")]
+        disabled: Vec<String>,
     }
 }
 
@@ -199,6 +108,24 @@ workload_section! {
         /// Replaces the image's tag.
         #[serde(skip_serializing_if = "is_default")]
         version: String,
+        /// The Kubernetes labels that become series, each entry as in pods=[team,app].
+        #[serde(skip_serializing_if = "is_default")]
+        metric_labels_allowlist: Vec<String>,
+        /// The same for annotations.
+        #[serde(skip_serializing_if = "is_default")]
+        metric_annotations_allowlist: Vec<String>,
+    }
+}
+
+workload_section! {
+    /// The one prometheus-adapter. Only a cluster in the server's first namespace can set this.
+    Adapter {
+        /// For an API server that can't reach pods.
+        #[serde(skip_serializing_if = "is_default")]
+        host_network: bool,
+        /// Default 6443.
+        #[serde(skip_serializing_if = "is_default")]
+        port: u32,
     }
 }
 
@@ -218,7 +145,7 @@ impl Spec {
     }
 
     pub fn uses_object_storage(&self) -> bool {
-        self.prometheus.enabled && self.storage.backend.is_bucket()
+        self.prometheus.enabled && self.storage.has_bucket()
     }
 
     /// With several shards no Prometheus sees all the data, so Thanos Ruler evaluates the rules.
@@ -234,11 +161,71 @@ impl Spec {
         duration::parse_lenient(&self.prometheus.scrape_interval).unwrap_or(Duration::from_secs(30))
     }
 
+    pub fn evaluation_interval(&self) -> Duration {
+        duration::parse_lenient(&self.prometheus.evaluation_interval).unwrap_or(self.scrape_interval())
+    }
+
+    /// On the volumes. None means no time limit.
+    pub fn local_retention(&self) -> Option<Duration> {
+        self.retention_or_default(&self.prometheus.retention)
+    }
+
+    /// In the bucket: of raw samples, and at five minutes and one hour.
+    pub fn bucket_retentions(&self) -> [Option<Duration>; 3] {
+        let Resolutions { raw, five_minutes, one_hour } = &self.thanos.compactor.retention;
+        [raw, five_minutes, one_hour].map(|period| self.retention_or_default(period))
+    }
+
+    /// Blocks are downsampled at these ages, and the Compactor refuses to start if they would be gone by then.
+    pub fn downsamples(&self) -> bool {
+        let ages = [40, 10 * 24].map(|hours| Duration::from_secs(hours * 3600));
+        self.bucket_retentions().into_iter().zip(ages).all(|(period, age)| period.is_none_or(|period| period >= age))
+    }
+
+    fn retention_or_default(&self, period: &str) -> Option<Duration> {
+        duration::parse_lenient(period).ok().or(self.storage.retention()).filter(|period| !period.is_zero())
+    }
+
+    pub fn takes_samples_out_of_order(&self) -> bool {
+        duration::parse_lenient(&self.prometheus.out_of_order_time_window).is_ok_and(|window| !window.is_zero())
+    }
+
+    pub fn scrapes_probes(&self) -> bool {
+        self.prometheus.scrape.probes.unwrap_or(self.recommended)
+    }
+
+    /// Those that are on.
+    pub fn system_jobs(&self) -> impl Iterator<Item = System<'_>> {
+        self.prometheus.scrape.system().into_iter().filter(|job| job.is_on(self.recommended))
+    }
+
     /// Gives equal settings one spelling, so that `720h` after `30d` is no change. Bad values stay as they are.
     pub fn normalise(&mut self) {
         self.storage.normalise();
-        normalise_duration(&mut self.prometheus.scrape_interval);
-        normalise_duration(&mut self.alerting.retention);
+        let (prometheus, bucket) = (&mut self.prometheus, &mut self.thanos.compactor.retention);
+        let durations = [
+            &mut prometheus.scrape_interval,
+            &mut prometheus.evaluation_interval,
+            &mut prometheus.scrape_timeout,
+            &mut prometheus.retention,
+            &mut prometheus.out_of_order_time_window,
+            &mut prometheus.query.timeout,
+            &mut prometheus.query.lookback_delta,
+            &mut self.alerting.retention,
+            &mut bucket.raw,
+            &mut bucket.five_minutes,
+            &mut bucket.one_hour,
+        ];
+        let overridden = self.alerting.default_alerts.overrides.values_mut().map(|change| &mut change.pending);
+        durations.into_iter().chain(overridden).for_each(normalise_duration);
+        let urls = [
+            &mut prometheus.external_url,
+            &mut self.alerting.external_url,
+            &mut self.thanos.query.external_url,
+            &mut self.grafana.external_url,
+        ];
+        urls.into_iter().for_each(|url| *url = url.trim().trim_end_matches('/').to_owned());
+        self.thanos.query.grpc_hostname = bare_hostname(&self.thanos.query.grpc_hostname);
         self.grafana.hostname = bare_hostname(&self.grafana.hostname);
     }
 }
@@ -253,7 +240,7 @@ pub fn bare_hostname(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     fn normalised(spec: Value) -> Spec {
         let mut spec: Spec = serde_json::from_value(spec).unwrap();

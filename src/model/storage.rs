@@ -28,6 +28,9 @@ section! {
         /// A Secret whose keys are the backend's secret fields. The API writes one itself.
         #[serde(skip_serializing_if = "is_default")]
         credentials_secret: String,
+        /// A Secret with Thanos's own bucket file, in place of a backend's section.
+        #[serde(skip_serializing_if = "is_default")]
+        objstore_secret: SecretKey,
         #[serde(skip_serializing_if = "is_default")]
         filesystem: Filesystem,
         #[serde(skip_serializing_if = "is_default")]
@@ -53,6 +56,16 @@ pub enum Backend {
     #[serde(untagged)]
     #[schemars(skip)]
     Unknown(String),
+}
+
+section! {
+    SecretKey {
+        #[serde(skip_serializing_if = "is_default")]
+        name: String,
+        /// Default objstore.yml.
+        #[serde(skip_serializing_if = "is_default")]
+        key: String,
+    }
 }
 
 section! {
@@ -82,6 +95,12 @@ section! {
         signature_version: String,
         #[serde(skip_serializing_if = "is_default")]
         sse: Sse,
+        /// A folder in the bucket.
+        #[serde(skip_serializing_if = "is_default")]
+        prefix: String,
+        /// auto (default), path or virtual-hosted.
+        #[serde(skip_serializing_if = "is_default")]
+        bucket_lookup_type: String,
         #[serde(skip_serializing_if = "is_default")]
         http: Http,
     }
@@ -117,6 +136,9 @@ section! {
         max_idle_conns_per_host: i32,
         #[serde(skip_serializing_if = "is_default")]
         max_conns_per_host: i32,
+        /// A Secret whose key ca.crt holds the endpoint's authority.
+        #[serde(skip_serializing_if = "is_default")]
+        ca_secret: String,
     }
 }
 
@@ -124,6 +146,9 @@ section! {
     Gcs {
         #[serde(skip_serializing_if = "is_default")]
         bucket_name: String,
+        /// A folder in the bucket.
+        #[serde(skip_serializing_if = "is_default")]
+        prefix: String,
     }
 }
 
@@ -140,6 +165,9 @@ section! {
         max_retries: i32,
         #[serde(rename = "userAssignedID", skip_serializing_if = "is_default")]
         user_assigned_id: String,
+        /// A folder in the bucket.
+        #[serde(skip_serializing_if = "is_default")]
+        prefix: String,
         #[serde(skip_serializing_if = "is_default")]
         http: Http,
     }
@@ -182,6 +210,9 @@ section! {
         connect_timeout: String,
         #[serde(skip_serializing_if = "is_default")]
         request_timeout: String,
+        /// A folder in the bucket.
+        #[serde(skip_serializing_if = "is_default")]
+        prefix: String,
     }
 }
 
@@ -202,7 +233,36 @@ impl Backend {
     }
 }
 
+impl SecretKey {
+    pub fn key(&self) -> &str {
+        if self.key.is_empty() { "objstore.yml" } else { &self.key }
+    }
+}
+
 impl Storage {
+    pub fn has_bucket(&self) -> bool {
+        self.backend.is_bucket() || self.has_objstore_file()
+    }
+
+    pub fn has_objstore_file(&self) -> bool {
+        !self.objstore_secret.name.is_empty()
+    }
+
+    pub fn prefix(&self) -> &str {
+        let prefix = match self.backend {
+            Backend::S3 => &self.s3.prefix,
+            Backend::Gcs => &self.gcs.prefix,
+            Backend::Azure => &self.azure.prefix,
+            Backend::Swift => &self.swift.prefix,
+            Backend::Filesystem | Backend::Unknown(_) => "",
+        };
+        prefix.trim_matches('/')
+    }
+
+    pub fn ca_secret(&self) -> &str {
+        if self.backend == Backend::Azure { &self.azure.http.ca_secret } else { &self.s3.http.ca_secret }
+    }
+
     /// None means no time limit.
     pub fn retention(&self) -> Option<Duration> {
         duration::parse_lenient(&self.retention_period).ok().filter(|period| !period.is_zero())
@@ -218,7 +278,10 @@ impl Storage {
 
     /// The bucket or container that holds the blocks, or None without object storage.
     pub fn bucket(&self) -> Option<String> {
-        match self.backend {
+        if self.has_objstore_file() {
+            return Some(format!("the bucket of Secret {}", self.objstore_secret.name));
+        }
+        let bucket = match self.backend {
             Backend::S3 => Some(format!("s3 bucket {} at {}", self.s3.bucket_name, self.s3.endpoint)),
             Backend::Gcs => Some(format!("gcs bucket {}", self.gcs.bucket_name)),
             Backend::Azure => {
@@ -226,7 +289,9 @@ impl Storage {
             }
             Backend::Swift => Some(format!("swift container {} at {}", self.swift.container_name, self.swift.auth_url)),
             Backend::Filesystem | Backend::Unknown(_) => None,
-        }
+        };
+        bucket
+            .map(|bucket| if self.prefix().is_empty() { bucket } else { format!("{bucket} under {}/", self.prefix()) })
     }
 
     /// The field whose change would send credentials somewhere else, or over a weaker channel, than `before` did.
@@ -237,6 +302,8 @@ impl Storage {
             ("storage.s3.endpoint", s3.0.endpoint != s3.1.endpoint),
             ("storage.s3.insecure", s3.0.insecure && !s3.1.insecure),
             ("storage.s3.http.insecureSkipVerify", s3.0.http.insecure_skip_verify && !s3.1.http.insecure_skip_verify),
+            ("storage.s3.http.caSecret", s3.0.http.ca_secret != s3.1.http.ca_secret),
+            ("storage.azure.http.caSecret", azure.0.http.ca_secret != azure.1.http.ca_secret),
             ("storage.azure.endpoint", azure.0.endpoint != azure.1.endpoint),
             ("storage.azure.storageAccountName", azure.0.storage_account_name != azure.1.storage_account_name),
             (

@@ -1,8 +1,10 @@
 //! The settings that every workload takes.
 
 use k8s_openapi::api::core::v1::{ResourceRequirements, Toleration};
+use serde_json::Value;
 
 use super::StringMap;
+use super::object::{items, text};
 
 /// A section's shared settings, borrowed.
 #[derive(Clone, Copy)]
@@ -13,17 +15,29 @@ pub struct Workload<'a> {
     pub priority_class_name: &'a str,
     pub labels: &'a StringMap,
     pub annotations: &'a StringMap,
+    pub extra_args: &'a [String],
+    pub pod_template: Option<&'a Value>,
+    pub secrets: &'a [String],
+    pub service_account_annotations: &'a StringMap,
 }
 
 impl Workload<'_> {
-    pub const DEFAULT: Workload<'static> = Workload {
-        resources: &None,
-        node_selector: &StringMap::new(),
-        tolerations: &[],
-        priority_class_name: "",
-        labels: &StringMap::new(),
-        annotations: &StringMap::new(),
-    };
+    /// Where its pod template mounts volumes in a container.
+    pub fn mount_paths(&self, container: &str) -> Vec<String> {
+        let containers = self.pod_template.into_iter().flat_map(|template| items(&template["spec"]["containers"]));
+        let mounts = containers.filter(|it| it["name"] == container).flat_map(|it| items(&it["volumeMounts"]));
+        mounts.map(|mount| text(&mount["mountPath"]).to_owned()).collect()
+    }
+
+    /// Whether it has a setting that only starting a pod can judge.
+    pub fn needs_trial(&self) -> bool {
+        !self.extra_args.is_empty() || self.pod_template.is_some() || !self.secrets.is_empty()
+    }
+}
+
+/// Where a component's `secrets` are mounted, each in a directory with its name.
+pub fn secrets_directory(component: &str) -> String {
+    format!("/etc/{}/secrets", if component.starts_with("thanos-") { "thanos" } else { component })
 }
 
 /// The CRD schema of an embedded Kubernetes or prometheus-operator type. Spelling those out would make the CRD too
@@ -82,6 +96,18 @@ macro_rules! workload_section {
                 /// Extra annotations of the pods.
                 #[serde(skip_serializing_if = "is_default")]
                 annotations: $crate::model::StringMap,
+                /// Further flags of the main container. One replaces Narthex's of the same name.
+                #[serde(skip_serializing_if = "is_default")]
+                extra_args: Vec<String>,
+                /// A partial pod template, merged last as by kubectl patch.
+                #[serde(skip_serializing_if = "Option::is_none")]
+                #[schemars(with = "crate::model::workload::Embedded")]
+                pod_template: Option<serde_json::Value>,
+                /// Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME.
+                #[serde(skip_serializing_if = "is_default")]
+                secrets: Vec<String>,
+                #[serde(skip_serializing_if = "is_default")]
+                service_account_annotations: $crate::model::StringMap,
             }
         }
 
@@ -94,6 +120,10 @@ macro_rules! workload_section {
                     priority_class_name: &self.priority_class_name,
                     labels: &self.labels,
                     annotations: &self.annotations,
+                    extra_args: &self.extra_args,
+                    pod_template: self.pod_template.as_ref(),
+                    secrets: &self.secrets,
+                    service_account_annotations: &self.service_account_annotations,
                 }
             }
         }

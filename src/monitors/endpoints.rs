@@ -107,6 +107,7 @@ fn built_in_twin(discovery: &Discovery, path: &str, surroundings: &Surroundings)
         }
         "/metrics" if is_kubelet => surroundings.scrapes_kubelet.then_some("kubelet"),
         "/metrics/cadvisor" if is_kubelet => surroundings.scrapes_cadvisor.then_some("cadvisor"),
+        "/metrics/probes" if is_kubelet => surroundings.scrapes_probes.then_some("probes"),
         _ => None,
     }
 }

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use super::Surroundings;
 use super::fields::Fields;
-use super::references::Scope;
+use super::references::{Lookup, Reference, ReferenceKind, Scope};
 use crate::model::clip;
+use crate::model::component::Component;
+use crate::model::workload::secrets_directory;
 
 pub const SERVICE_ACCOUNT_DIRECTORY: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 /// Only OpenShift has the last.
@@ -41,6 +43,16 @@ pub fn path_from_secret(path: &str) -> String {
     } else {
         "that this relative path names".into()
     }
+}
+
+fn own_secrets() -> String {
+    secrets_directory(Component::Prometheus.name())
+}
+
+/// The name and the key, for a path into one of `prometheus.secrets`.
+fn in_mounted_secret<'p>(path: &'p str, surroundings: &Surroundings) -> Option<(&'p str, &'p str)> {
+    let inside = path.strip_prefix(&own_secrets())?.strip_prefix('/')?.split_once('/');
+    inside.filter(|(secret, _)| surroundings.secrets.iter().any(|mounted| mounted == secret))
 }
 
 fn presence(path: &str, surroundings: &Surroundings) -> Presence {
@@ -85,6 +97,18 @@ impl Scope<'_> {
         }
         let shown = if fields.is_native() { path_from_secret(path) } else { format!("{:?}", clip(path, LONGEST_PATH)) };
         let fix = alternative(fields, name);
+        if let Some((secret, key)) = in_mounted_secret(path, self.context.surroundings) {
+            if self.lacks_key(fields, secret, key) {
+                let why = format!("Secret {}/{secret} is absent or lacks that key", self.context.surroundings.home);
+                self.refuse(fields, name, format!("no Prometheus pod {LACKS_FILE} {shown}, because {why}"));
+            }
+            return;
+        }
+        let fix = if is_within(path, &own_secrets()) {
+            format!("add its Secret to prometheus.secrets, or {fix}")
+        } else {
+            fix.into()
+        };
         match presence(path, self.context.surroundings) {
             Presence::Present => {}
             Presence::Absent => self.refuse(fields, name, format!("no Prometheus pod {LACKS_FILE} {shown}; {fix}")),
@@ -96,6 +120,18 @@ impl Scope<'_> {
                 );
             }
         }
+    }
+
+    /// A pattern, as file discovery takes, may match nothing yet.
+    fn lacks_key(&self, fields: &Fields, secret: &str, key: &str) -> bool {
+        let (kind, namespace) = (ReferenceKind::Secret, self.context.surroundings.home.clone());
+        // Whether the Secret has a key is none of a stranger's business.
+        self.context.file_access
+            && match self.look_up(fields, Reference { kind, namespace, name: secret.into() }) {
+                Lookup::Found(data) => !data.contains_key(key) && !key.contains('*'),
+                Lookup::Missing => true,
+                Lookup::Unchecked => false,
+            }
     }
 
     pub fn is_mounted(&self, path: &str) -> bool {

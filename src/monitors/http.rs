@@ -22,6 +22,24 @@ pub fn client(fields: &mut Fields, scope: &Scope) -> Config {
     out
 }
 
+/// What a remote write and a remote read have in common.
+pub fn endpoint(entry: &mut Fields, scope: &Scope) -> Config {
+    let mut out = client(entry, scope);
+    out.put("url", required_url(entry, "url"));
+    if entry.text("bearerToken").is_some() {
+        entry.fault("bearerToken", "would put a secret in the resource; name a Secret in authorization.credentials");
+    }
+    entry.copy_texts(&["name"], &mut out);
+    entry.copy_durations(&["remoteTimeout"], &mut out);
+    let mut headers = entry.pairs("headers");
+    for (name, value) in &mut headers {
+        *value = text::value(value.as_bytes());
+        entry.check("headers", check_header(name));
+    }
+    out.put("headers", json!(headers));
+    out
+}
+
 pub fn client_without_proxy(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = authentication(fields, scope);
     out.put("tlsConfig", fields.object("tlsConfig", |tls| read_tls(tls, scope)));

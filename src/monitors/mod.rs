@@ -6,6 +6,7 @@ mod additional;
 mod azure;
 mod budget;
 mod compiled;
+mod connections;
 mod endpoints;
 mod endpoints_api;
 mod fields;
@@ -32,6 +33,7 @@ use serde_json::Value;
 
 pub use additional::compile_additional;
 pub use compiled::{Compiled, Job, Outline, Shard, ShardBy, jobs_from};
+pub use connections::Connections;
 pub use files::{LACKS_FILE, SERVICE_ACCOUNT_DIRECTORY, is_in_images, is_within, path_from_secret};
 pub use kind::{GROUP, MonitorKind, crds};
 pub use pem::{check_authorities, check_identity};
@@ -55,8 +57,8 @@ const MAX_INPUT_BYTES: usize = 2 << 20;
 pub struct Context<'a> {
     /// Prometheus's version.
     pub version: Version,
-    /// With Thanos Ruler, the version of Prometheus whose code it reads rules with.
-    pub ruler_version: Option<Version>,
+    /// The version whose language rules are held to, where Thanos Ruler or a feature flag makes that another.
+    pub rules_version: Option<Version>,
     /// The interval of a job that sets none.
     pub scrape_interval: Duration,
     /// Whether the object may name files in Prometheus's container.

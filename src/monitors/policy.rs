@@ -3,18 +3,19 @@
 use std::time::Duration;
 
 use super::{Context, Resolver};
+use crate::model::component::Component;
 use crate::model::environment::Environment;
 use crate::model::spec::{Monitors, Spec};
-use crate::syntax::version::Version;
+use crate::syntax::version::{PAST_KNOWN, Version};
+
+const EXPERIMENTAL_PROMQL: [&str; 2] = ["promql-experimental-functions", "promql-duration-expr"];
 
 /// While it stays equal, no object needs compiling again.
 #[derive(PartialEq)]
 pub struct Policy {
     pub version: Version,
-    pub ruler_version: Option<Version>,
+    pub rules_version: Option<Version>,
     scrape_interval: Duration,
-    /// The cluster's namespace.
-    home: String,
     monitors: Monitors,
     pub surroundings: Surroundings,
 }
@@ -23,26 +24,37 @@ pub struct Policy {
 #[derive(Clone, Default, PartialEq)]
 pub struct Surroundings {
     pub data_directory: String,
-    /// Where others, such as an admission webhook, have mounted volumes in Prometheus's container.
+    /// The cluster's namespace, and the names of `prometheus.secrets`.
+    pub home: String,
+    pub secrets: Vec<String>,
+    /// Where the pod template, or others such as an admission webhook, mount volumes in Prometheus's container.
     pub foreign_mounts: Vec<String>,
     /// Whether a pod's first address is of that family.
     pub is_ipv6: bool,
     pub scrapes_api_server: bool,
     pub scrapes_kubelet: bool,
     pub scrapes_cadvisor: bool,
+    pub scrapes_probes: bool,
     pub default_alerts: Vec<&'static str>,
 }
 
 impl Policy {
     pub fn new(home: &str, spec: &Spec, environment: &Environment) -> Self {
+        // Our tables have no experimental functions, so Prometheus decides on those.
+        let experiments =
+            spec.prometheus.enable_features.iter().any(|name| EXPERIMENTAL_PROMQL.contains(&name.as_str()));
+        let of_ruler = spec.uses_ruler().then(|| environment.prometheus_in_thanos(spec));
         Self {
             version: environment.prometheus_version(spec),
-            ruler_version: spec.uses_ruler().then(|| environment.prometheus_in_thanos(spec)),
+            rules_version: of_ruler.or(experiments.then_some(PAST_KNOWN)),
             scrape_interval: spec.scrape_interval(),
-            home: home.to_owned(),
             monitors: spec.monitors.clone(),
             surroundings: Surroundings {
                 data_directory: spec.storage.directory().into(),
+                home: home.to_owned(),
+                secrets: spec.prometheus.secrets.clone(),
+                foreign_mounts: spec.prometheus.workload().mount_paths(Component::Prometheus.name()),
+                scrapes_probes: spec.scrapes_probes(),
                 scrapes_api_server: spec.prometheus.scrape.api_server,
                 scrapes_kubelet: spec.prometheus.scrape.kubelet,
                 scrapes_cadvisor: spec.prometheus.scrape.cadvisor,
@@ -56,9 +68,9 @@ impl Policy {
         let is_allowed = self.monitors.file_access_namespaces.iter().any(|allowed| allowed == namespace);
         Context {
             version: self.version,
-            ruler_version: self.ruler_version,
+            rules_version: self.rules_version,
             scrape_interval: self.scrape_interval,
-            file_access: namespace == self.home || is_allowed,
+            file_access: namespace == self.surroundings.home || is_allowed,
             is_lenient: false,
             surroundings: &self.surroundings,
             references,

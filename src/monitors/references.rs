@@ -205,7 +205,7 @@ impl<'a> Scope<'a> {
         text.map(Content::Known).map_err(|_| format!("key {} of {object} is not UTF-8 text", shown(key)))
     }
 
-    fn look_up(&self, selector: &Fields, reference: Reference) -> Lookup {
+    pub fn look_up(&self, selector: &Fields, reference: Reference) -> Lookup {
         let mut looked_up = self.looked_up.borrow_mut();
         if let Some(known) = looked_up.get(&reference) {
             return known.clone();

@@ -38,6 +38,12 @@ pub fn check_relabelings(rules: &[Value], path: &str, faults: &mut Faults) {
     });
 }
 
+/// Such rules in Prometheus's words, once they are known to be valid.
+pub fn native(rules: &[Value]) -> Vec<Value> {
+    let read = |rule: &mut Fields| read_rule(rule, Names::Utf8, &Budget::new(true)).into();
+    Fields::read_each(rules, "", Dialect::Operator, &mut Faults::default(), read)
+}
+
 pub fn read(fields: &mut Fields, name: &str, names: Names, budget: &Budget) -> Vec<Value> {
     fields.objects(name, |rule| read_rule(rule, names, budget).into())
 }

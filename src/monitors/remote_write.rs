@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::budget::Budget;
 use super::fields::{Config, Dialect, Fields, Section};
@@ -13,7 +13,7 @@ use super::settings::{NATIVE_HISTOGRAMS, require_version};
 use super::{Context, azure, http};
 use crate::fault::Faults;
 use crate::syntax::version::Version;
-use crate::syntax::{duration, shown, text};
+use crate::syntax::{duration, shown};
 
 /// The path of the entries in a spec.
 pub const REMOTE_WRITE: &str = "prometheus.remoteWrite";
@@ -69,15 +69,9 @@ fn compile(entries: &[Value], path: &str, namespace: &str, context: &Context) ->
 }
 
 fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
-    let mut out = http::client(entry, scope);
+    let mut out = http::endpoint(entry, scope);
     // Unlike a scrape, a remote write may have HTTP/2 off by default, so `true` is not left out.
     out.put("enableHttp2", entry.flag("enableHTTP2").or(entry.flag("enableHttp2")));
-    out.put("url", http::required_url(entry, "url"));
-    if entry.text("bearerToken").is_some() {
-        entry.fault("bearerToken", "would put a secret in the resource; name a Secret in authorization.credentials");
-    }
-    entry.copy_texts(&["name"], &mut out);
-    entry.copy_durations(&["remoteTimeout"], &mut out);
     entry.copy_flags(&["sendExemplars", "sendNativeHistograms", "roundRobinDNS"], false, &mut out);
     if out.contains_key("send_native_histograms") && scope.context.version < NATIVE_HISTOGRAMS {
         let why = format!("has nothing to send, because native histograms need Prometheus {NATIVE_HISTOGRAMS}");
@@ -85,12 +79,6 @@ fn read_entry(entry: &mut Fields, scope: &Scope) -> Config {
     }
     let is_v2 = entry.choice("messageVersion", &["V1.0", "V2.0"]) == Some("V2.0");
     out.put("protobufMessage", is_v2.then_some("io.prometheus.write.v2.Request"));
-    let mut headers = entry.pairs("headers");
-    for (name, value) in &mut headers {
-        *value = text::value(value.as_bytes());
-        entry.check("headers", http::check_header(name));
-    }
-    out.put("headers", json!(headers));
     out.put("writeRelabelConfigs", relabel::read(entry, "writeRelabelConfigs", Names::Utf8, &scope.budget));
     out.put("queueConfig", entry.object("queueConfig", queue));
     out.put("metadataConfig", entry.object("metadataConfig", metadata));

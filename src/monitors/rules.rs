@@ -13,7 +13,7 @@ use crate::syntax::cost::Cost;
 use crate::syntax::decode::join;
 use crate::syntax::promql::Metric;
 use crate::syntax::template::Measured;
-use crate::syntax::version::Version;
+use crate::syntax::version::{PAST_KNOWN, Version};
 use crate::syntax::{promql, shown, template, yaml};
 
 pub fn compile(spec: &mut Fields, scope: &Scope, out: &mut Builder) {
@@ -66,12 +66,13 @@ fn admit_template(template: Measured, scope: &Scope) -> Result<(), String> {
 
 /// The version of Prometheus whose PromQL and templates the rules must suit.
 fn language(scope: &Scope) -> Version {
-    scope.context.ruler_version.unwrap_or(scope.context.version)
+    scope.context.rules_version.unwrap_or(scope.context.version)
 }
 
 /// A message that names that version must say where it comes from.
 fn naming_the_reader(problem: String, scope: &Scope) -> String {
-    match scope.context.ruler_version.filter(|version| problem.contains(&version.to_string())) {
+    match scope.context.rules_version.filter(|version| *version != PAST_KNOWN && problem.contains(&version.to_string()))
+    {
         Some(_) => format!("{problem} (with several shards, rules are read by Thanos Ruler, which is built on that)"),
         None => problem,
     }

@@ -10,11 +10,11 @@ use super::secrets::Resolved;
 use super::{Ops, Result, Stored};
 use crate::compile::Preview;
 use crate::model::cluster::ClusterId;
-use crate::model::object::{Key, Object};
+use crate::model::object::{Key, Object, text};
 use crate::model::spec::Spec;
 use crate::model::{kinds, labels};
 use crate::plan::{Plan, surplus};
-use crate::render::Stack;
+use crate::render::{Stack, trial};
 use crate::validate;
 
 #[derive(Debug, Default)]
@@ -54,7 +54,7 @@ impl Ops {
             None => Plan::default(),
         };
         let plan = Plan::make(mirror, &stack(spec), resolved.credentials).await?;
-        effects.data_loss.extend(losses::of_size_limit(before.smallest_volume, plan.smallest_volume));
+        effects.data_loss.extend(losses::of_size_limit(before.size_limit, plan.size_limit));
         let before: BTreeMap<Key, Object> = before.objects.into_iter().map(|object| (object.key(), object)).collect();
         for object in plan.objects.iter().filter(|object| !plan.frozen.contains(&object.component())) {
             let (key, old) = (object.key(), before.get(&object.key()));
@@ -67,6 +67,7 @@ impl Ops {
                 }
             }
         }
+        effects.warnings.extend(self.refusals(&plan).await);
         let surplus = surplus::of_plan(&plan, mirror.store.children(id));
         effects.deleted = surplus.iter().map(|live| live.key().to_string()).collect();
         effects.warnings.extend(plan.problems.iter().map(|problem| problem.message.clone()));
@@ -75,6 +76,31 @@ impl Ops {
             effects.created.push(format!("{}*", id.child(kinds::SECRET, "credentials-")));
         }
         Ok(effects)
+    }
+
+    /// What the API server says of the pods of templates that need a trial. One speaks for its component.
+    async fn refusals(&self, plan: &Plan) -> Vec<String> {
+        let is_new = |workload: &&Object| {
+            let hash = workload.annotation(labels::TRIED_TEMPLATE);
+            let live = self.mirror.store.get(&workload.key());
+            hash != live.as_ref().map_or("", |live| live.annotation(labels::TRIED_TEMPLATE))
+        };
+        let workloads = plan.objects.iter().filter(|object| object.is_workload()).filter(is_new);
+        let mut refusals = Vec::new();
+        for workload in BTreeMap::from_iter(workloads.map(|workload| (workload.component(), workload))).into_values() {
+            let mut pod = trial::specimen(workload);
+            let account = Key::new(kinds::SERVICE_ACCOUNT, pod.namespace(), text(&pod.spec()["serviceAccountName"]));
+            if self.mirror.store.get(&account).is_none() && plan.objects.iter().any(|object| object.key() == account) {
+                pod.json["spec"]["serviceAccountName"].take();
+            }
+            if let Err(error) = self.kube.rehearse(&pod).await
+                && !trial::lacks_quota(&error.to_string())
+            {
+                let verdict = if error.is_permanent() { "would refuse" } else { "can't be asked about" };
+                refusals.push(format!("Kubernetes {verdict} the pods of {}: {error}", workload.key()));
+            }
+        }
+        refusals
     }
 
     /// The spec that the objects were last made from. A suspended or invalid one has not been carried out.

@@ -6,9 +6,13 @@ use crate::mirror::Mirror;
 use crate::model::component::Component;
 use crate::model::object::Object;
 use crate::model::status::Problem;
+use crate::model::workload::secrets_directory;
 use crate::model::{Data, kinds};
+use crate::monitors::is_within;
 use crate::render::Stack;
-use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest};
+use crate::render::alertmanager::copy::{
+    COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest, own_mounts,
+};
 use crate::render::alertmanager::{CONFIG_DIRECTORY, files};
 
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
@@ -19,13 +23,12 @@ pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft
         match mirror.references.secret(namespace, name, &mut draft.guards.references).await? {
             Some(data) if data.contains_key(MAIN_FILE) => {
                 config.want(stack, &files::relocated(&data));
-                draft.problems.extend(files::missing(&data, &foreign_mounts(mirror, stack)).into_iter().map(
-                    |missing| {
-                        let problem = if missing.is_certain { Problem::stalled } else { Problem::notice };
-                        let message = format!("{MAIN_FILE} of Secret {namespace}/{name}: {}", missing.message);
-                        problem(Component::Alertmanager.name(), "FileMissing", message)
-                    },
-                ));
+                let mounts = mounts(mirror, stack, draft).await?;
+                draft.problems.extend(files::missing(&data, &mounts).into_iter().map(|missing| {
+                    let problem = if missing.is_certain { Problem::stalled } else { Problem::notice };
+                    let message = format!("{MAIN_FILE} of Secret {namespace}/{name}: {}", missing.message);
+                    problem(Component::Alertmanager.name(), "FileMissing", message)
+                }));
             }
             Some(_) => lack = Some(format!("has no key {MAIN_FILE}")),
             None => lack = Some("does not exist".to_owned()),
@@ -37,20 +40,36 @@ pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft
         draft.problems.push(Problem::stalled(Component::Alertmanager.name(), "ConfigMissing", message));
         config.wanted = config.fallback();
     }
+    if pods_lack_a_mount(mirror, stack) {
+        // They would refuse a config that reads from it. They are being replaced.
+        config.wanted = config.fallback();
+    }
     let copy = mirror.store.get(&stack.id.child(kinds::SECRET, COPY));
     config.refusal = copy.and_then(|copy| stored_refusal(stack, &config, &copy));
     draft.inputs.alertmanager = config;
     Ok(())
 }
 
-fn foreign_mounts(mirror: &Mirror, stack: &Stack) -> Vec<String> {
+fn pods_lack_a_mount(mirror: &Mirror, stack: &Stack) -> bool {
     let name = Component::Alertmanager.name();
     let pods = mirror.store.pods_of(stack.id, &stack.id.child(kinds::STATEFUL_SET, name));
-    pods.iter()
-        .flat_map(|pod| pod.mount_paths(name))
-        .filter(|path| *path != CONFIG_DIRECTORY)
-        .map(String::from)
-        .collect()
+    let lacks = |path: &String| pods.iter().any(|pod| pod.mount_paths(name).all(|mounted| mounted != path));
+    own_mounts(stack).iter().any(lacks)
+}
+
+/// The files of `alerting.secrets`, and the directories that the pod template or a webhook adds.
+async fn mounts(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<Vec<String>> {
+    let (name, settings) = (Component::Alertmanager.name(), &stack.spec.alerting);
+    let (pods, secrets) =
+        (mirror.store.pods_of(stack.id, &stack.id.child(kinds::STATEFUL_SET, name)), secrets_directory(name));
+    let of_pods = pods.iter().flat_map(|pod| pod.mount_paths(name));
+    let of_pods = of_pods.filter(|path| *path != CONFIG_DIRECTORY && !is_within(path, &secrets)).map(String::from);
+    let mut mounts = Vec::from_iter(of_pods.chain(settings.workload().mount_paths(name)));
+    for secret in &settings.secrets {
+        let data = mirror.references.secret(&stack.id.namespace, secret, &mut draft.guards.references).await?;
+        mounts.extend(data.iter().flat_map(|data| data.keys()).map(|key| format!("{secrets}/{secret}/{key}")));
+    }
+    Ok(mounts)
 }
 
 /// Outside a trial the copy has the same files, so either Secret can repair the other.

@@ -1,41 +1,45 @@
 //! Objects that kube-prometheus-stack would use and Narthex doesn't. Status names them, so that nobody waits for them.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::draft::Draft;
+use super::grafana;
 use crate::k8s::Query;
+use crate::k8s::snapshot::Snapshot;
 use crate::mirror::Mirror;
 use crate::model::component::Component;
 use crate::model::kinds;
 use crate::model::status::Problem;
 use crate::render::Stack;
-use crate::render::grafana::user_dashboards::LABEL;
 
 const NAMED: usize = 5;
 
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) {
-    let home = &stack.id.namespace;
     if Component::Alertmanager.runs(stack.spec) {
-        let found = selected(mirror, stack, Query::all(kinds::ALERTMANAGER_CONFIG), draft).await;
+        let query = Query::all(kinds::ALERTMANAGER_CONFIG).metadata_only();
+        let listed = mirror.on_demand.read(query, |_| Some(Value::Null), &mut draft.guards.watches).await;
         let advice = "Narthex doesn't read that kind; put its routes and receivers into alerting.configSecret";
+        let found = selected(mirror, stack, listed);
         draft.problems.extend(notice(Component::Alertmanager, "AlertmanagerConfig", &found, advice));
     }
     if Component::Grafana.runs(stack.spec) {
-        let mut found = selected(mirror, stack, Query::all(kinds::CONFIG_MAP).labels(LABEL), draft).await;
-        found.retain(|name| name.split('/').next() != Some(home));
-        let advice = format!("Grafana gets dashboards only from namespace {home}; copy it there");
-        draft.problems.extend(notice(Component::Grafana, "dashboard ConfigMap", &found, &advice));
+        let mut found = selected(mirror, stack, grafana::labelled(mirror, Query::all(kinds::CONFIG_MAP), draft).await);
+        found.retain(|name| !grafana::reads(mirror, stack, namespace_of(name)));
+        let advice = "Select its namespace with grafana.dashboards.namespaceSelector";
+        draft.problems.extend(notice(Component::Grafana, "dashboard ConfigMap", &found, advice));
     }
 }
 
+fn namespace_of(name: &str) -> &str {
+    name.split('/').next().unwrap_or_default()
+}
+
 /// As `NAMESPACE/NAME`, in the namespaces whose monitors the cluster would load.
-async fn selected(mirror: &Mirror, stack: &Stack<'_>, query: Query, draft: &mut Draft) -> Vec<String> {
-    let listed = mirror.on_demand.read(query.metadata_only(), |_| Some(Value::Null), &mut draft.guards.watches).await;
-    let selector = &stack.spec.monitors.namespace_selector;
-    let is_selected = |name: &&String| {
-        let labels = mirror.catalog.namespace_labels(name.split('/').next().unwrap_or_default());
-        selector.is_empty() || labels.is_some_and(|labels| selector.matches(&labels))
-    };
+fn selected(mirror: &Mirror, stack: &Stack, listed: Option<Arc<Snapshot>>) -> Vec<String> {
+    let is_selected =
+        |name: &&String| mirror.catalog.selects(&stack.spec.monitors.namespace_selector, namespace_of(name));
     listed.iter().flat_map(|listed| listed.by_name.keys()).filter(is_selected).cloned().collect()
 }
 

@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::draft::{Draft, Guards};
-use super::{alertmanager, autoscalers, exporters, grafana, ignored, silences, storage, volumes};
+use super::{
+    alertmanager, autoscalers, connections, exporters, grafana, ignored, notices, silences, storage, system_jobs,
+    volumes,
+};
 use crate::k8s::Result;
 use crate::mirror::Mirror;
 use crate::model::component::Component;
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
-use crate::model::status::{Problem, REMOTE_WRITE};
+use crate::model::status::Problem;
+use crate::model::{kinds, labels};
 use crate::render::{self, Stack};
-use crate::validate;
 
 #[derive(Default)]
 pub struct Plan {
@@ -22,8 +25,8 @@ pub struct Plan {
     pub frozen: BTreeSet<String>,
     /// The bucket's, which must be taken out of whatever a component says.
     pub credentials: Credentials,
-    /// The smallest Prometheus volume that exists, in bytes.
-    pub smallest_volume: Option<u64>,
+    /// How many bytes Prometheus keeps on the volumes that exist.
+    pub size_limit: Option<u64>,
 }
 
 /// `credentials` stands in for those in the spec's Secret, which a dry run has not written.
@@ -33,9 +36,18 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Cred
         Some(credentials) => draft.inputs.credentials = credentials,
         None => storage::gather(mirror, stack, &mut draft).await?,
     }
+    storage::gather_files(mirror, stack, &mut draft).await?;
     for component in Component::running(stack.spec) {
+        let set = mirror.store.get(&stack.id.child(kinds::STATEFUL_SET, component.name()));
+        if set.is_some_and(|set| set.annotation(labels::HAS_LINKS).is_empty()) {
+            draft.inputs.linking_to_pods.insert(component);
+        }
         match component {
-            Component::Prometheus => volumes::gather(mirror, stack, &mut draft).await?,
+            Component::Prometheus => {
+                volumes::gather(mirror, stack, &mut draft).await?;
+                system_jobs::gather(mirror, stack, &mut draft).await;
+            }
+            Component::ThanosRuler => connections::gather(mirror, stack, &mut draft).await?,
             Component::Exporter => exporters::gather(mirror, stack, &mut draft).await,
             Component::Autoscaler => autoscalers::gather(mirror, stack, &mut draft).await?,
             Component::Alertmanager => {
@@ -47,26 +59,12 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Cred
             | Component::ThanosQuery
             | Component::ThanosStore
             | Component::ThanosCompactor
-            | Component::ThanosRuler
             | Component::KubeStateMetrics => {}
         }
     }
     ignored::gather(mirror, stack, &mut draft).await;
-    draft.problems.extend(shortcomings(stack));
+    draft.problems.extend(notices::of(stack));
     Ok(draft)
-}
-
-/// What a valid spec asks for, and doesn't get.
-fn shortcomings(stack: &Stack) -> Vec<Problem> {
-    let faults = validate::stricter(stack.spec, stack.environment);
-    let mut problems =
-        Vec::from_iter(faults.iter().map(|fault| Problem::stalled("spec", "Unusable", fault.to_string())));
-    if stack.spec.uses_ruler() && !stack.spec.prometheus.remote_write.is_empty() {
-        let why = "with several shards, Thanos Ruler evaluates the rules, so recorded series and ALERTS don't reach a \
-                   remote write";
-        problems.push(Problem::notice(REMOTE_WRITE, "RulesNotSent", why));
-    }
-    problems
 }
 
 impl Plan {
@@ -79,16 +77,8 @@ impl Plan {
     pub fn render(mirror: &Mirror, stack: &Stack, draft: Draft) -> (Self, Guards) {
         let Draft { inputs, mut problems, frozen, guards } = draft;
         let mut objects = render::render(stack, &inputs);
+        let size_limit = inputs.smallest_volume.map(|bytes| render::size_limit(stack.spec, bytes));
         problems.extend(volumes::refuse_shrink(&mirror.store, stack, &mut objects));
-        (
-            Self {
-                objects,
-                problems,
-                frozen,
-                credentials: inputs.credentials,
-                smallest_volume: inputs.smallest_volume,
-            },
-            guards,
-        )
+        (Self { objects, problems, frozen, credentials: inputs.credentials, size_limit }, guards)
     }
 }

@@ -5,14 +5,17 @@
 pub mod adapter;
 pub mod alertmanager;
 mod autoscalers;
+mod connections;
 mod draft;
 mod exporters;
 mod grafana;
 mod ignored;
 mod make;
+mod notices;
 mod silences;
 mod storage;
 pub mod surplus;
+mod system_jobs;
 pub mod volumes;
 
 pub use self::draft::{Draft, Guards};

@@ -12,7 +12,7 @@ use super::volumes::{claim_of, pod_keys};
 use crate::mirror::{Mirror, store};
 use crate::model::component::Component;
 use crate::model::kinds;
-use crate::model::object::{Object, items, text, time};
+use crate::model::object::{Object, items, text};
 use crate::model::status::Problem;
 use crate::render::Stack;
 use crate::render::alertmanager::PEER_FLAG;
@@ -40,9 +40,7 @@ pub(super) fn gather(mirror: &Mirror, stack: &Stack, draft: &mut Draft) {
 fn may_grow(pods: &[&Object], now: Timestamp) -> bool {
     let is_findable_peer = |pod: &Object| {
         let mut arguments = pod.container(NAME).into_iter().flat_map(|container| items(&container["args"]));
-        let ready_since = pod.condition("Ready").and_then(|ready| time(&ready["lastTransitionTime"]));
-        let has_settled = ready_since.is_some_and(|since| now.duration_since(since).unsigned_abs() >= DNS_CACHE);
-        arguments.any(|argument| text(argument).starts_with(PEER_FLAG)) && pod.is_serving() && has_settled
+        arguments.any(|argument| text(argument).starts_with(PEER_FLAG)) && pod.has_served_for(DNS_CACHE, now)
     };
     // Several pods outlive their StatefulSet while it is replaced.
     pods.iter().filter(|pod| !pod.is_terminating()).count() > 1 || pods.iter().any(|pod| is_findable_peer(pod))

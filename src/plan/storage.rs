@@ -1,4 +1,6 @@
-//! The bucket's credentials.
+//! The bucket's credentials, its authority, and the user's own file for it.
+
+use serde_json::Value;
 
 use super::draft::Draft;
 use crate::k8s::Result;
@@ -7,8 +9,13 @@ use crate::model::Data;
 use crate::model::component::Component;
 use crate::model::credentials::Credentials;
 use crate::model::status::Problem;
+use crate::monitors::check_authorities;
 use crate::render::Stack;
+use crate::syntax::{text, yaml};
 use crate::validate;
+
+/// The keys of a bucket file that hold a secret have one of these in their names.
+const SECRET_WORDS: [&str; 6] = ["key", "secret", "password", "token", "service_account", "connection_string"];
 
 pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
     if !stack.spec.uses_object_storage() {
@@ -20,6 +27,57 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Re
         name => mirror.references.secret(&stack.id.namespace, name, &mut draft.guards.references).await?,
     };
     decide(stack, secret.as_deref(), draft);
+    Ok(())
+}
+
+/// Adds what is read from Secrets that the API never writes.
+pub async fn gather_files(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
+    type Use = fn(&[u8], &mut Credentials) -> std::result::Result<(), String>;
+    let (storage, namespace) = (&stack.spec.storage, &stack.id.namespace);
+    let ca_field = format!("storage.{}.http.caSecret", storage.backend.name());
+    let files: [(&str, &str, &str, Use); 2] = [
+        ("storage.objstoreSecret", &storage.objstore_secret.name, storage.objstore_secret.key(), use_bucket_file),
+        (&ca_field, storage.ca_secret(), "ca.crt", use_authority),
+    ];
+    for (field, name, key, take) in
+        files.into_iter().filter(|file| stack.spec.uses_object_storage() && !file.1.is_empty())
+    {
+        let secret = mirror.references.secret(namespace, name, &mut draft.guards.references).await?;
+        let (reason, why) = match secret.as_ref().map(|data| data.get(key)) {
+            None => ("CredentialsMissing", "does not exist".to_owned()),
+            Some(None) => ("CredentialsMissing", format!("has no key {key}")),
+            Some(Some(content)) => match take(content, &mut draft.inputs.credentials) {
+                Ok(()) => continue,
+                Err(why) => ("CredentialsInvalid", format!("has a key {key} that {why}")),
+            },
+        };
+        freeze_core(reason, format!("{field}: Secret {namespace}/{name} {why}"), draft);
+    }
+    Ok(())
+}
+
+/// The parser's own error could quote a secret.
+fn use_bucket_file(content: &[u8], credentials: &mut Credentials) -> std::result::Result<(), String> {
+    let documents = yaml::documents(content).unwrap_or_default();
+    let file = documents.first().filter(|file| file["type"].is_string() && file["config"].is_object());
+    let file = file.ok_or("is not Thanos's bucket file: YAML with a type and a config")?;
+    credentials.secrets_in_file = secrets_in(file);
+    credentials.file = Some(text::decode(content)?);
+    Ok(())
+}
+
+fn secrets_in(value: &Value) -> Vec<String> {
+    let of_field = |(name, value): (&String, &Value)| match value.as_str() {
+        Some(text) if SECRET_WORDS.iter().any(|word| name.contains(word)) => vec![text.to_owned()],
+        _ => secrets_in(value),
+    };
+    value.as_object().into_iter().flatten().flat_map(of_field).collect()
+}
+
+fn use_authority(content: &[u8], credentials: &mut Credentials) -> std::result::Result<(), String> {
+    let pem = text::decode(content)?;
+    check_authorities(&pem)?;
+    credentials.authority = Some(pem);
     Ok(())
 }
 
@@ -57,6 +115,16 @@ mod tests {
         with_stack(spec, |stack| decide(stack, secret.as_ref(), &mut draft));
         assert!(!draft.frozen.contains("grafana"));
         (draft.problems.iter().map(|problem| problem.reason).collect(), draft.frozen.contains("thanos-store"))
+    }
+
+    #[test]
+    fn a_bucket_file_is_taken_as_it_is_and_its_secrets_are_hidden() {
+        let (file, mut credentials) =
+            ("type: S3\r\nconfig: {bucket: metrics, secret_key: hunter2}", Credentials::default());
+        assert!(!use_bucket_file(b"secret_key: hunter2", &mut credentials).unwrap_err().contains("hunter2"));
+        use_bucket_file(format!("\u{feff}{file}").as_bytes(), &mut credentials).unwrap();
+        assert_eq!(credentials.file.as_deref(), Some(file));
+        assert_eq!(credentials.redact("metrics: hunter2"), "metrics: ***");
     }
 
     #[test]

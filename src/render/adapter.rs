@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::objects::{rule, workload};
+use super::objects::{annotated, rule, workload};
 use super::pod::{self, Pod, merged};
 use super::rbac::API_SERVICES;
 use super::stack::Stack;
@@ -15,7 +15,7 @@ use crate::model::component::Program;
 use crate::model::environment::Environment;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object, encode_data};
-use crate::model::workload::Workload;
+use crate::model::spec::Adapter;
 use crate::model::{Data, StringMap, labels, short_hash};
 use crate::syntax::{promql, yaml};
 
@@ -25,7 +25,7 @@ pub const GROUP: &str = "custom.metrics.k8s.io";
 pub const CERTIFICATE: &str = "tls.crt";
 pub const PRIVATE_KEY: &str = "tls.key";
 const REQUEST: &str = "request.json";
-const PORT: u16 = 6443;
+const DEFAULT_PORT: u32 = 6443;
 
 /// What one autoscaler asks of the adapter. It is kept in a Secret beside the HPA, so that the adapter goes on
 /// serving what runs while a spec is invalid, suspended or refused.
@@ -35,6 +35,8 @@ pub struct Request {
     kubeconfig: Value,
     rule: Value,
     pull_secrets: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    settings: Option<Adapter>,
 }
 
 /// A serving certificate and its key, as PEM.
@@ -59,13 +61,14 @@ impl Request {
             "contexts": [{"name": "source", "context": {"cluster": "source", "user": "source"}}],
             "current-context": "source",
         });
-        Self { url: url.to_owned(), kubeconfig, rule, pull_secrets: Vec::new() }
+        Self { url: url.to_owned(), kubeconfig, rule, pull_secrets: Vec::new(), settings: None }
     }
 
-    /// Pull Secrets are of use only to a cluster that shares the adapter's namespace.
+    /// Only a cluster that shares the adapter's namespace has a say in its pod.
     pub(super) fn into_data(mut self, stack: &Stack) -> Data {
         if stack.id.namespace == stack.environment.home() {
             self.pull_secrets.clone_from(&stack.spec.image_pull_secrets);
+            self.settings = Some(stack.spec.prometheus_adapter.clone()).filter(|given| *given != Adapter::default());
         }
         [(REQUEST.to_owned(), json!(self).to_string().into_bytes())].into()
     }
@@ -158,7 +161,12 @@ pub fn render(environment: &Environment, requests: &[Request], serving: &Serving
     let mut pull_secrets: Vec<_> = requests.iter().flat_map(|request| request.pull_secrets.clone()).collect();
     pull_secrets.sort();
     pull_secrets.dedup();
-    let pod = pod(environment, &pull_secrets, &source.url).restarting_on(&short_hash(format!("{config}{secrets}"), 16));
+    let settings = requests.iter().find_map(|request| request.settings.clone()).unwrap_or_default();
+    let hash = short_hash(format!("{config}{secrets}"), 16);
+    let pod = pod(environment, &settings, &pull_secrets, &source.url).restarting_on(&hash);
+    // On the host's network, a new pod can't start beside the old one. One that may fail needs another node.
+    let replaces_in_place = settings.host_network && !settings.workload().needs_trial();
+    let strategy = replaces_in_place.then(|| json!({"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}));
     let binding = json!({
         "roleRef": {
             "apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole",
@@ -168,13 +176,13 @@ pub fn render(environment: &Environment, requests: &[Request], serving: &Serving
     });
     let ports = json!([{"name": "https", "port": 443, "targetPort": "https"}]);
     let mut objects = vec![
-        object(kinds::SERVICE_ACCOUNT, json!({})),
+        annotated(object(kinds::SERVICE_ACCOUNT, json!({})), settings.service_account_annotations.clone()),
         object(kinds::CLUSTER_ROLE, json!({"rules": permissions()})),
         object(kinds::CLUSTER_ROLE_BINDING, binding),
         object(kinds::CONFIG_MAP, json!({"data": config})),
         object(kinds::SECRET, json!({"data": secrets})),
         object(kinds::SERVICE, json!({"spec": {"selector": labels, "ports": ports}})),
-        object(kinds::DEPLOYMENT, workload(pod, json!({}))),
+        object(kinds::DEPLOYMENT, workload(pod, json!({"strategy": strategy}))),
     ];
     objects.extend(API_SERVICES.iter().zip([100, 200]).map(|(name, priority)| {
         let spec = json!({
@@ -203,7 +211,8 @@ fn permissions() -> Vec<Value> {
     ]
 }
 
-fn pod<'a>(environment: &Environment, pull_secrets: &'a [String], url: &str) -> Pod<'a> {
+fn pod<'a>(environment: &Environment, settings: &'a Adapter, pull_secrets: &'a [String], url: &str) -> Pod<'a> {
+    let port = if settings.port == 0 { DEFAULT_PORT } else { settings.port };
     let probe = |path, period, failures| {
         let mut probe = pod::http_probe(path, "https", period, failures);
         probe["httpGet"]["scheme"] = json!("HTTPS");
@@ -219,12 +228,12 @@ fn pod<'a>(environment: &Environment, pull_secrets: &'a [String], url: &str) -> 
                 "--prometheus-auth-config=/etc/adapter/secret/source",
                 "--metrics-relist-interval=1m",
                 "--metrics-max-age=10m",
-                format!("--secure-port={PORT}"),
+                format!("--secure-port={port}"),
                 format!("--tls-cert-file=/etc/adapter/secret/{CERTIFICATE}"),
                 format!("--tls-private-key-file=/etc/adapter/secret/{PRIVATE_KEY}"),
                 "--cert-dir=/tmp",
             ],
-            "ports": [{"name": "https", "containerPort": PORT}],
+            "ports": [{"name": "https", "containerPort": port}],
             "resources": {"requests": {"cpu": "20m", "memory": "64Mi"}},
             "readinessProbe": probe("/readyz", 5, 3),
             "livenessProbe": probe("/livez", 10, 12),
@@ -235,8 +244,9 @@ fn pod<'a>(environment: &Environment, pull_secrets: &'a [String], url: &str) -> 
             ],
         }),
     );
-    // No spec describes this pod, so it takes the defaults.
-    Pod::new(own_labels(environment), Workload::DEFAULT, pull_secrets)
+    let on_host = json!({"hostNetwork": true, "dnsPolicy": "ClusterFirstWithHostNet"});
+    Pod::new(own_labels(environment), vec![settings.workload()], pull_secrets)
+        .with(json!(settings.host_network.then_some(on_host)))
         .container(container)
         .volume(json!({"name": "config", "configMap": {"name": OBJECT_NAME}}))
         .volume(json!({"name": "secret", "secret": {"secretName": OBJECT_NAME}}))

@@ -6,10 +6,11 @@ pub mod files;
 use serde_json::{Value, json};
 
 use self::copy::{COPY, ConfigCopy, MAIN_FILE};
-use super::objects::{DATA_VOLUME, service_port};
-use super::pod::{self, container_port};
+use super::objects::{DATA_VOLUME, Volume, service_port};
+use super::pod::{self, container_port, given};
 use super::stack::{Stack, pods_suffix};
 use crate::model::component::{Component, Port, Program};
+use crate::model::labels;
 use crate::model::object::Object;
 use crate::syntax::duration;
 
@@ -23,38 +24,46 @@ pub const CONFIG_DIRECTORY: &str = "/etc/alertmanager";
 const DATA_DIRECTORY: &str = "/alertmanager";
 const VOLUME_SIZE: &str = "1Gi";
 
-pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool) -> Vec<Object> {
+pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool, has_links: bool) -> Vec<Object> {
+    let settings = &stack.spec.alerting;
     let pod = stack
         .pod(ALERTMANAGER)
         .spread()
-        .container(container(stack))
+        .serving_under(&ALERTMANAGER.path_prefix(stack.spec))
+        .container(container(stack, has_links))
         .volume(json!({"name": "config", "secret": {"secretName": stack.id.child_name(COPY)}}));
     let budget = stack.disruption_budget(ALERTMANAGER, NAME, &pod);
     let replicas = if stack.spec.is_highly_available() && !is_alone { CLUSTERED_REPLICAS } else { 1 };
     let web = service_port(WEB);
     let mesh = |name, protocol| json!({"name": name, "port": MESH_PORT, "targetPort": name, "protocol": protocol});
+    let volume = Volume { size: given(&settings.volume_size).unwrap_or(VOLUME_SIZE), class: &settings.storage_class };
+    let set = stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(volume));
 
     let mut objects = config.secrets(stack);
+    objects.extend(stack.account_if_asked_for(ALERTMANAGER));
     objects.extend([
         stack.governing_service(ALERTMANAGER, json!([web, mesh("mesh-tcp", "TCP"), mesh("mesh-udp", "UDP")])),
         stack.service(ALERTMANAGER, NAME, json!([web])),
-        stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(VOLUME_SIZE)),
+        if has_links { set.with_annotation(labels::HAS_LINKS, "true") } else { set },
     ]);
     objects.extend(budget);
+    objects.extend(stack.web_ingress(ALERTMANAGER, WEB));
     objects
 }
 
-fn container(stack: &Stack) -> Value {
+fn container(stack: &Stack, has_links: bool) -> Value {
+    let (prefix, mut arguments) = (ALERTMANAGER.path_prefix(stack.spec), arguments(stack));
+    arguments.extend(has_links.then(|| format!("--web.external-url={}", stack.link_url(ALERTMANAGER, WEB))));
     let fields = json!({
-        "args": arguments(stack),
+        "args": arguments,
         "env": [pod::field_env("POD_IP", "status.podIP")],
         "ports": [
             container_port(WEB),
             {"name": "mesh-tcp", "containerPort": MESH_PORT, "protocol": "TCP"},
             {"name": "mesh-udp", "containerPort": MESH_PORT, "protocol": "UDP"},
         ],
-        "readinessProbe": pod::http_probe("/-/ready", WEB.name, 2, 5),
-        "livenessProbe": pod::http_probe("/-/healthy", WEB.name, 10, 12),
+        "readinessProbe": pod::http_probe(&format!("{prefix}/-/ready"), WEB.name, 2, 5),
+        "livenessProbe": pod::http_probe(&format!("{prefix}/-/healthy"), WEB.name, 10, 12),
         "volumeMounts": [
             {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
             {"name": DATA_VOLUME, "mountPath": DATA_DIRECTORY},

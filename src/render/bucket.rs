@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::pod::{Pod, merged};
+use super::pod::{Pod, given, merged};
 use super::stack::Stack;
 use crate::model::component::Component;
 use crate::model::credentials::Credentials;
@@ -13,11 +13,13 @@ use crate::syntax::yaml;
 
 const SUFFIX: &str = "thanos-bucket";
 const DIRECTORY: &str = "/etc/thanos";
-const FILE: &str = "bucket.yaml";
+pub const FILE: &str = "bucket.yaml";
+const AUTHORITY: &str = "ca.crt";
 
 /// It counts as Prometheus's, whose sidecar is the first to need it.
 pub fn secret(stack: &Stack, credentials: &Credentials) -> Object {
-    let data = Data::from([(FILE.to_owned(), file(&stack.spec.storage, credentials).into_bytes())]);
+    let mut data = Data::from([(FILE.to_owned(), file(&stack.spec.storage, credentials).into_bytes())]);
+    data.extend(credentials.authority.clone().map(|pem| (AUTHORITY.to_owned(), pem.into_bytes())));
     stack.object(kinds::SECRET, Component::Prometheus, SUFFIX, json!({"type": "Opaque", "data": encode_data(&data)}))
 }
 
@@ -26,13 +28,17 @@ pub fn attach<'a>(stack: &Stack, credentials: &Credentials, pod: Pod<'a>, contai
     if !stack.spec.uses_object_storage() {
         return pod;
     }
+    let authority = credentials.authority.as_deref().unwrap_or_default();
     pod.volume(json!({"name": "bucket", "secret": {"secretName": stack.id.child_name(SUFFIX)}}))
         .append(container, "args", json!(format!("--objstore.config-file={DIRECTORY}/{FILE}")))
         .append(container, "volumeMounts", json!({"name": "bucket", "mountPath": DIRECTORY, "readOnly": true}))
-        .restarting_on(&stack.salted_hash(file(&stack.spec.storage, credentials)))
+        .restarting_on(&stack.salted_hash(file(&stack.spec.storage, credentials) + authority))
 }
 
 fn file(storage: &Storage, credentials: &Credentials) -> String {
+    if let Some(own) = &credentials.file {
+        return own.clone();
+    }
     let config = match storage.backend {
         Backend::S3 => s3(&storage.s3, credentials),
         Backend::Gcs => {
@@ -43,8 +49,13 @@ fn file(storage: &Storage, credentials: &Credentials) -> String {
         Backend::Filesystem | Backend::Unknown(_) => json!({}),
     };
     let file = json!({"type": storage.backend.name().to_uppercase(), "config": only_set(config)});
-    // Thanos expands `$(NAME)` before it parses. A string with a dollar is in double quotes, so an escape hides it.
-    yaml::to_string(&file).replace('$', "\\u0024")
+    let file = merged(file, json!({"prefix": given(storage.prefix())}));
+    unexpanded(&yaml::to_string(&file))
+}
+
+/// Thanos expands `$(NAME)` before it parses our YAML. A string with a dollar is in double quotes, so an escape hides it.
+pub fn unexpanded(yaml: &str) -> String {
+    yaml.replace('$', "\\u0024")
 }
 
 /// An explicit zero would replace Thanos's default.
@@ -67,6 +78,7 @@ fn s3(s3: &S3, credentials: &Credentials) -> Value {
         "secret_key": credentials.get("secretAccessKey"),
         "insecure": s3.insecure,
         "signature_version2": s3.signature_version == "v2",
+        "bucket_lookup_type": s3.bucket_lookup_type,
         "sse_config": only_set(sse),
         "http_config": http(&s3.http),
     })
@@ -122,6 +134,7 @@ fn http(http: &Http) -> Value {
         "max_idle_conns": http.max_idle_conns,
         "max_idle_conns_per_host": http.max_idle_conns_per_host,
         "max_conns_per_host": http.max_conns_per_host,
+        "tls_config": given(&http.ca_secret).map(|_| json!({"ca_file": format!("{DIRECTORY}/{AUTHORITY}")})),
     }))
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::entry::{fit, with_hash};
-use super::objects::{daemon_set, workload};
+use super::objects::{annotated, daemon_set, workload};
 use super::pod::{self, HOSTNAME, Pod, given, listed, merged};
 use super::scraped::{PORT_NAME, Scraped};
 use super::stack::Stack;
@@ -47,7 +47,12 @@ fn objects(stack: &Stack, exporter: &Exporter, placements: Option<&Placements>) 
     });
     let scraped = Scraped { name: &name, labels: &labels, selector: &selector, port: exporter.port };
     let mut objects = Vec::from(scraped.objects(stack, labels::ENTRY, endpoint));
-    let pod = pod(stack, exporter, &selector);
+    let mut pod = pod(stack, exporter, &selector);
+    if !exporter.service_account_annotations.is_empty() {
+        let account = stack.named_object(kinds::SERVICE_ACCOUNT, &name, &selector, json!({}));
+        objects.push(annotated(account, exporter.service_account_annotations.clone()));
+        pod = pod.with(json!({"serviceAccountName": name}));
+    }
     if exporter.follow_pods.is_none() {
         objects.push(stack.named_object(kinds::DAEMON_SET, &name, &labels, daemon_set(pod)));
         return objects;
@@ -76,7 +81,7 @@ fn deployment(exporter: &Exporter, pod: Pod, node: &str, placement: &Placement) 
 }
 
 fn pod<'a>(stack: &'a Stack, exporter: &'a Exporter, selector: &StringMap) -> Pod<'a> {
-    let mut pod = Pod::new(selector.clone(), exporter.workload(), &stack.spec.image_pull_secrets)
+    let mut pod = Pod::new(selector.clone(), vec![exporter.workload()], &stack.spec.image_pull_secrets)
         .container(secured(main_container(exporter)))
         .with(pod_fields(exporter, selector));
     for sidecar in &exporter.sidecars {

@@ -1,31 +1,34 @@
 //! The scrape jobs that need no monitor. Their labels are those that kube-prometheus's rules and dashboards expect.
 
+mod rarely_used;
+mod system;
+
 use serde_json::{Value, json};
 
-use super::pod::merged;
+use super::pod::{listed, merged};
+use super::receivers::under_its_prefix;
 use super::stack::Stack;
 use super::thanos::common::SIDECAR;
 use crate::model::component::{Component, Port, Scrape};
 use crate::model::{StringMap, labels};
-use crate::monitors::SERVICE_ACCOUNT_DIRECTORY as ACCOUNT;
 use crate::monitors::relabel::{self, keep_meta, set};
+use crate::monitors::{Connections, SERVICE_ACCOUNT_DIRECTORY as ACCOUNT};
 
-pub fn built_in(stack: &Stack) -> Vec<Value> {
+pub fn built_in(stack: &Stack, connections: &Connections) -> Vec<Value> {
     let scrape = &stack.spec.prometheus.scrape;
-    let mut jobs = Vec::new();
-    if scrape.prometheus {
-        jobs.push(merged(component(stack, Component::Prometheus, Port::PROMETHEUS), json!({"job_name": "prometheus"})));
-    }
-    if scrape.api_server {
-        jobs.push(api_server());
-    }
-    if scrape.kubelet {
-        jobs.push(kubelet("kubelet", "/metrics"));
-    }
-    if scrape.cadvisor {
-        // cAdvisor's own timestamps leave a stopped container's series without a staleness marker.
-        jobs.push(merged(kubelet("kubelet-cadvisor", "/metrics/cadvisor"), json!({"honor_timestamps": false})));
-    }
+    let own = merged(component(stack, Component::Prometheus, Port::PROMETHEUS), json!({"job_name": "prometheus"}));
+    // cAdvisor's own timestamps leave a stopped container's series without a staleness marker.
+    let cadvisor = merged(kubelet("kubelet-cadvisor", "/metrics/cadvisor"), json!({"honor_timestamps": false}));
+    let switched = [
+        ("prometheus", scrape.prometheus, own),
+        ("apiServer", scrape.api_server, api_server()),
+        ("kubelet", scrape.kubelet, kubelet("kubelet", "/metrics")),
+        ("cadvisor", scrape.cadvisor, cadvisor),
+        ("probes", stack.spec.scrapes_probes(), kubelet("narthex/kubelet-probes", "/metrics/probes")),
+    ];
+    let switched = switched.into_iter().filter_map(|(field, is_on, job)| is_on.then_some((field, job)));
+    let system = stack.spec.system_jobs().filter_map(|job| Some((job.field, system::job(&job, connections)?)));
+    let mut jobs = Vec::from_iter(switched.chain(system).map(|(field, job)| relabelled(stack, field, job)));
     if scrape.narthex
         && let Some(own) = &stack.environment.own_metrics
     {
@@ -36,6 +39,15 @@ pub fn built_in(stack: &Stack) -> Vec<Value> {
     }
     jobs.extend(other_components(stack));
     jobs
+}
+
+/// Adds the preset's metric relabelings, and then the user's for the job with this field.
+fn relabelled(stack: &Stack, field: &str, job: Value) -> Value {
+    let scrape = &stack.spec.prometheus.scrape;
+    let drops = scrape.drop_rarely_used.unwrap_or(stack.spec.recommended);
+    let mut rules = if drops { rarely_used::of(field) } else { Vec::new() };
+    rules.extend(relabel::native(scrape.relabelings_of(field)));
+    merged(job, json!({"metric_relabel_configs": listed(&rules)}))
 }
 
 fn other_components(stack: &Stack) -> Vec<Value> {
@@ -52,7 +64,7 @@ fn other_components(stack: &Stack) -> Vec<Value> {
         jobs.push(pods(SIDECAR, &stack.id.namespace, &stack.labels(Component::Prometheus), Port::THANOS_HTTP.name));
     }
     if Component::KubeStateMetrics.runs(stack.spec) {
-        jobs.push(kube_state_metrics(stack));
+        jobs.push(relabelled(stack, "kubeStateMetrics", kube_state_metrics(stack)));
     }
     jobs
 }
@@ -69,7 +81,13 @@ fn kube_state_metrics(stack: &Stack) -> Value {
 
 /// Scrapes one of our components, with `job` set to its name.
 fn component(stack: &Stack, component: Component, port: Port) -> Value {
-    pods(component.name(), &stack.id.namespace, &stack.labels(component), port.name)
+    let mut job = pods(component.name(), &stack.id.namespace, &stack.labels(component), port.name);
+    if let Some(steps) = job["relabel_configs"].as_array_mut()
+        && !component.path_prefix(stack.spec).is_empty()
+    {
+        steps.push(under_its_prefix("__metrics_path__"));
+    }
+    job
 }
 
 fn pods(job: &str, namespace: &str, selector: &StringMap, port: &str) -> Value {

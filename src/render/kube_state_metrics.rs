@@ -26,10 +26,20 @@ pub fn rules() -> Vec<Value> {
     RESOURCES.iter().map(|(group, resources)| rule(group, resources, &["list", "watch"])).collect()
 }
 
+pub fn resource_names() -> Vec<&'static str> {
+    RESOURCES.map(|(_, resources)| resources).concat()
+}
+
 pub fn render(stack: &Stack) -> Vec<Object> {
-    let resources = RESOURCES.map(|(_, resources)| resources).concat().join(",");
+    let settings = &stack.spec.kube_state_metrics;
+    let mut arguments = vec![format!("--resources={}", resource_names().join(","))];
+    let allowed =
+        [("labels", &settings.metric_labels_allowlist), ("annotations", &settings.metric_annotations_allowlist)];
+    for (kind, entries) in allowed.into_iter().filter(|(_, entries)| !entries.is_empty()) {
+        arguments.push(format!("--metric-{kind}-allowlist={}", entries.join(",").replace(' ', "")));
+    }
     let fields = json!({
-        "args": [format!("--resources={resources}")],
+        "args": arguments,
         "ports": [container_port(HTTP), container_port(TELEMETRY)],
         "readinessProbe": pod::http_probe("/readyz", TELEMETRY.name, 5, 3),
         // `/livez` fails with the API server, and a restart would not help.
@@ -40,7 +50,7 @@ pub fn render(stack: &Stack) -> Vec<Object> {
         "serviceAccountName": stack.id.child_name(COMPONENT.name()),
         "automountServiceAccountToken": true,
     });
-    let mut objects = Vec::from(stack.account_with_rules(COMPONENT, rules()));
+    let mut objects = Vec::from(stack.account_with_rules(COMPONENT, &[settings.workload()], rules()));
     // A second replica would double every sum.
     objects.push(stack.deployment(COMPONENT, Some(1), pod.with(account)));
     objects

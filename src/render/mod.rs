@@ -22,9 +22,11 @@ mod stack;
 #[cfg(test)]
 pub mod testing;
 mod thanos;
+pub mod trial;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+pub use self::kube_state_metrics::resource_names as kube_state_resources;
 pub use self::objects::DATA_VOLUME;
 pub use self::pod::HOSTNAME;
 pub use self::prometheus::size_limit;
@@ -33,6 +35,7 @@ use crate::model::autoscaler::Login;
 use crate::model::component::Component;
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
+use crate::monitors::Connections;
 
 /// What rendering needs from the cluster besides the spec.
 #[derive(Clone, Default)]
@@ -50,24 +53,35 @@ pub struct Inputs {
     /// Further replicas wait until the first one can hand them its silences.
     pub is_alertmanager_alone: bool,
     pub grafana: grafana::GrafanaInputs,
+    /// How Thanos Ruler signs in to existing Alertmanagers.
+    pub connections: Connections,
+    /// Those whose StatefulSet the first release made. Telling them their address would restart them unasked.
+    pub linking_to_pods: BTreeSet<Component>,
 }
 
 /// Every object of the stack, apart from the delivered config, in the order of applying.
 pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
-    Component::running(stack.spec).flat_map(|component| objects_of(component, stack, inputs)).collect()
+    Component::running(stack.spec)
+        .flat_map(|component| objects_of(component, stack, inputs))
+        .map(trial::marked)
+        .collect()
 }
 
 fn objects_of(component: Component, stack: &Stack, inputs: &Inputs) -> Vec<Object> {
+    let has_url = component.web(stack.spec).is_some_and(|web| !web.external_url.is_empty());
+    let has_links = has_url || !inputs.linking_to_pods.contains(&component);
     match component {
-        Component::Prometheus => prometheus::render(stack, &inputs.credentials, inputs.smallest_volume),
+        Component::Prometheus => prometheus::render(stack, &inputs.credentials, inputs.smallest_volume, has_links),
         Component::NodeExporter => node_exporter::render(stack),
         Component::Exporter => exporter::render(stack, &inputs.placements),
         Component::Autoscaler => autoscaler::render(stack, &inputs.scalers),
         Component::ThanosQuery => thanos::query::render(stack, inputs.is_query_unscaled),
         Component::ThanosStore => thanos::bucket_readers::store(stack, &inputs.credentials),
         Component::ThanosCompactor => thanos::bucket_readers::compactor(stack, &inputs.credentials),
-        Component::ThanosRuler => thanos::ruler::render(stack, &inputs.credentials),
-        Component::Alertmanager => alertmanager::render(stack, &inputs.alertmanager, inputs.is_alertmanager_alone),
+        Component::ThanosRuler => thanos::ruler::render(stack, &inputs.credentials, &inputs.connections),
+        Component::Alertmanager => {
+            alertmanager::render(stack, &inputs.alertmanager, inputs.is_alertmanager_alone, has_links)
+        }
         Component::Grafana => grafana::render(stack, &inputs.grafana),
         Component::KubeStateMetrics => kube_state_metrics::render(stack),
     }
@@ -86,9 +100,15 @@ mod tests {
     fn every_component_gives_its_pods_the_users_settings_and_only_kinds_that_are_watched() {
         let mut spec = json!({"storage": {"backend": "gcs"}, "imagePullSecrets": ["registry"]});
         for section in Program::ALL.iter().filter_map(|program| program.facts().section) {
-            spec[section.path] = json!({"enabled": true, "priorityClassName": section.path});
+            spec[section.path] = json!({
+                "enabled": true,
+                "priorityClassName": section.path,
+                "extraArgs": ["--price=$(A)"],
+                "secrets": ["my.secret"],
+                "serviceAccountAnnotations": {"role": section.path},
+                "podTemplate": {"spec": {"securityContext": {"runAsUser": null}}},
+            });
         }
-        spec["thanos"] = json!({"priorityClassName": "thanos"});
         spec["prometheus"]["shards"] = json!(2);
         with_stack(spec, |stack| {
             for component in Component::ALL {
@@ -103,6 +123,15 @@ mod tests {
                 let pod = &workload.json["spec"]["template"]["spec"];
                 assert_eq!(pod["priorityClassName"], section.path);
                 assert_eq!(pod["imagePullSecrets"], json!([{"name": "registry"}]));
+                let last = |list: &str| pod["containers"][0][list].as_array().unwrap().last().unwrap();
+                assert_eq!(last("args"), "--price=$$(A)");
+                let program = component.facts().program.unwrap().name();
+                assert_eq!(last("volumeMounts")["mountPath"], format!("/etc/{program}/secrets/my.secret"));
+                assert_eq!(pod["securityContext"].get("runAsUser"), None);
+                let is_its_account =
+                    |it: &Object| it.kind == kinds::SERVICE_ACCOUNT && pod["serviceAccountName"] == it.name();
+                let account = render(stack, &Inputs::default()).into_iter().find(is_its_account).unwrap();
+                assert_eq!(account.annotation("role"), section.path);
             }
         });
     }

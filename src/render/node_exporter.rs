@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::objects::daemon_set;
-use super::pod::{self, Pod};
+use super::pod::{self, Pod, listed};
 use super::scraped::{PORT_NAME, Scraped, node_name_as};
 use super::stack::Stack;
 use crate::model::component::{Component, Program};
 use crate::model::object::Object;
+use crate::model::spec::{Collectors, NodeExporter};
 use crate::model::{kinds, labels};
 
 const NODE_EXPORTER: Component = Component::NodeExporter;
@@ -16,6 +17,7 @@ const NODE_EXPORTER: Component = Component::NodeExporter;
 const IGNORED_MOUNTS: &str = "^/(dev|proc|sys|run/(containerd|credentials|k3s)/.+|\
                               var/lib/(containerd|containers|docker)/.+|var/lib/kubelet/(pods|plugins)/.+)($|/)";
 const IGNORED_INTERFACES: &str = "^(veth.+|cali[0-9a-f]+|lxc[0-9a-f]+)$";
+const SYSTEM_BUS: &str = "unix:path=/host/run/dbus/system_bus_socket";
 
 pub fn render(stack: &Stack) -> Vec<Object> {
     let settings = &stack.spec.node_exporter;
@@ -24,16 +26,19 @@ pub fn render(stack: &Stack) -> Vec<Object> {
     let mut labels = settings.labels.clone();
     labels.extend(selector.clone());
     let scraped = Scraped { name: &name, labels: &labels, selector: &selector, port: settings.port };
-    let endpoint = json!({"relabelings": [node_name_as("instance")]});
+    let of_metrics = listed(stack.spec.prometheus.scrape.relabelings_of("nodeExporter"));
+    let endpoint = json!({"relabelings": [node_name_as("instance")], "metricRelabelings": of_metrics});
     let [service, monitor] = scraped.objects(stack, labels::COMPONENT, endpoint);
     let pods = stack.named_object(kinds::DAEMON_SET, &name, &labels, daemon_set(pod(stack)));
     // The label, even when empty, reserves a monitor for its own cluster.
-    vec![service, monitor.with_label(labels::ENTRY, ""), pods]
+    let objects = [service, monitor.with_label(labels::ENTRY, ""), pods];
+    stack.account_if_asked_for(NODE_EXPORTER).into_iter().chain(objects).collect()
 }
 
 fn pod<'a>(stack: &'a Stack) -> Pod<'a> {
     let pod = stack
         .pod(NODE_EXPORTER)
+        .tried_if(stack.spec.node_exporter.collectors != Collectors::default())
         .container(container(stack))
         .volume(json!({"name": "host", "hostPath": {"path": "/"}}))
         .with(json!({"hostNetwork": true, "hostPID": true}));
@@ -44,19 +49,12 @@ fn pod<'a>(stack: &'a Stack) -> Pod<'a> {
 }
 
 fn container(stack: &Stack) -> Value {
-    let port = stack.spec.node_exporter.port;
+    let (settings, port) = (&stack.spec.node_exporter, stack.spec.node_exporter.port);
+    let has_systemd = settings.collectors.enabled.iter().any(|name| name == "systemd")
+        || settings.extra_args.iter().any(|flag| flag == "--collector.systemd");
     let fields = json!({
-        "args": [
-            // No host, so every address of either family.
-            format!("--web.listen-address=:{port}"),
-            "--path.rootfs=/host",
-            "--path.procfs=/host/proc",
-            "--path.sysfs=/host/sys",
-            "--path.udev.data=/host/run/udev/data",
-            format!("--collector.filesystem.mount-points-exclude={IGNORED_MOUNTS}"),
-            format!("--collector.netclass.ignored-devices={IGNORED_INTERFACES}"),
-            format!("--collector.netdev.device-exclude={IGNORED_INTERFACES}"),
-        ],
+        "args": arguments(settings),
+        "env": has_systemd.then(|| json!([{"name": "DBUS_SYSTEM_BUS_ADDRESS", "value": SYSTEM_BUS}])),
         "ports": [{"name": PORT_NAME, "containerPort": port, "hostPort": port}],
         "readinessProbe": pod::http_probe("/", PORT_NAME, 5, 3),
         "livenessProbe": pod::http_probe("/", PORT_NAME, 10, 6),
@@ -65,4 +63,21 @@ fn container(stack: &Stack) -> Value {
         ],
     });
     stack.container(Program::NodeExporter, NODE_EXPORTER.name(), fields)
+}
+
+fn arguments(settings: &NodeExporter) -> Vec<String> {
+    let mut arguments = vec![
+        // No host, so every address of either family.
+        format!("--web.listen-address=:{}", settings.port),
+        "--path.rootfs=/host".into(),
+        "--path.procfs=/host/proc".into(),
+        "--path.sysfs=/host/sys".into(),
+        "--path.udev.data=/host/run/udev/data".into(),
+        format!("--collector.filesystem.mount-points-exclude={IGNORED_MOUNTS}"),
+        format!("--collector.netclass.ignored-devices={IGNORED_INTERFACES}"),
+        format!("--collector.netdev.device-exclude={IGNORED_INTERFACES}"),
+    ];
+    arguments.extend(settings.collectors.enabled.iter().map(|name| format!("--collector.{name}")));
+    arguments.extend(settings.collectors.disabled.iter().map(|name| format!("--no-collector.{name}")));
+    arguments
 }

@@ -6,10 +6,34 @@ use super::pod::{Pod, given, merged};
 use super::stack::{Stack, pods_suffix};
 use crate::model::component::{Component, Port};
 use crate::model::object::Object;
-use crate::model::{StringMap, kinds};
+use crate::model::web::Ingress;
+use crate::model::workload::Workload;
+use crate::model::{StringMap, kinds, labels, short_hash};
 
 /// The name of the claim template, and so the prefix of every claim.
 pub const DATA_VOLUME: &str = "data";
+
+/// The claim of each pod of a StatefulSet.
+#[derive(Clone, Copy)]
+pub struct Volume<'a> {
+    pub size: &'a str,
+    /// Empty for that of `storage`.
+    pub class: &'a str,
+}
+
+impl<'a> Volume<'a> {
+    /// None without a size.
+    pub fn optional(size: &'a str, class: &'a str) -> Option<Self> {
+        given(size).map(|size| Self { size, class })
+    }
+}
+
+/// What an Ingress leads from, and to.
+pub struct Route {
+    pub host: String,
+    pub prefix: String,
+    pub port: Port,
+}
 
 impl Stack<'_> {
     pub(super) fn service(&self, component: Component, suffix: &str, ports: Value) -> Object {
@@ -26,29 +50,29 @@ impl Stack<'_> {
     }
 
     /// The controller replaces these pods itself, because Kubernetes would take a healthy pod before a stuck one.
-    /// With `volume_size`, each pod gets a claim named `DATA_VOLUME`.
+    /// With a `volume`, each pod gets a claim named `DATA_VOLUME`.
     pub(super) fn stateful_set(
         &self,
         component: Component,
         suffix: &str,
         replicas: u32,
         pod: Pod,
-        volume_size: Option<&str>,
+        volume: Option<Volume>,
     ) -> Object {
         let fields = json!({
             "serviceName": self.id.child_name(&pods_suffix(component)),
             "replicas": replicas,
             "podManagementPolicy": "Parallel",
             "updateStrategy": {"type": "OnDelete"},
-            "volumeClaimTemplates": volume_size.map(|size| [self.claim_template(pod.selector(), size)]),
+            "volumeClaimTemplates": volume.map(|volume| [self.claim_template(pod.selector(), volume)]),
         });
         self.object(kinds::STATEFUL_SET, component, suffix, workload(pod, fields))
     }
 
-    fn claim_template(&self, labels: &StringMap, size: &str) -> Value {
+    fn claim_template(&self, labels: &StringMap, Volume { size, class }: Volume) -> Value {
         let spec = merged(
             json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}}),
-            json!({"storageClassName": given(&self.spec.storage.storage_class)}),
+            json!({"storageClassName": given(class).or(given(&self.spec.storage.storage_class))}),
         );
         json!({"metadata": {"name": DATA_VOLUME, "labels": labels}, "spec": spec})
     }
@@ -71,10 +95,46 @@ impl Stack<'_> {
         Some(self.object(kinds::DISRUPTION_BUDGET, component, suffix, json!({"spec": spec})))
     }
 
+    /// The Ingress for a component's `externalUrl`, if it is switched on.
+    pub(super) fn web_ingress(&self, component: Component, port: Port) -> Option<Object> {
+        let web = component.web(self.spec).filter(|web| web.ingress.enabled)?;
+        let route = Route { host: web.host(), prefix: web.prefix(), port };
+        Some(self.ingress(component, component.name(), web.ingress, route))
+    }
+
+    /// It leads to the Service `<cluster>-<component>`.
+    pub(super) fn ingress(&self, component: Component, suffix: &str, settings: &Ingress, route: Route) -> Object {
+        let backend =
+            json!({"service": {"name": self.id.child_name(component.name()), "port": {"name": route.port.name}}});
+        let paths = json!([{"path": given(&route.prefix).unwrap_or("/"), "pathType": "Prefix", "backend": backend}]);
+        let optional = json!({
+            "ingressClassName": given(&settings.class_name),
+            "tls": given(&settings.tls_secret).map(|secret| json!([{"hosts": [route.host], "secretName": secret}])),
+        });
+        let spec = merged(json!({"rules": [{"host": route.host, "http": {"paths": paths}}]}), optional);
+        annotated(self.object(kinds::INGRESS, component, suffix, json!({"spec": spec})), settings.annotations.clone())
+    }
+
+    pub(super) fn account(&self, component: Component, suffix: &str, settings: &[Workload]) -> Object {
+        let annotations = settings.iter().flat_map(|settings| settings.service_account_annotations.clone()).collect();
+        annotated(self.object(kinds::SERVICE_ACCOUNT, component, suffix, json!({})), annotations)
+    }
+
+    /// For a component that needs no account of its own, unless the user annotates it.
+    pub(super) fn account_if_asked_for(&self, component: Component) -> Option<Object> {
+        self.asks_for_account(component)
+            .then(|| self.account(component, component.name(), &component.settings(self.spec)))
+    }
+
     /// A ServiceAccount named `<cluster>-<component>`, with cluster-wide `rules`.
-    pub(super) fn account_with_rules(&self, component: Component, rules: Vec<Value>) -> [Object; 3] {
+    pub(super) fn account_with_rules(
+        &self,
+        component: Component,
+        settings: &[Workload],
+        rules: Vec<Value>,
+    ) -> [Object; 3] {
         let object = |kind, body| self.object(kind, component, component.name(), body);
-        let account = object(kinds::SERVICE_ACCOUNT, json!({}));
+        let account = self.account(component, component.name(), settings);
         let role = object(kinds::CLUSTER_ROLE, json!({"rules": rules}));
         let binding = json!({
             "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role.name()},
@@ -82,6 +142,14 @@ impl Stack<'_> {
         });
         [account, role, object(kinds::CLUSTER_ROLE_BINDING, binding)]
     }
+}
+
+pub fn annotated(mut object: Object, mut annotations: StringMap) -> Object {
+    if !annotations.is_empty() {
+        annotations.insert(labels::GIVEN_ANNOTATIONS.into(), short_hash(json!(annotations).to_string(), 10));
+        object.json["metadata"]["annotations"] = json!(annotations);
+    }
+    object
 }
 
 /// The body of any workload. `fields` are further fields of its spec.

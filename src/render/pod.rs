@@ -1,11 +1,15 @@
 //! Pods and containers that meet the `restricted` Pod Security level.
 
+mod extras;
+
 use serde_json::{Value, json};
 
+pub use self::extras::literal;
 use super::stack::Stack;
 use crate::model::component::{Component, Port, Program};
 use crate::model::workload::Workload;
-use crate::model::{StringMap, labels};
+use crate::model::{StringMap, labels, short_hash};
+use crate::syntax::strategic_merge;
 
 /// The kubelet refuses `runAsNonRoot` when an image names its user, so the number is always given.
 pub const NOBODY: u32 = 65534;
@@ -15,7 +19,11 @@ pub const HOSTNAME: &str = "kubernetes.io/hostname";
 #[derive(Clone)]
 pub struct Pod<'a> {
     selector: StringMap,
-    settings: Workload<'a>,
+    /// Those of the pod and its first container. A later one wins.
+    settings: Vec<Workload<'a>>,
+    /// Another program's container, with its settings.
+    guest: Option<(&'a str, Vec<Workload<'a>>)>,
+    needs_trial: bool,
     pull_secrets: &'a [String],
     annotations: StringMap,
     /// The `HOSTNAME` label of the one node on which it may run.
@@ -29,22 +37,25 @@ pub struct Pod<'a> {
 impl Stack<'_> {
     /// A pod with a component's labels, and the user's settings for its program.
     pub(super) fn pod(&self, component: Component) -> Pod<'_> {
-        let settings = component.facts().program.map_or(Workload::DEFAULT, |program| program.workload(self.spec));
-        Pod::new(self.labels(component), settings, &self.spec.image_pull_secrets)
+        let account = self.asks_for_account(component).then(|| self.id.child_name(component.name()));
+        Pod::new(self.labels(component), component.settings(self.spec), &self.spec.image_pull_secrets)
+            .with(json!({"serviceAccountName": account}))
     }
 
     /// A container with a program's image, and the user's resources for it.
     pub(super) fn container(&self, program: Program, name: &str, fields: Value) -> Value {
-        let resources = json!({"resources": program.workload(self.spec).resources});
+        let resources = json!({"resources": program.workload(self.spec).map(|settings| settings.resources)});
         merged(container(name, &self.image(program), fields), resources)
     }
 }
 
 impl<'a> Pod<'a> {
-    pub fn new(selector: StringMap, settings: Workload<'a>, pull_secrets: &'a [String]) -> Self {
+    pub fn new(selector: StringMap, settings: Vec<Workload<'a>>, pull_secrets: &'a [String]) -> Self {
         Self {
             selector,
+            needs_trial: settings.iter().any(Workload::needs_trial),
             settings,
+            guest: None,
             pull_secrets,
             annotations: StringMap::new(),
             node: None,
@@ -71,8 +82,27 @@ impl<'a> Pod<'a> {
     }
 
     /// Makes the pod change with the hash of files that its process reads only at start.
-    pub fn restarting_on(self, hash: &str) -> Self {
-        self.annotation(labels::CONFIG_HASH, hash)
+    pub fn restarting_on(mut self, hash: &str) -> Self {
+        self.annotations.entry(labels::CONFIG_HASH.into()).or_default().push_str(hash);
+        self
+    }
+
+    /// Tells Narthex and Prometheus where this very pod serves, which during a rollout the spec doesn't.
+    pub fn serving_under(self, prefix: &str) -> Self {
+        if prefix.is_empty() { self } else { self.annotation(labels::PATH_PREFIX, prefix) }
+    }
+
+    /// For typed settings that only the program can judge.
+    pub fn tried_if(mut self, needs_trial: bool) -> Self {
+        self.needs_trial |= needs_trial;
+        self
+    }
+
+    /// Of the `settings`, those that concern a container apply to this one.
+    pub fn guest(mut self, name: &'a str, container: Value, settings: Vec<Workload<'a>>) -> Self {
+        self.needs_trial |= settings.iter().any(Workload::needs_trial);
+        self.guest = Some((name, settings));
+        self.container(container)
     }
 
     pub fn pinned_to(mut self, hostname: &str) -> Self {
@@ -122,33 +152,58 @@ impl<'a> Pod<'a> {
         self
     }
 
-    /// The last step of every pod: adds the defaults and the user's settings, and gives the template. Our labels and
-    /// annotations win over the user's.
-    pub fn finish(self) -> Value {
-        let settings = self.settings;
-        let mut labels = settings.labels.clone();
-        labels.extend(self.selector);
-        let mut annotations = settings.annotations.clone();
-        annotations.extend(self.annotations);
-        let mut metadata = json!({"labels": labels});
-        if !annotations.is_empty() {
-            metadata["annotations"] = json!(annotations);
+    /// The last step of every pod: adds the defaults and the user's settings, and gives the template.
+    pub fn finish(mut self) -> Value {
+        let component = self.selector.get(labels::COMPONENT).map_or("", String::as_str);
+        if let Some(first) = self.containers.first_mut() {
+            extras::add(first, &mut self.volumes, component, &self.settings);
         }
+        if let Some((name, settings)) = &self.guest
+            && let Some(guest) = self.containers.iter_mut().find(|container| container["name"] == *name)
+        {
+            extras::add(guest, &mut self.volumes, name, settings);
+        }
+        let mut template = json!({"metadata": self.metadata(), "spec": self.spec()});
+        let guests_own = self.guest.as_ref().and_then(|(_, settings)| settings.last());
+        for patch in guests_own.into_iter().chain(&self.settings).filter_map(|settings| settings.pod_template) {
+            strategic_merge::merge(&mut template, patch);
+        }
+        if self.needs_trial {
+            let hash = short_hash(template.to_string(), 16);
+            template["metadata"]["annotations"][labels::TRIED_TEMPLATE] = json!(hash);
+        }
+        template
+    }
 
+    /// Our labels and annotations win over the user's.
+    fn metadata(&self) -> Value {
+        let mut labels = self.all(|settings| settings.labels);
+        labels.extend(self.selector.clone());
+        let mut annotations = self.all(|settings| settings.annotations);
+        annotations.extend(self.annotations.clone());
+        merged(json!({"labels": labels}), json!({"annotations": (!annotations.is_empty()).then_some(annotations)}))
+    }
+
+    fn spec(&self) -> Value {
         let mut node_selector = StringMap::from([("kubernetes.io/os".into(), "linux".into())]);
-        node_selector.extend(settings.node_selector.clone());
-        node_selector.extend(self.node.map(|hostname| (HOSTNAME.into(), hostname)));
+        node_selector.extend(self.all(|settings| settings.node_selector));
+        node_selector.extend(self.node.clone().map(|hostname| (HOSTNAME.into(), hostname)));
         let pull_secrets: Vec<_> = self.pull_secrets.iter().map(|name| json!({"name": name})).collect();
+        let latest_first = || self.settings.iter().rev();
         let spec = json!({
             "containers": self.containers,
             "initContainers": listed(&self.init_containers),
             "volumes": listed(&self.volumes),
             "nodeSelector": node_selector,
-            "tolerations": listed(settings.tolerations),
-            "priorityClassName": given(settings.priority_class_name),
+            "tolerations": latest_first().find_map(|settings| listed(settings.tolerations)),
+            "priorityClassName": latest_first().find_map(|settings| given(settings.priority_class_name)),
             "imagePullSecrets": listed(&pull_secrets),
         });
-        json!({"metadata": metadata, "spec": merged(merged(defaults(), spec), self.fields)})
+        merged(merged(defaults(), spec), self.fields.clone())
+    }
+
+    fn all(&self, map: impl Fn(&Workload<'a>) -> &'a StringMap) -> StringMap {
+        self.settings.iter().flat_map(|settings| map(settings).clone()).collect()
     }
 }
 
@@ -214,9 +269,4 @@ pub fn http_probe(path: &str, port: &str, period_seconds: u32, failures: u32) ->
 
 pub fn field_env(name: &str, field_path: &str) -> Value {
     json!({"name": name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": field_path}}})
-}
-
-/// Keeps the kubelet from expanding `$(NAME)` in a user's text that goes into an argument or an environment value.
-pub fn literal(text: &str) -> String {
-    text.replace('$', "$$")
 }

@@ -1,11 +1,13 @@
 //! Prometheus: a StatefulSet for each shard, its Services and its RBAC.
 
+mod arguments;
+
 use serde_json::{Value, json};
 
 use super::bucket;
-use super::objects::{DATA_VOLUME, rule, service_port};
+use super::objects::{DATA_VOLUME, Volume, rule, service_port};
 use super::pod::{self, Pod, container_port};
-use super::prometheus_config::{CONFIG_DIRECTORY, MAIN_FILE, config_volume};
+use super::prometheus_config::{CONFIG_DIRECTORY, config_volume};
 use super::stack::{Stack, shard_suffix};
 use super::thanos::common::{SIDECAR, sidecar};
 use crate::model::component::{Component, Port, Program};
@@ -14,7 +16,6 @@ use crate::model::object::Object;
 use crate::model::spec::Spec;
 use crate::model::{kinds, labels};
 use crate::monitors;
-use crate::syntax::duration;
 use crate::syntax::version::Version;
 
 const PROMETHEUS: Component = Component::Prometheus;
@@ -24,22 +25,27 @@ const LIMITS: &str = "prometheus-limits";
 /// The rest of the volume is for compaction, which needs room for a block's sources and its result at once.
 const RETAINED_PERCENT: u64 = 80;
 
-pub fn render(stack: &Stack, credentials: &Credentials, smallest_volume: Option<u64>) -> Vec<Object> {
+pub fn render(stack: &Stack, credentials: &Credentials, smallest_volume: Option<u64>, has_links: bool) -> Vec<Object> {
     let version = stack.environment.prometheus_version(stack.spec);
-    let mut objects = Vec::from(stack.account_with_rules(PROMETHEUS, rules(stack.spec, version)));
+    let of_sidecar = [stack.spec.thanos.workload(), stack.spec.thanos.sidecar.workload()];
+    let mut sharing_account = Vec::from_iter(of_sidecar.into_iter().filter(|_| stack.spec.uses_thanos()));
+    sharing_account.push(stack.spec.prometheus.workload());
+    let mut objects = Vec::from(stack.account_with_rules(PROMETHEUS, &sharing_account, rules(stack.spec, version)));
     objects.push(limits(stack, smallest_volume));
     if stack.spec.uses_object_storage() {
         objects.push(bucket::secret(stack, credentials));
     }
     for shard in 0..stack.spec.prometheus.shards {
         let suffix = shard_suffix(shard);
-        let pod = pod(stack, credentials, shard);
+        let pod = pod(stack, credentials, shard, has_links);
         let budget = stack.disruption_budget(PROMETHEUS, &suffix, &pod);
-        let size = Some(stack.spec.storage.volume_size.as_str());
-        objects.push(stack.stateful_set(PROMETHEUS, &suffix, stack.spec.replicas(), pod, size));
+        let volume = Volume { size: &stack.spec.storage.volume_size, class: "" };
+        let set = stack.stateful_set(PROMETHEUS, &suffix, stack.spec.replicas(), pod, Some(volume));
+        objects.push(if has_links { set.with_annotation(labels::HAS_LINKS, "true") } else { set });
         objects.extend(budget);
     }
     objects.extend(services(stack));
+    objects.extend(stack.web_ingress(PROMETHEUS, WEB));
     objects
 }
 
@@ -72,34 +78,35 @@ pub fn rules(spec: &Spec, version: Version) -> Vec<Value> {
     // Monitors with file access may scrape these too, with Prometheus's token.
     let monitors = !spec.monitors.selectors.is_empty() || !spec.prometheus.additional_scrape_configs_secret.is_empty();
     let scrape = &spec.prometheus.scrape;
-    if scrape.kubelet || scrape.cadvisor || monitors {
+    if scrape.kubelet || scrape.cadvisor || spec.scrapes_probes() || monitors {
         rules.push(rule("", &["nodes/metrics"], &["get"]));
     }
-    if scrape.api_server || monitors {
+    if scrape.api_server || spec.system_jobs().any(|job| job.takes_token) || monitors {
         rules.push(json!({"nonResourceURLs": ["/metrics", "/metrics/slis"], "verbs": ["get"]}));
     }
     rules
 }
 
 /// How much of a volume Prometheus fills before it deletes its oldest samples.
-pub fn size_limit(volume_bytes: u64) -> u64 {
-    ((volume_bytes >> 20) * RETAINED_PERCENT / 100) << 20
+pub fn size_limit(spec: &Spec, volume_bytes: u64) -> u64 {
+    spec.prometheus.retention_bytes().unwrap_or(((volume_bytes >> 20) * RETAINED_PERCENT / 100) << 20)
 }
 
 /// The size limit reaches its flag through the environment, so that growing a volume restarts nothing. It follows
 /// the volumes as they are, which may differ from what the spec asks.
 fn limits(stack: &Stack, smallest_volume: Option<u64>) -> Object {
     let bytes = smallest_volume.unwrap_or(stack.spec.storage.volume_bytes());
-    let megabytes = size_limit(bytes) >> 20;
+    let megabytes = size_limit(stack.spec, bytes) >> 20;
     stack.object(kinds::CONFIG_MAP, PROMETHEUS, LIMITS, json!({"data": {"retentionSize": format!("{megabytes}MB")}}))
 }
 
-fn pod<'a>(stack: &'a Stack, credentials: &Credentials, shard: u32) -> Pod<'a> {
+fn pod<'a>(stack: &'a Stack, credentials: &Credentials, shard: u32, has_links: bool) -> Pod<'a> {
     let pod = stack
         .pod(PROMETHEUS)
         .selected_by(labels::SHARD, &shard.to_string())
         .spread()
-        .container(container(stack))
+        .serving_under(&PROMETHEUS.path_prefix(stack.spec))
+        .container(container(stack, has_links))
         .volume(config_volume(stack, &shard_suffix(shard)))
         .with(json!({
             "serviceAccountName": stack.id.child_name(PROMETHEUS.name()),
@@ -110,44 +117,23 @@ fn pod<'a>(stack: &'a Stack, credentials: &Credentials, shard: u32) -> Pod<'a> {
     if !stack.spec.uses_thanos() {
         return pod;
     }
-    bucket::attach(stack, credentials, pod.container(sidecar(stack)), SIDECAR)
+    let settings = vec![stack.spec.thanos.workload(), stack.spec.thanos.sidecar.workload()];
+    bucket::attach(stack, credentials, pod.guest(SIDECAR, sidecar(stack), settings), SIDECAR)
 }
 
-fn container(stack: &Stack) -> Value {
+fn container(stack: &Stack, has_links: bool) -> Value {
+    let prefix = PROMETHEUS.path_prefix(stack.spec);
     let limit = json!({"configMapKeyRef": {"name": stack.id.child_name(LIMITS), "key": "retentionSize"}});
     let fields = json!({
-        "args": arguments(stack),
+        "args": arguments::all(stack, has_links),
         "env": [pod::field_env("POD_NAME", "metadata.name"), {"name": "RETENTION_SIZE", "valueFrom": limit}],
         "ports": [container_port(WEB)],
-        "readinessProbe": pod::http_probe("/-/ready", WEB.name, 1, 10),
-        "livenessProbe": pod::http_probe("/-/healthy", WEB.name, 10, 12),
+        "readinessProbe": pod::http_probe(&format!("{prefix}/-/ready"), WEB.name, 1, 10),
+        "livenessProbe": pod::http_probe(&format!("{prefix}/-/healthy"), WEB.name, 10, 12),
         "volumeMounts": [
             {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
             {"name": DATA_VOLUME, "mountPath": stack.spec.storage.directory()},
         ],
     });
     stack.container(Program::Prometheus, PROMETHEUS.name(), fields)
-}
-
-fn arguments(stack: &Stack) -> Vec<String> {
-    let storage = &stack.spec.storage;
-    let mut arguments = vec![
-        format!("--config.file={CONFIG_DIRECTORY}/{MAIN_FILE}"),
-        // The one spelling that every supported version accepts.
-        "--enable-feature=auto-reload-config".to_owned(),
-        "--config.auto-reload-interval=1s".to_owned(),
-        format!("--storage.tsdb.path={}", pod::literal(storage.directory())),
-        // With a size limit set, Prometheus's default of 15 days no longer applies.
-        "--storage.tsdb.retention.size=$(RETENTION_SIZE)".to_owned(),
-    ];
-    let features = monitors::feature_flags(&stack.spec.prometheus.remote_write);
-    arguments.extend(features.iter().map(|feature| format!("--enable-feature={feature}")));
-    if let Some(period) = storage.retention() {
-        arguments.push(format!("--storage.tsdb.retention.time={}", duration::format(period)));
-    }
-    if stack.spec.uses_object_storage() {
-        // The sidecar uploads only blocks that were never compacted, and equal bounds turn compaction off.
-        arguments.extend(["min", "max"].map(|bound| format!("--storage.tsdb.{bound}-block-duration=2h")));
-    }
-    arguments
 }

@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::pod::given;
 use super::receivers::{Receiver, receivers};
 use super::stack::Stack;
 use crate::model::StringMap;
+use crate::monitors::{Connections, relabel};
 use crate::syntax::{duration, yaml};
 
 pub const CONFIG_DIRECTORY: &str = "/etc/narthex";
@@ -38,8 +40,8 @@ pub(super) fn external_labels(stack: &Stack) -> StringMap {
 }
 
 /// The main file of every shard. Jobs and rules are in files beside it.
-pub fn main_file(stack: &Stack, remote_write: Vec<Value>) -> String {
-    let interval = duration::format(stack.spec.scrape_interval());
+pub fn main_file(stack: &Stack, remote_write: Vec<Value>, connections: &Connections) -> String {
+    let settings = &stack.spec.prometheus;
     let mut labels = json!({});
     for (name, value) in external_labels(stack) {
         // Prometheus expands environment variables in these values.
@@ -48,8 +50,8 @@ pub fn main_file(stack: &Stack, remote_write: Vec<Value>) -> String {
     labels[REPLICA_LABEL] = json!("${POD_NAME}");
     let mut config = json!({
         "global": {
-            "scrape_interval": interval,
-            "evaluation_interval": interval,
+            "scrape_interval": duration::format(stack.spec.scrape_interval()),
+            "evaluation_interval": duration::format(stack.spec.evaluation_interval()),
             "external_labels": labels,
             // Every job sees every discovered target, so remembering the dropped ones costs jobs times targets.
             "keep_dropped_targets": 1,
@@ -57,14 +59,24 @@ pub fn main_file(stack: &Stack, remote_write: Vec<Value>) -> String {
         "rule_files": [format!("{CONFIG_DIRECTORY}/{RULE_FILE_PREFIX}*.yaml")],
         "scrape_config_files": [format!("{CONFIG_DIRECTORY}/{JOB_FILE_PREFIX}*.yaml")],
     });
-    let alertmanagers: Vec<_> = receivers(stack).iter().map(Receiver::for_prometheus).collect();
+    if let Some(timeout) = given(&settings.scrape_timeout) {
+        config["global"]["scrape_timeout"] = json!(timeout);
+    }
+    if stack.spec.takes_samples_out_of_order() {
+        config["storage"] = json!({"tsdb": {"out_of_order_time_window": settings.out_of_order_time_window}});
+    }
+    let alertmanagers: Vec<_> = receivers(stack, connections).iter().map(Receiver::for_prometheus).collect();
     if !alertmanagers.is_empty() {
         // Without the replica's label, Alertmanager sees that both replicas send the same alert.
-        let relabelings = json!([{"action": "labeldrop", "regex": REPLICA_LABEL}]);
+        let mut relabelings = vec![json!({"action": "labeldrop", "regex": REPLICA_LABEL})];
+        relabelings.extend(relabel::native(&settings.alert_relabelings));
         config["alerting"] = json!({"alert_relabel_configs": relabelings, "alertmanagers": alertmanagers});
     }
     if !remote_write.is_empty() {
         config["remote_write"] = json!(remote_write);
+    }
+    if !connections.remote_read.is_empty() {
+        config["remote_read"] = json!(connections.remote_read);
     }
     yaml::to_string(&config)
 }

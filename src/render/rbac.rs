@@ -52,7 +52,8 @@ pub fn namespace_rules() -> Vec<Value> {
         rule("narthex.dev", &["monitoringclusters/finalizers"], &["update"]),
         rule("narthex.dev", &["gateways"], &["get"]),
         rule("", &["configmaps", "persistentvolumeclaims", "secrets", "serviceaccounts", "services"], MANAGE),
-        rule("", &["pods"], &["get", "list", "watch", "patch", "delete"]),
+        // It creates only the pods that try a new template.
+        rule("", &["pods"], MANAGE),
         // Only Thanos's log says why a bucket fails.
         rule("", &["pods/log"], &["get"]),
         rule("", &["pods/proxy"], &["get", "create"]),

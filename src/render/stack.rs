@@ -61,6 +61,22 @@ impl Stack<'_> {
         } else {
             (Component::Prometheus, Port::PROMETHEUS)
         };
-        format!("http://{}:{}", self.host(component.name()), port.number)
+        self.inner_url(component, port)
+    }
+
+    /// For programs in the Kubernetes cluster.
+    fn inner_url(&self, component: Component, port: Port) -> String {
+        format!("http://{}:{}{}", self.host(component.name()), port.number, component.path_prefix(self.spec))
+    }
+
+    /// For the links that a component writes.
+    pub(super) fn link_url(&self, component: Component, port: Port) -> String {
+        let external = component.web(self.spec).map(|web| web.external_url).filter(|url| !url.is_empty());
+        external.map_or_else(|| self.inner_url(component, port), String::from)
+    }
+
+    /// Whether a component's own section has annotations for a ServiceAccount, which it then doesn't share.
+    pub(super) fn asks_for_account(&self, component: Component) -> bool {
+        component.settings(self.spec).last().is_some_and(|own| !own.service_account_annotations.is_empty())
     }
 }

@@ -9,6 +9,8 @@ use serde_path_to_error::Segment;
 use super::spelling;
 use crate::fault::Faults;
 
+/// A patch, in which a null removes.
+const KEEPS_NULLS: &str = "podTemplate";
 const MAX_TYPE_FAULTS: usize = 10;
 /// Finding the nearest name takes time, and nobody reads more faults than these.
 const MAX_SUGGESTIONS: usize = 100;
@@ -86,7 +88,7 @@ fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(map) => {
             map.retain(|_, value| !value.is_null());
-            map.values_mut().for_each(drop_nulls);
+            map.iter_mut().filter(|(key, _)| *key != KEEPS_NULLS).for_each(|(_, value)| drop_nulls(value));
         }
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),
         _ => {}

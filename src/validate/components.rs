@@ -1,21 +1,52 @@
-//! What all components share, and the sections alerting and grafana.
+//! What the sections of all programs share, and the few fields of the small ones.
 
-use std::time::Duration;
-
-use super::{optional, workload};
+use super::extra_args::{self, Reserved};
+use super::pod_template::Own;
+use super::{each, known_key, optional, port, word, workload};
 use crate::fault::Faults;
 use crate::model::component::{Program, Section};
-use crate::model::spec::{Alerting, AlertmanagerService, Grafana, Spec};
-use crate::render::alerts;
+use crate::model::spec::Spec;
+use crate::model::workload::Workload;
+use crate::render::prometheus_config::CONFIG_DIRECTORY;
+use crate::render::{DATA_VOLUME, alertmanager, grafana, kube_state_resources};
+use crate::syntax::names;
 use crate::syntax::version::Version;
-use crate::syntax::{duration, names};
 
-/// The settings that the section of every program has.
+/// The settings that the section of every program, and of every role of Thanos, has.
 pub fn programs(spec: &Spec, faults: &mut Faults) {
-    for section in Program::ALL.iter().filter_map(|program| program.facts().section) {
-        workload::check(section.path, (section.workload)(spec), faults);
+    let data = [spec.storage.directory().trim_end_matches('/'), "/alertmanager", "/var/thanos"];
+    let others = [CONFIG_DIRECTORY, alertmanager::CONFIG_DIRECTORY, "/etc/thanos", grafana::STATE_DIRECTORY];
+    let mounts = [&data[..], &others].concat();
+    let check = |path: &str, settings: Workload, containers: &[&str], flags: &[Reserved], faults: &mut Faults| {
+        let own = Own { containers, flags, volumes: &[DATA_VOLUME, "config", "bucket"], mounts: &mounts, data: &data };
+        workload::check(path, settings, &own, faults);
+    };
+    for (program, section) in Program::ALL.iter().filter_map(|program| Some((program, program.facts().section?))) {
+        let (containers, flags): (&[&str], _) = match program {
+            Program::Prometheus => (&["prometheus", "thanos-sidecar"], extra_args::PROMETHEUS),
+            Program::Alertmanager => (&[program.name()], extra_args::ALERTMANAGER),
+            Program::Thanos => (&[], extra_args::THANOS),
+            Program::NodeExporter => (&[program.name()], extra_args::NODE_EXPORTER),
+            Program::KubeStateMetrics => (&[program.name()], extra_args::KUBE_STATE_METRICS),
+            Program::Grafana | Program::Adapter => (&[program.name()], &[][..]),
+        };
+        check(section.path, (section.workload)(spec), containers, flags, faults);
         optional(&format!("{}.version", section.path), (section.version)(spec), |text| version(&section, text), faults);
     }
+    let thanos = &spec.thanos;
+    let roles: [(&str, Workload, &[&str]); 5] = [
+        ("thanos.sidecar", thanos.sidecar.workload(), &["thanos-sidecar", "prometheus"]),
+        ("thanos.query", thanos.query.workload(), &["thanos-query", "strict-query"]),
+        ("thanos.store", thanos.store.workload(), &["thanos-store"]),
+        ("thanos.compactor", thanos.compactor.workload(), &["thanos-compactor"]),
+        ("thanos.ruler", thanos.ruler.workload(), &["thanos-ruler", "strict-query"]),
+    ];
+    for (path, settings, containers) in roles {
+        check(path, settings, containers, extra_args::THANOS, faults);
+    }
+    let adapter = &spec.prometheus_adapter;
+    check("prometheusAdapter", adapter.workload(), &[Program::Adapter.name()], extra_args::ADAPTER, faults);
+    port("prometheusAdapter.port", adapter.port.max(1), faults);
 }
 
 fn version(section: &Section, text: &str) -> Result<(), String> {
@@ -27,65 +58,44 @@ fn version(section: &Section, text: &str) -> Result<(), String> {
     Ok(())
 }
 
-pub fn check(spec: &Spec, faults: &mut Faults) {
-    alerting(&spec.alerting, faults);
-    grafana(&spec.grafana, faults);
+pub fn collectors_and_labels(spec: &Spec, faults: &mut Faults) {
+    let collectors = &spec.node_exporter.collectors;
+    each("nodeExporter.collectors.enabled", &collectors.enabled, |name| word(name, "_-.", "systemd"), faults);
+    let switched_off = |name: &str| match collectors.enabled.iter().any(|enabled| enabled == name) {
+        true => Err("is also among the enabled ones; keep one".into()),
+        false => word(name, "_-.", "hwmon"),
+    };
+    each("nodeExporter.collectors.disabled", &collectors.disabled, switched_off, faults);
+    let settings = &spec.kube_state_metrics;
+    each("kubeStateMetrics.metricLabelsAllowlist", &settings.metric_labels_allowlist, allowed_keys, faults);
+    each("kubeStateMetrics.metricAnnotationsAllowlist", &settings.metric_annotations_allowlist, allowed_keys, faults);
 }
 
-fn alerting(alerting: &Alerting, faults: &mut Faults) {
-    optional("alerting.configSecret", &alerting.config_secret, names::dns_subdomain, faults);
-    optional("alerting.retention", &alerting.retention, retention, faults);
-    for (index, service) in alerting.alertmanagers.iter().enumerate() {
-        let path = format!("alerting.alertmanagers[{index}]");
-        alertmanager(&path, service, faults);
-        if alerting.alertmanagers[..index].contains(service) {
-            faults.add(path, "is listed twice");
-        }
+fn allowed_keys(entry: &str) -> Result<(), String> {
+    let parts = entry.trim().strip_suffix(']').and_then(|entry| entry.split_once("=["));
+    let (resource, keys) = parts.ok_or("must be a resource and its keys, as in pods=[team,app]")?;
+    if resource != "*" {
+        known_key(resource, &kube_state_resources()).map_err(|why| format!("its resource {why}"))?;
     }
-    let known = alerts::names();
-    for (index, name) in alerting.default_alerts.disabled.iter().enumerate() {
-        if !known.contains(&name.as_str()) {
-            let message = format!("{name:?} is not a default alert; use one of {}", known.join(", "));
-            faults.add(format!("alerting.defaultAlerts.disabled[{index}]"), message);
-        }
-    }
-}
-
-fn retention(text: &str) -> Result<(), String> {
-    if duration::parse_lenient(text)? < Duration::from_secs(60) {
-        return Err("must be at least 1m; leave it out for the default of 120h".into());
-    }
-    Ok(())
-}
-
-fn alertmanager(path: &str, service: &AlertmanagerService, faults: &mut Faults) {
-    optional(&format!("{path}.namespace"), &service.namespace, names::dns_label, faults);
-    faults.check(format!("{path}.name"), names::dns_label(&service.name));
-    if names::dns_label(&service.port).is_err() || service.port.parse::<u32>().is_ok() {
-        faults.add(format!("{path}.port"), "must be the name of one of the Service's ports, such as web");
-    }
-    if !["", "http", "https"].contains(&&*service.scheme) {
-        faults.add(format!("{path}.scheme"), "must be http or https");
-    }
-    let prefix = &service.path_prefix;
-    let odd = prefix.contains(|c: char| !c.is_ascii_graphic() || "?#".contains(c));
-    if odd || !(prefix.is_empty() || prefix.starts_with('/')) {
-        faults.add(format!("{path}.pathPrefix"), "must be a plain path, such as /alertmanager");
-    }
-}
-
-fn grafana(grafana: &Grafana, faults: &mut Faults) {
-    optional("grafana.ingressClassName", &grafana.ingress_class_name, names::dns_subdomain, faults);
-    optional("grafana.tlsSecret", &grafana.tls_secret, names::dns_subdomain, faults);
-    if grafana.hostname.parse::<std::net::IpAddr>().is_ok() {
-        faults.add("grafana.hostname", "must be a DNS name, because an Ingress takes no address");
-    }
+    keys.split(',').map(str::trim).filter(|key| *key != "*").try_for_each(names::label_key)
 }
 
 #[cfg(test)]
 mod tests {
     use super::super::faulty_paths;
     use serde_json::json;
+
+    #[test]
+    fn collectors_and_allowed_labels_are_plain() {
+        let allowed = ["pods=[team, app.kubernetes.io/name]", "*=[*]", "pod=[a]", "pods=a", "pods=[a b]"];
+        let paths = faulty_paths(json!({
+            "nodeExporter": {"collectors": {"enabled": ["systemd", "a=b"], "disabled": ["systemd"]}},
+            "kubeStateMetrics": {"metricLabelsAllowlist": allowed},
+        }));
+        let ends =
+            Vec::from_iter(paths.iter().map(|path| path.rsplit('.').next().unwrap().replace("metricLabels", "")));
+        assert_eq!(ends, ["enabled[1]", "disabled[0]", "Allowlist[2]", "Allowlist[3]", "Allowlist[4]"]);
+    }
 
     #[test]
     fn every_fault_names_its_field() {

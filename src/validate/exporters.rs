@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::core::v1::VolumeMount;
 
-use super::{entry_names, interval, optional, required, workload};
+use super::pod_template::Own;
+use super::{entry_names, interval, optional, port, required, workload};
 use crate::fault::Faults;
 use crate::model::component::Component;
 use crate::model::exporter::Exporter;
@@ -42,7 +43,15 @@ fn entry(path: &str, exporter: &Exporter, faults: &mut Faults) {
     }
     check_relabelings(&exporter.relabelings, &at("relabelings"), faults);
     check_relabelings(&exporter.metric_relabelings, &at("metricRelabelings"), faults);
-    workload::check(path, exporter.workload(), faults);
+    let added = exporter.sidecars.iter().chain(&exporter.init_containers).map(|container| container.name.as_str());
+    let containers = Vec::from_iter([Component::Exporter.name()].into_iter().chain(added));
+    workload::check(path, exporter.workload(), &Own { containers: &containers, ..Own::default() }, faults);
+    if !exporter.service_account_name.is_empty() && !exporter.service_account_annotations.is_empty() {
+        faults.add(
+            at("serviceAccountAnnotations"),
+            "can't be used with serviceAccountName; annotate that account yourself",
+        );
+    }
 }
 
 fn pod(path: &str, exporter: &Exporter, faults: &mut Faults) {
@@ -83,12 +92,6 @@ fn mounts(path: &str, mounts: &[VolumeMount], exporter: &Exporter, faults: &mut 
 fn image(path: &str, image: &str, faults: &mut Faults) {
     if image.is_empty() || image.contains(char::is_whitespace) {
         faults.add(path, "must name an image, such as example.com/disk-exporter:1");
-    }
-}
-
-fn port(path: &str, port: u32, faults: &mut Faults) {
-    if !(1..=65535).contains(&port) {
-        faults.add(path, "must be between 1 and 65535");
     }
 }
 

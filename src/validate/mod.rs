@@ -1,11 +1,19 @@
 //! The one validator of a configuration, for gRPC, REST, the CLI and the controller. It reports every fault at once.
 
+mod alerting;
 mod autoscalers;
 mod components;
 mod exporters;
+mod extra_args;
+mod grafana;
+mod jobs;
+mod pod_template;
+mod prometheus;
 mod size;
 mod storage;
+mod thanos;
 mod unsupported;
+mod web;
 mod workload;
 
 use std::collections::BTreeSet;
@@ -21,12 +29,8 @@ use crate::fault::Faults;
 use crate::model::cluster::{ClusterId, MAX_NAME};
 use crate::model::environment::Environment;
 use crate::model::spec::{Mode, Spec};
-use crate::monitors::{self, Policy, REMOTE_WRITE, Unchecked};
-use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::syntax::decode::decode;
-use crate::syntax::{duration, names};
-
-const MAX_SHARDS: u32 = 64;
+use crate::syntax::{duration, names, spelling};
 
 /// Reads a spec without judging its values.
 pub fn read(json: &Value) -> Result<Spec, Faults> {
@@ -70,41 +74,18 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     }
     storage::check(&spec.storage, &mut faults);
     components::programs(spec, &mut faults);
-    prometheus(spec, environment, &mut faults);
+    prometheus::check(spec, environment, &mut faults);
+    jobs::check(spec, &mut faults);
     monitors(spec, &mut faults);
     exporters::check(spec, &mut faults);
     autoscalers::check(spec, environment, &mut faults);
-    optional("grafana.hostname", &spec.grafana.hostname, names::dns_subdomain, &mut faults);
-    components::check(spec, &mut faults);
-    for (index, name) in spec.image_pull_secrets.iter().enumerate() {
-        faults.check(format!("imagePullSecrets[{index}]"), names::dns_subdomain(name));
-    }
+    alerting::check(spec, &mut faults);
+    grafana::check(&spec.grafana, &mut faults);
+    thanos::check(spec, &mut faults);
+    web::check(spec, &mut faults);
+    components::collectors_and_labels(spec, &mut faults);
+    each("imagePullSecrets", &spec.image_pull_secrets, names::dns_subdomain, &mut faults);
     faults
-}
-
-fn prometheus(spec: &Spec, environment: &Environment, faults: &mut Faults) {
-    let prometheus = &spec.prometheus;
-    if !(1..=MAX_SHARDS).contains(&prometheus.shards) {
-        faults.add("prometheus.shards", format!("must be between 1 and {MAX_SHARDS}"));
-    }
-    interval("prometheus.scrapeInterval", &prometheus.scrape_interval, faults);
-    for name in prometheus.external_labels.keys() {
-        let path = format!("prometheus.externalLabels.{name}");
-        let word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if name == REPLICA_LABEL {
-            faults.add(path, "Narthex sets this label to tell replicas apart; choose another name");
-        } else if !word || name.starts_with("__") || name.chars().next().is_none_or(|first| first.is_ascii_digit()) {
-            faults.add(path, "a label name takes letters, digits and underscores, and starts with no digit and no __");
-        }
-    }
-    let secret = &prometheus.additional_scrape_configs_secret;
-    optional("prometheus.additionalScrapeConfigsSecret", secret, names::dns_subdomain, faults);
-    let home = environment.home();
-    let policy = Policy::new(home, spec, environment);
-    let context = policy.context(home, &Unchecked);
-    if let Err(found) = monitors::remote_write(&prometheus.remote_write, REMOTE_WRITE, home, &context) {
-        faults.extend(found);
-    }
 }
 
 fn monitors(spec: &Spec, faults: &mut Faults) {
@@ -112,15 +93,51 @@ fn monitors(spec: &Spec, faults: &mut Faults) {
         selector.validate(&format!("monitors.selectors[{index}]"), faults);
     }
     spec.monitors.namespace_selector.validate("monitors.namespaceSelector", faults);
-    for (index, namespace) in spec.monitors.file_access_namespaces.iter().enumerate() {
-        faults.check(format!("monitors.fileAccessNamespaces[{index}]"), names::dns_label(namespace));
-    }
+    each("monitors.fileAccessNamespaces", &spec.monitors.file_access_namespaces, names::dns_label, faults);
 }
 
 /// Checks a field that may be left empty.
 fn optional<T>(path: &str, value: &str, rule: impl FnOnce(&str) -> Result<T, String>, faults: &mut Faults) {
     if !value.is_empty() {
         faults.check(path, rule(value));
+    }
+}
+
+fn each(list: &str, values: &[String], rule: impl Fn(&str) -> Result<(), String>, faults: &mut Faults) {
+    for (index, value) in values.iter().enumerate() {
+        faults.check(format!("{list}[{index}]"), rule(value));
+    }
+}
+
+/// For a name in a flag or a file: letters, digits and these `others`.
+fn word(text: &str, others: &str, example: &str) -> Result<(), String> {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c));
+    if is_plain && text.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return Ok(());
+    }
+    Err(format!("must be one plain name, such as {example}"))
+}
+
+fn label_name(name: &str) -> Result<(), String> {
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_word || name.starts_with("__") || name.chars().next().is_none_or(|first| first.is_ascii_digit()) {
+        return Err("a label name takes letters, digits and underscores, and starts with no digit and no __".into());
+    }
+    Ok(())
+}
+
+/// A key of a map, among the `known` ones.
+fn known_key(name: &str, known: &[&str]) -> Result<(), String> {
+    match spelling::nearest(name, known.iter().copied()) {
+        _ if known.contains(&name) => Ok(()),
+        Some(nearest) => Err(format!("is unknown; did you mean {nearest}?")),
+        None => Err(format!("is unknown; use one of {}", known.join(", "))),
+    }
+}
+
+fn port(path: &str, port: u32, faults: &mut Faults) {
+    if !(1..=65535).contains(&port) {
+        faults.add(path, "must be between 1 and 65535");
     }
 }
 
@@ -192,11 +209,11 @@ mod tests {
 
     #[test]
     fn a_misspelt_field_gets_the_nearest_name_and_an_unsupported_one_is_called_that() {
-        let spec = json!({"storage": {"retention": "1d"}, "alerting": {"externalUrl": "", "resources": {"limit": {}}}});
+        let spec = json!({"storage": {"retention": "1d"}, "alerting": {"routePrefix": "", "resources": {"limit": {}}}});
         let faults = read(&spec).unwrap_err().to_string();
         assert!(faults.contains("storage.retention: is unknown; did you mean retentionPeriod?"), "{faults}");
         assert!(faults.contains("limit: is unknown; did you mean limits?"), "{faults}");
-        assert!(faults.contains("alerting.externalUrl: is not supported"), "{faults}");
+        assert!(faults.contains("alerting.routePrefix: is not supported"), "{faults}");
     }
 
     #[test]

@@ -5,32 +5,28 @@ use std::time::Duration;
 use serde_json::Value;
 use url::Url;
 
-use super::{optional, required};
+use super::{optional, required, word};
 use crate::fault::Faults;
 use crate::model::StringMap;
 use crate::model::credentials::Credentials;
-use crate::model::storage::{Azure, BACKENDS, BARE_NAME, Backend, Http, S3, Storage, Swift};
+use crate::model::storage::{Azure, BACKENDS, BARE_NAME, Backend, Http, S3, SecretKey, Storage, Swift};
 use crate::syntax::{duration, names, size};
 
 const SHORTEST_RETENTION: Duration = Duration::from_secs(2 * 3600);
-const SMALLEST_VOLUME: u64 = 256 << 20;
+pub const SMALLEST_VOLUME: u64 = 256 << 20;
 /// A volume mounted at or under one of these would hide the program, its config or its token.
 const SYSTEM_DIRECTORIES: [&str; 10] =
     ["/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sys", "/usr", "/var/run"];
 
 pub fn check(storage: &Storage, faults: &mut Faults) {
-    if !storage.retention_period.is_empty() {
-        let period = faults.check("storage.retentionPeriod", duration::parse_lenient(&storage.retention_period));
-        if period.is_some_and(|period| !period.is_zero() && period < SHORTEST_RETENTION) {
-            faults.add("storage.retentionPeriod", "storage retention period must be at least 2 hours");
-        }
-    }
-    let bytes = faults.check("storage.volumeSize", size::quantity_bytes(&storage.volume_size));
-    if bytes.is_some_and(|bytes| bytes < SMALLEST_VOLUME) {
-        faults.add("storage.volumeSize", "must be at least 256Mi; give a unit, as in 20Gi");
-    }
+    optional("storage.retentionPeriod", &storage.retention_period, retention, faults);
+    faults.check("storage.volumeSize", volume_size(&storage.volume_size));
     optional("storage.storageClass", &storage.storage_class, names::dns_subdomain, faults);
     optional("storage.credentialsSecret", &storage.credentials_secret, names::dns_subdomain, faults);
+    if storage.objstore_secret != SecretKey::default() {
+        return objstore_file(storage, faults);
+    }
+    optional(&format!("storage.{}.prefix", storage.backend.name()), storage.prefix(), prefix, faults);
     match &storage.backend {
         Backend::Filesystem => {
             faults.check("storage.filesystem.directory", directory(storage.directory()));
@@ -51,6 +47,44 @@ pub fn check(storage: &Storage, faults: &mut Faults) {
     }
 }
 
+/// Zero means no limit.
+pub fn retention(text: &str) -> Result<Duration, String> {
+    let period = duration::parse_lenient(text)?;
+    if !period.is_zero() && period < SHORTEST_RETENTION {
+        return Err("storage retention period must be at least 2 hours".into());
+    }
+    Ok(period)
+}
+
+/// The fields `volumeSize` and `storageClass` of a section, which may both be left out.
+pub fn volume(section: &str, size: &str, class: &str, faults: &mut Faults) {
+    optional(&format!("{section}.volumeSize"), size, volume_size, faults);
+    optional(&format!("{section}.storageClass"), class, names::dns_subdomain, faults);
+}
+
+fn volume_size(text: &str) -> Result<(), String> {
+    if size::quantity_bytes(text)? < SMALLEST_VOLUME {
+        return Err("must be at least 256Mi; give a unit, as in 20Gi".into());
+    }
+    Ok(())
+}
+
+fn objstore_file(storage: &Storage, faults: &mut Faults) {
+    faults.check("storage.objstoreSecret.name", names::dns_subdomain(&storage.objstore_secret.name));
+    faults.check("storage.objstoreSecret.key", word(storage.objstore_secret.key(), "-_.", "objstore.yml"));
+    if let Backend::Unknown(_) = storage.backend {
+        faults.add("storage.backend", "is not needed with objstoreSecret; remove it");
+    }
+    let written = serde_json::json!(storage);
+    for unused in BACKENDS.into_iter().chain(["credentialsSecret"]).filter(|name| written.get(name).is_some()) {
+        faults.add(format!("storage.{unused}"), "has no effect beside objstoreSecret; remove one of the two");
+    }
+}
+
+fn prefix(text: &str) -> Result<(), String> {
+    text.split('/').try_for_each(|part| word(part, "-_.=", "clusters/eu1"))
+}
+
 pub fn bucket_name(storage: &Storage) -> Faults {
     let (path, name) = match storage.backend {
         Backend::S3 => ("storage.s3.bucketName", &storage.s3.bucket_name),
@@ -68,6 +102,9 @@ pub fn bucket_name(storage: &Storage) -> Faults {
 
 /// Checks the secrets together with the fields that they belong to.
 pub fn credentials(storage: &Storage, credentials: &Credentials) -> Faults {
+    if storage.has_objstore_file() && !credentials.is_empty() {
+        return Faults::one("storage.objstoreSecret", "can't be used with a backend's secret fields; erase those");
+    }
     let mut faults = Faults::default();
     let is_set = |key| credentials.get(key).is_some();
     match storage.backend {
@@ -117,6 +154,12 @@ fn s3(s3: &S3, faults: &mut Faults) {
     if !["", "v2", "v4"].contains(&&*s3.signature_version) {
         faults.add("storage.s3.signatureVersion", "must be v4 or v2");
     }
+    if !["", "auto", "path", "virtual-hosted"].contains(&&*s3.bucket_lookup_type) {
+        faults.add("storage.s3.bucketLookupType", "must be auto, path or virtual-hosted");
+    }
+    if s3.insecure && !s3.http.ca_secret.is_empty() {
+        faults.add("storage.s3.http.caSecret", "has no effect with insecure, which means plain HTTP; remove one");
+    }
     match &*s3.sse.kind {
         "SSE-KMS" => required("storage.s3.sse.kmsKeyID", &s3.sse.kms_key_id, faults),
         "" | "SSE-S3" => {}
@@ -154,6 +197,7 @@ fn http(path: &str, http: &Http, faults: &mut Faults) {
     ] {
         optional(&format!("{path}.{field}"), text, duration::parse_lenient, faults);
     }
+    optional(&format!("{path}.caSecret"), &http.ca_secret, names::dns_subdomain, faults);
     count(&format!("{path}.maxIdleConns"), http.max_idle_conns, faults);
     count(&format!("{path}.maxIdleConnsPerHost"), http.max_idle_conns_per_host, faults);
     count(&format!("{path}.maxConnsPerHost"), http.max_conns_per_host, faults);

@@ -199,6 +199,16 @@ fn files_are_found_where_prometheus_operator_has_them_or_named() {
     store(json!({"name": "chat", "webhook_configs": [{"url_file": "/etc/alertmanager/secrets/hook/url"}]}));
     let condition = s.wait_condition("AlertmanagerReady", "False", "FileMissing");
     assert_contains(&condition["message"], "/etc/alertmanager/secrets/hook/url");
+
+    // Alertmanager reads a CA as it loads the config, so the refusal must end with the mount.
+    let client = json!({"tls_config": {"ca_file": "/etc/alertmanager/secrets/trust/ca.pem"}});
+    store(json!({"name": "chat", "webhook_configs": [{"url": receiver.url("/trusted"), "http_config": client}]}));
+    w.wait("monitoringcluster", "main", |cluster| cluster["status"].to_string().contains("last good config"));
+    w.secret("trust", json!({"ca.pem": w.get("configmap", "kube-root-ca.crt")["data"]["ca.crt"]}));
+    s.configure(json!({"alerting": {"secrets": ["trust"]}}));
+    s.wait_condition("Ready", "True", "");
+    raise(&w.service("main-alertmanager", 9093), "Trusted");
+    assert_eq!(eventually("the alert", || non_empty(notified(&receiver, "Trusted")))[0].0, "/trusted");
 }
 
 fn new_replicas_have_the_silences_before_they_notify() {

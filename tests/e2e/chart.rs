@@ -183,6 +183,11 @@ fn values_are_checked_and_a_mirror_replaces_every_registry() {
     for object in documents(&mirrored).iter().filter(|object| object["kind"].text().ends_with("Role")) {
         assert_lacks(&object["rules"], "*");
     }
+    let marked = render("cluster.create=true,cluster.uninstallLabels.team=a,cluster.uninstallAnnotations.mesh=off");
+    let job = documents(&marked.success()).into_iter().find(|object| object["kind"] == "Job").unwrap();
+    for metadata in [&job["metadata"], &job["spec"]["template"]["metadata"]] {
+        assert_eq!([&metadata["labels"]["team"], &metadata["annotations"]["mesh"]], ["a", "off"]);
+    }
     for (values, fault) in [
         ("replica=3", "replica"),
         ("images.promethus=a", "promethus"),

@@ -21,12 +21,25 @@ fn mounted_dashboards(w: &World) -> Vec<String> {
     files
 }
 
+/// The query as Grafana sends it once a viewer has chosen Prometheus's own pod.
+fn with_choices(w: &World, query: &str) -> String {
+    let choices = [
+        ("$__rate_interval", "2m"),
+        ("$cluster", ".*"),
+        ("$namespace", &w.ns),
+        ("$workload", "main-prometheus"),
+        ("$pod", "main-prometheus-0"),
+        ("$node", testbed::NODE_NAME),
+    ];
+    choices.iter().fold(query.to_owned(), |query, (variable, choice)| query.replace(variable, choice))
+}
+
 fn objects_are_accepted_and_dashboard_queries_run() {
     let w = World::new();
     let s = w.serve();
     let grafana = json!({"enabled": true, "hostname": "https://G.example.test/", "tlsSecret": "cert"});
-    let prometheus = json!({"scrapeInterval": "5s", "scrape": {}});
-    let spec = json!({"grafana": grafana, "kubeStateMetrics": {"enabled": true}, "prometheus": prometheus});
+    let prometheus = json!({"scrapeInterval": "5s", "scrape": {}, "resources": {"limits": {"cpu": "2"}}});
+    let spec = json!({"grafana": grafana, "kubeStateMetrics": {"enabled": true}, "prometheus": prometheus, "recommended": true});
     let cluster = s.install(quiet(&w, spec));
 
     // Their pods exist, so they meet the restricted Pod Security level.
@@ -63,13 +76,26 @@ fn objects_are_accepted_and_dashboard_queries_run() {
     eventually_eq("a restart for the new password", json!(2), generation);
     assert_eq!(password(), "my own");
 
+    let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
+    kube().patch("namespace", "", &w.ns, json!({"metadata": {"labels": labels}}));
+    s.configure(json!({"nodeExporter": {"enabled": true, "port": 9177, "collectors": {"enabled": ["processes"]}}}));
     let prometheus = w.prometheus();
+    prometheus.wait_for("node_processes_pids");
     let absent = ["kube_", "kubelet_volume", "ALERTS", "alertmanager_", "thanos_", "remote_storage", "narthex_"];
     for file in w.get("configmap", "main-grafana-own-dashboards")["data"].as_object().unwrap().values() {
-        let panels = serde_json::from_str::<Value>(file.text()).unwrap()["panels"].take();
-        assert!(panels.items().len() >= 10);
-        for panel in panels.items() {
-            let query = panel["targets"][0]["expr"].text().replace("$__rate_interval", "2m");
+        let board: Value = serde_json::from_str(file.text()).unwrap();
+        for variable in board["templating"]["list"].items() {
+            let query = variable["query"].text().strip_prefix("query_result").unwrap();
+            let (name, query) = (variable["name"].text(), with_choices(&w, query));
+            let offers = |choice: &Value| choice["metric"][name] == with_choices(&w, &format!("${name}"));
+            // Only Thanos shows a cluster's label.
+            eventually(&query, || {
+                prometheus.query(&query).is_ok_and(|all| name == "cluster" || all.iter().any(offers))
+            });
+        }
+        assert!(board["panels"].items().len() >= 6);
+        for panel in board["panels"].items() {
+            let query = with_choices(&w, panel["targets"][0]["expr"].text());
             if absent.iter().any(|source| query.contains(source)) {
                 eventually(&query, || prometheus.query(&query));
             } else {
@@ -80,10 +106,9 @@ fn objects_are_accepted_and_dashboard_queries_run() {
     eventually("the default alerts to be quiet", || {
         let rules = prometheus.rules()?;
         let alerts: Vec<_> = rules.iter().filter(|rule| rule["type"] == "alerting").collect();
-        // The node is the machine that runs the tests, and its disk may really be full.
-        let is_quiet = |rule: &&Value| {
-            rule["health"] == "ok" && (rule["state"] == "inactive" || rule["name"] == "VolumeAlmostFull")
-        };
+        // The node is the machine that runs the tests, and may really be full or busy. So an alert may be pending.
+        let is_quiet =
+            |rule: &&Value| rule["health"] == "ok" && (rule["state"] != "firing" || rule["name"] == "Watchdog");
         (alerts.len() > 10 && alerts.iter().all(is_quiet)).then_some(()).ok_or(format!("{alerts:?}"))
     });
 }

@@ -9,6 +9,7 @@ mod support;
 
 mod alerting;
 mod autoscalers;
+mod backup;
 mod chart;
 mod check;
 mod configuration;
@@ -23,6 +24,7 @@ mod health;
 mod isolation;
 mod kubernetes;
 mod lifecycle;
+mod links;
 mod monitors;
 mod object_storage;
 mod released;
@@ -31,10 +33,12 @@ mod repair;
 mod revisions;
 mod safe_changes;
 mod serving;
+mod settings;
 mod shards;
 mod targets;
 mod upgrade;
 mod warnings;
+mod workloads;
 
 fn main() -> std::process::ExitCode {
     support::run(&[
@@ -59,6 +63,10 @@ fn main() -> std::process::ExitCode {
         repair::TESTS,
         configuration::TESTS,
         lifecycle::TESTS,
+        workloads::TESTS,
+        settings::TESTS,
+        links::TESTS,
+        backup::TESTS,
         alerting::TESTS,
         grafana::TESTS,
         object_storage::TESTS,

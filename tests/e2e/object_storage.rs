@@ -12,9 +12,9 @@ tests! {
     missing_credentials_freeze_all_that_uses_the_bucket,
 }
 
-const KEY: &str = "pa$(HOME)\"ss: #word";
+pub const KEY: &str = "pa$(HOME)\"ss: #word";
 
-fn start_minio(w: &World) {
+pub fn start_minio(w: &World) {
     let mut pod = shell_pod("minio", "mkdir -p /tmp/data/metrics; exec minio server /tmp/data --certs-dir /tmp/certs");
     let variables =
         [("MINIO_ROOT_USER", "root"), ("MINIO_ROOT_PASSWORD", &KEY.replace('$', "$$")), ("MINIO_UPDATE", "off")];

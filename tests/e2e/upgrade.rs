@@ -17,7 +17,8 @@ const PROMETHEUS: &str = "main-prometheus-0";
 const ALERTMANAGER: &str = "main-alertmanager-0";
 
 // What was changed on purpose. docs/install.md tells those who upgrade.
-const CORRECTED_FILES: [&str; 2] = ["rules--narthex", "jobs-"];
+const CORRECTED_FILES: [&str; 3] = ["rules--narthex", "jobs-", "prometheus.yaml"];
+const OWN_DASHBOARDS: &str = "narthex-";
 const NEW_PERMISSION: &str = "namespaces";
 
 fn previous_release(w: &World) -> Server<'_> {
@@ -59,6 +60,7 @@ fn objects(w: &World) -> Vec<(String, Value)> {
         // A start brings its own records and markers up to date. Every other job and rule must stay as it is.
         if let Some(data) = object["data"].as_object_mut() {
             data.retain(|key, _| !key.starts_with("sources-") && !key.starts_with("rules--marker-"));
+            data.retain(|key, _| !key.starts_with(OWN_DASHBOARDS));
             let corrected = data.iter_mut().filter(|(key, _)| CORRECTED_FILES.iter().any(|it| key.starts_with(it)));
             corrected.for_each(|(_, content)| *content = Value::Null);
         }

@@ -39,3 +39,23 @@ metadata: {name: storage-0, namespace: monitoring, labels: {app: storage}}
 spec:
   nodeName: node-1.example.test
   tolerations: [{key: storage, operator: Exists}]
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: thanos-objstore, namespace: monitoring}
+stringData: {objstore.yml: "{type: S3, config: {bucket: metrics, endpoint: s3.example.test}}"}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: platform-hook, namespace: monitoring}
+stringData: {url: "https://hooks.example.test/platform"}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: etcd-client, namespace: monitoring}
+stringData: {ca.crt: certificate}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: grafana-oidc, namespace: monitoring}
+stringData: {OIDC_CLIENT_SECRET: example-secret}

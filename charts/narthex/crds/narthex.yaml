@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "2"
+    narthex.dev/schema-revision: "3"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -44,6 +44,12 @@ spec:
                     description: "Existing Alertmanagers that also receive alerts."
                     items:
                       properties:
+                        authorization:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        basicAuth:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         name:
                           maxLength: 253
                           type: string
@@ -69,6 +75,10 @@ spec:
                         scheme:
                           description: "http (default) or https."
                           type: string
+                        tlsConfig:
+                          description: "As in a ServiceMonitor, with Secrets of the cluster's namespace."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                     maxItems: 256
                     type: array
@@ -95,10 +105,62 @@ spec:
                       enabled:
                         description: "Default true."
                         type: boolean
+                      groups:
+                        additionalProperties:
+                          type: boolean
+                        description: "Switches a group of alerts on or off, by its name. Default: recommended."
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Added to every default alert."
+                        type: object
+                      overrides:
+                        additionalProperties:
+                          properties:
+                            for:
+                              description: "How long the fault must last."
+                              type: string
+                            severity:
+                              type: string
+                            threshold:
+                              description: "In the unit of the alert's own threshold."
+                              type: number
+                          type: object
+                        description: "By the alert's name."
+                        type: object
                     type: object
                   enabled:
                     description: "Runs a managed Alertmanager. Default false."
                     type: boolean
+                  externalUrl:
+                    description: "The address at which people reach it, for links. With a path, it serves under that path."
+                    type: string
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
+                  ingress:
+                    description: "An Ingress for the host and path of externalUrl. It adds no authentication."
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      className:
+                        type: string
+                      enabled:
+                        description: "Default false."
+                        type: boolean
+                      tlsSecret:
+                        description: "A Secret with the host's certificate."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    type: object
                   labels:
                     additionalProperties:
                       type: string
@@ -108,6 +170,10 @@ spec:
                     additionalProperties:
                       type: string
                     type: object
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
                     maxLength: 253
                     type: string
@@ -136,6 +202,27 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                       rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    maxItems: 256
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  storageClass:
+                    description: "Default: storage.storageClass."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   tolerations:
                     items:
                       type: object
@@ -144,6 +231,13 @@ spec:
                   version:
                     description: "Replaces the image's tag."
                     type: string
+                  volumeSize:
+                    description: "The size of each volume. Default 1Gi."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a Kubernetes quantity, such as 20Gi"
+                      rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
                 type: object
               autoscalers:
                 items:
@@ -231,6 +325,11 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
+                    extraArgs:
+                      description: "Further flags of the main container. One replaces Narthex's of the same name."
+                      items:
+                        type: string
+                      type: array
                     followPods:
                       description: "Runs the exporter only on nodes with a matching pod of the cluster's namespace."
                       properties:
@@ -299,6 +398,10 @@ spec:
                     path:
                       description: "Default /metrics."
                       type: string
+                    podTemplate:
+                      description: "A partial pod template, merged last as by kubectl patch."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     port:
                       description: "The port that serves metrics."
                       minimum: 0
@@ -337,10 +440,19 @@ spec:
                       x-kubernetes-validations:
                       - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                         rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                    secrets:
+                      description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                      items:
+                        type: string
+                      type: array
                     securityContext:
                       description: "The exporter container's security context. The default meets the restricted Pod Security level."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    serviceAccountAnnotations:
+                      additionalProperties:
+                        type: string
+                      type: object
                     serviceAccountName:
                       maxLength: 253
                       type: string
@@ -382,12 +494,93 @@ spec:
                       type: string
                     description: "Extra annotations of the pods."
                     type: object
+                  dashboards:
+                    description: "Which ConfigMaps with the label grafana_dashboard are read."
+                    properties:
+                      folderAnnotation:
+                        description: "The annotation whose value is a ConfigMap's folder, such as grafana_folder."
+                        type: string
+                      namespaceSelector:
+                        description: "The namespaces besides the cluster's own. {} selects all. Default: none."
+                        properties:
+                          matchExpressions:
+                            description: "Further requirements on labels."
+                            items:
+                              properties:
+                                key:
+                                  description: "The label's key."
+                                  type: string
+                                operator:
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: "The values for In and NotIn."
+                                  items:
+                                    type: string
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: "Labels that must have exactly these values."
+                            type: object
+                        type: object
+                    type: object
+                  dataSources:
+                    description: "Entries as in Grafana's provisioning files."
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
                   enabled:
                     description: "Default false."
                     type: boolean
+                  envFromSecret:
+                    description: "A Secret whose keys become environment variables, which settings and data sources can name as $NAME."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  externalUrl:
+                    description: "The address at which people reach it, for links. With a path, it serves under that path."
+                    type: string
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
                   hostname:
                     description: "The host of Grafana's root URL and Ingress. Without it there is no Ingress."
                     type: string
+                  ingress:
+                    description: "An Ingress for the host and path of externalUrl. It adds no authentication."
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      className:
+                        type: string
+                      enabled:
+                        description: "Default false."
+                        type: boolean
+                      tlsSecret:
+                        description: "A Secret with the host's certificate."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    type: object
                   ingressClassName:
                     maxLength: 253
                     type: string
@@ -403,6 +596,15 @@ spec:
                     additionalProperties:
                       type: string
                     type: object
+                  plugins:
+                    description: "Installed at start. Each is ID or ID@VERSION."
+                    items:
+                      type: string
+                    type: array
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
                     maxLength: 253
                     type: string
@@ -424,6 +626,31 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    maxItems: 256
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  settings:
+                    description: "The content of grafana.ini: a map of keys for each section."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  storageClass:
+                    description: "Default: storage.storageClass."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   tlsSecret:
                     description: "A TLS Secret for the Ingress. With it the root URL is https."
                     maxLength: 253
@@ -439,6 +666,13 @@ spec:
                   version:
                     description: "Replaces the image's tag."
                     type: string
+                  volumeSize:
+                    description: "Gives Grafana a volume, which keeps users and what they make."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a Kubernetes quantity, such as 20Gi"
+                      rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
                 type: object
               imagePullSecrets:
                 description: "Names of Secrets with which every pod pulls its images."
@@ -460,15 +694,34 @@ spec:
                   enabled:
                     description: "Default false."
                     type: boolean
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
                   labels:
                     additionalProperties:
                       type: string
                     description: "Extra labels of the pods."
                     type: object
+                  metricAnnotationsAllowlist:
+                    description: "The same for annotations."
+                    items:
+                      type: string
+                    type: array
+                  metricLabelsAllowlist:
+                    description: "The Kubernetes labels that become series, each entry as in pods=[team,app]."
+                    items:
+                      type: string
+                    type: array
                   nodeSelector:
                     additionalProperties:
                       type: string
                     type: object
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
                     maxLength: 253
                     type: string
@@ -490,6 +743,15 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      type: string
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
                   tolerations:
                     items:
                       type: object
@@ -595,9 +857,26 @@ spec:
                       type: string
                     description: "Extra annotations of the pods."
                     type: object
+                  collectors:
+                    description: "Changes to node-exporter's default collectors, by name."
+                    properties:
+                      disabled:
+                        items:
+                          type: string
+                        type: array
+                      enabled:
+                        items:
+                          type: string
+                        type: array
+                    type: object
                   enabled:
                     description: "Default false."
                     type: boolean
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
                   labels:
                     additionalProperties:
                       type: string
@@ -607,6 +886,10 @@ spec:
                     additionalProperties:
                       type: string
                     type: object
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   port:
                     description: "The port on each node. Default 9100."
                     minimum: 0
@@ -632,6 +915,15 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      type: string
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
                   tolerations:
                     items:
                       type: object
@@ -650,17 +942,69 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  alertRelabelings:
+                    description: "Relabelings of alerts on their way to Alertmanager, as in a ServiceMonitor."
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
                   annotations:
                     additionalProperties:
                       type: string
                     description: "Extra annotations of the pods."
                     type: object
+                  enableAdminAPI:
+                    description: "Lets whoever reaches Prometheus delete series and take snapshots."
+                    type: boolean
+                  enableFeatures:
+                    description: "Names of Prometheus's feature flags."
+                    items:
+                      type: string
+                    type: array
+                  enableRemoteWriteReceiver:
+                    description: "Lets whoever reaches Prometheus write samples to /api/v1/write."
+                    type: boolean
                   enabled:
                     description: "Default true. Off withdraws Prometheus and keeps its volumes."
                     type: boolean
+                  evaluationInterval:
+                    description: "For rule groups that set none. Default: scrapeInterval."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   externalLabels:
                     additionalProperties:
                       type: string
+                    type: object
+                  externalUrl:
+                    description: "The address at which people reach it, for links. With a path, it serves under that path."
+                    type: string
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
+                  ingress:
+                    description: "An Ingress for the host and path of externalUrl. It adds no authentication."
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      className:
+                        type: string
+                      enabled:
+                        description: "Default false."
+                        type: boolean
+                      tlsSecret:
+                        description: "A Secret with the host's certificate."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                     type: object
                   labels:
                     additionalProperties:
@@ -671,12 +1015,52 @@ spec:
                     additionalProperties:
                       type: string
                     type: object
+                  outOfOrderTimeWindow:
+                    description: "How far a sample may lie before its series' newest one."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  query:
+                    description: "Zero or absent means Prometheus's default."
+                    properties:
+                      lookbackDelta:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                          rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                      maxConcurrency:
+                        minimum: 0
+                        type: integer
+                      maxSamples:
+                        description: "The most samples that one query may hold in memory."
+                        minimum: 0
+                        type: integer
+                      timeout:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                          rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                    type: object
+                  remoteRead:
+                    description: "Entries in the shape of prometheus-operator's RemoteReadSpec."
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
                   remoteWrite:
                     description: "Entries in the shape of prometheus-operator's RemoteWriteSpec."
                     items:
@@ -702,28 +1086,179 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
-                  scrape:
-                    description: "The built-in scrape jobs. All are on by default."
-                    properties:
-                      apiServer:
-                        type: boolean
-                      cadvisor:
-                        type: boolean
-                      kubelet:
-                        type: boolean
-                      narthex:
-                        description: "Narthex itself, when it runs in the cluster."
-                        type: boolean
-                      prometheus:
-                        type: boolean
-                    type: object
-                  scrapeInterval:
-                    description: "The default interval of scrapes and of rule evaluation. Default 30s."
+                  retention:
+                    description: "How long samples stay on the volumes. Default: storage.retentionPeriod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                       rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                  retentionSize:
+                    description: "How much of a volume is filled, such as 80Gi or 80GB. Default: 80% of it."
+                    type: string
+                  scrape:
+                    description: "The built-in scrape jobs. The first five are on by default."
+                    properties:
+                      apiServer:
+                        type: boolean
+                      cadvisor:
+                        type: boolean
+                      controllerManager:
+                        description: "A job for one of Kubernetes's own programs."
+                        properties:
+                          enabled:
+                            description: "Default: true with endpoints, and for CoreDNS with recommended."
+                            type: boolean
+                          endpoints:
+                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            items:
+                              type: string
+                            type: array
+                          port:
+                            minimum: 0
+                            type: integer
+                          scheme:
+                            description: "http or https."
+                            type: string
+                          tlsConfig:
+                            description: "As in a ServiceMonitor."
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      coreDns:
+                        description: "A job for one of Kubernetes's own programs."
+                        properties:
+                          enabled:
+                            description: "Default: true with endpoints, and for CoreDNS with recommended."
+                            type: boolean
+                          endpoints:
+                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            items:
+                              type: string
+                            type: array
+                          port:
+                            minimum: 0
+                            type: integer
+                          scheme:
+                            description: "http or https."
+                            type: string
+                          tlsConfig:
+                            description: "As in a ServiceMonitor."
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      dropRarelyUsed:
+                        description: "Drops large series of the API server, the kubelets and cAdvisor that few use. Default: recommended."
+                        type: boolean
+                      etcd:
+                        description: "A job for one of Kubernetes's own programs."
+                        properties:
+                          enabled:
+                            description: "Default: true with endpoints, and for CoreDNS with recommended."
+                            type: boolean
+                          endpoints:
+                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            items:
+                              type: string
+                            type: array
+                          port:
+                            minimum: 0
+                            type: integer
+                          scheme:
+                            description: "http or https."
+                            type: string
+                          tlsConfig:
+                            description: "As in a ServiceMonitor."
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      kubeProxy:
+                        description: "A job for one of Kubernetes's own programs."
+                        properties:
+                          enabled:
+                            description: "Default: true with endpoints, and for CoreDNS with recommended."
+                            type: boolean
+                          endpoints:
+                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            items:
+                              type: string
+                            type: array
+                          port:
+                            minimum: 0
+                            type: integer
+                          scheme:
+                            description: "http or https."
+                            type: string
+                          tlsConfig:
+                            description: "As in a ServiceMonitor."
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      kubelet:
+                        type: boolean
+                      metricRelabelings:
+                        description: "Lists of metric relabelings as in a ServiceMonitor, by the name of the job's field."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      narthex:
+                        description: "Narthex itself, when it runs in the cluster."
+                        type: boolean
+                      probes:
+                        description: "The results of containers' probes, from the kubelets. Default: recommended."
+                        type: boolean
+                      prometheus:
+                        type: boolean
+                      scheduler:
+                        description: "A job for one of Kubernetes's own programs."
+                        properties:
+                          enabled:
+                            description: "Default: true with endpoints, and for CoreDNS with recommended."
+                            type: boolean
+                          endpoints:
+                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            items:
+                              type: string
+                            type: array
+                          port:
+                            minimum: 0
+                            type: integer
+                          scheme:
+                            description: "http or https."
+                            type: string
+                          tlsConfig:
+                            description: "As in a ServiceMonitor."
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                    type: object
+                  scrapeInterval:
+                    description: "The default interval of scrapes. Default 30s."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                  scrapeTimeout:
+                    description: "For jobs that set none. Default 10s, or the interval if that is shorter."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                      rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    maxItems: 256
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
                   shards:
                     description: "Targets are split by hash over this many Prometheus groups. Default 1."
                     minimum: 0
@@ -737,6 +1272,74 @@ spec:
                     description: "Replaces the image's tag."
                     type: string
                 type: object
+              prometheusAdapter:
+                description: "The one prometheus-adapter. Only a cluster in the server's first namespace can set this."
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: "Extra annotations of the pods."
+                    type: object
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
+                  hostNetwork:
+                    description: "For an API server that can't reach pods."
+                    type: boolean
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: "Extra labels of the pods."
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  port:
+                    description: "Default 6443."
+                    minimum: 0
+                    type: integer
+                  priorityClassName:
+                    type: string
+                  resources:
+                    description: "Requests and limits of the main container."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      type: string
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  tolerations:
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                type: object
+              recommended:
+                description: "Switches on every group of default alerts, the jobs for probes and CoreDNS, and dropRarelyUsed."
+                type: boolean
               storage:
                 properties:
                   azure:
@@ -753,6 +1356,13 @@ spec:
                       http:
                         description: "The bucket client's settings. Zero or absent means Thanos's default."
                         properties:
+                          caSecret:
+                            description: "A Secret whose key ca.crt holds the endpoint's authority."
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                              rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                           expectContinueTimeout:
                             maxLength: 253
                             type: string
@@ -790,6 +1400,9 @@ spec:
                         type: integer
                       msiResource:
                         description: "For the API only. Use credentialsSecret."
+                        type: string
+                      prefix:
+                        description: "A folder in the bucket."
                         type: string
                       storageAccountKey:
                         description: "For the API only. Use credentialsSecret."
@@ -834,6 +1447,9 @@ spec:
                         x-kubernetes-validations:
                         - message: "must be the bare name, such as metrics, without a scheme, a folder or a space"
                           rule: "self.matches('^([^/[:space:]]+)?$')"
+                      prefix:
+                        description: "A folder in the bucket."
+                        type: string
                       serviceAccount:
                         description: "For the API only. Use credentialsSecret."
                         type: string
@@ -841,6 +1457,19 @@ spec:
                     x-kubernetes-validations:
                     - message: "serviceAccount is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret"
                       rule: "!has(self.serviceAccount)"
+                  objstoreSecret:
+                    description: "A Secret with Thanos's own bucket file, in place of a backend's section."
+                    properties:
+                      key:
+                        description: "Default objstore.yml."
+                        type: string
+                      name:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    type: object
                   retentionPeriod:
                     description: "At least 2h. Zero or absent means no time limit."
                     maxLength: 253
@@ -851,6 +1480,9 @@ spec:
                   s3:
                     properties:
                       accessKeyID:
+                        type: string
+                      bucketLookupType:
+                        description: "auto (default), path or virtual-hosted."
                         type: string
                       bucketName:
                         maxLength: 253
@@ -864,6 +1496,13 @@ spec:
                       http:
                         description: "The bucket client's settings. Zero or absent means Thanos's default."
                         properties:
+                          caSecret:
+                            description: "A Secret whose key ca.crt holds the endpoint's authority."
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                              rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                           expectContinueTimeout:
                             maxLength: 253
                             type: string
@@ -900,6 +1539,9 @@ spec:
                       insecure:
                         description: "Plain HTTP."
                         type: boolean
+                      prefix:
+                        description: "A folder in the bucket."
+                        type: string
                       region:
                         type: string
                       secretAccessKey:
@@ -958,6 +1600,9 @@ spec:
                       password:
                         description: "For the API only. Use credentialsSecret."
                         type: string
+                      prefix:
+                        description: "A folder in the bucket."
+                        type: string
                       projectDomainID:
                         type: string
                       projectDomainName:
@@ -998,13 +1643,111 @@ spec:
                 description: "Pauses reconciling. What runs keeps running."
                 type: boolean
               thanos:
-                description: "Settings of the Thanos components, which run with object storage or more than one shard."
+                description: "Settings of all Thanos roles, which run with object storage or more than one shard."
                 properties:
                   annotations:
                     additionalProperties:
                       type: string
                     description: "Extra annotations of the pods."
                     type: object
+                  compactor:
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      retention:
+                        description: "How long the bucket keeps each resolution. 0s means no limit. Default: storage.retentionPeriod."
+                        properties:
+                          fiveMinutes:
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                          oneHour:
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                          raw:
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                              rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                        type: object
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      storageClass:
+                        description: "Default: storage.storageClass."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      volumeSize:
+                        description: "Gives it a volume to work on. Default: the node's disk."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a Kubernetes quantity, such as 20Gi"
+                          rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
+                    type: object
+                  extraArgs:
+                    description: "Further flags of the main container. One replaces Narthex's of the same name."
+                    items:
+                      type: string
+                    type: array
                   labels:
                     additionalProperties:
                       type: string
@@ -1014,12 +1757,115 @@ spec:
                     additionalProperties:
                       type: string
                     type: object
+                  podTemplate:
+                    description: "A partial pod template, merged last as by kubectl patch."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  query:
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      externalUrl:
+                        description: "The address at which people reach it, for links. With a path, it serves under that path."
+                        type: string
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      grpcHostname:
+                        description: "The host at which another Thanos Query reaches this one's gRPC port, through grpcIngress."
+                        type: string
+                      grpcIngress:
+                        description: "An Ingress for the host and path of externalUrl. It adds no authentication."
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            type: object
+                          className:
+                            type: string
+                          enabled:
+                            description: "Default false."
+                            type: boolean
+                          tlsSecret:
+                            description: "A Secret with the host's certificate."
+                            type: string
+                        type: object
+                      ingress:
+                        description: "An Ingress for the host and path of externalUrl. It adds no authentication."
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            type: object
+                          className:
+                            type: string
+                          enabled:
+                            description: "Default false."
+                            type: boolean
+                          tlsSecret:
+                            description: "A Secret with the host's certificate."
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                              rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                    type: object
                   resources:
                     description: "Requests and limits of the main container."
                     properties:
@@ -1035,6 +1881,220 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  ruler:
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      storageClass:
+                        description: "Default: storage.storageClass."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      volumeSize:
+                        description: "Default: storage.volumeSize."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a Kubernetes quantity, such as 20Gi"
+                          rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
+                    type: object
+                  secrets:
+                    description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                    items:
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                        rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                    maxItems: 256
+                    type: array
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  sidecar:
+                    description: "The container in each Prometheus pod."
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                    type: object
+                  store:
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      storageClass:
+                        description: "Default: storage.storageClass."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      volumeSize:
+                        description: "Gives each pod a volume for its cache. Default: the node's disk."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a Kubernetes quantity, such as 20Gi"
+                          rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
+                    type: object
                   tolerations:
                     items:
                       type: object
@@ -1157,7 +2217,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "2"
+    narthex.dev/schema-revision: "3"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev

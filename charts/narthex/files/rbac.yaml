@@ -279,6 +279,7 @@ rules:
   - get
   - list
   - watch
+  - create
   - patch
   - delete
 - apiGroups:
@@ -451,6 +452,7 @@ rules:
   - get
   - list
   - watch
+  - create
   - patch
   - delete
 - apiGroups:

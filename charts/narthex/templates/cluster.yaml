@@ -14,18 +14,17 @@ spec: {{- toYaml $spec | nindent 2 }}
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "narthex.metadata" (list . "-remove") | nindent 2 }}
-  annotations:
-    helm.sh/hook: pre-delete
-    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+  {{- $own := include "narthex.metadata" (list . "-remove") | fromYaml }}
+  {{- $hook := dict "helm.sh/hook" "pre-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
+  {{- $given := dict "labels" .Values.cluster.uninstallLabels "annotations" .Values.cluster.uninstallAnnotations }}
+  {{- mergeOverwrite (deepCopy $given) $own (dict "annotations" $hook) | toYaml | nindent 2 }}
 spec:
   activeDeadlineSeconds: {{ .Values.cluster.uninstallSeconds | int }}
   backoffLimit: 2
   template:
     metadata:
-      labels:
-        app.kubernetes.io/name: narthex-remove
-        app.kubernetes.io/instance: {{ .Release.Name | quote }}
+      {{- $labels := dict "app.kubernetes.io/name" "narthex-remove" "app.kubernetes.io/instance" .Release.Name }}
+      {{- mergeOverwrite (deepCopy $given) (dict "labels" $labels) | toYaml | nindent 6 }}
     spec:
       {{- include "narthex.pod" . | nindent 6 }}
       restartPolicy: Never

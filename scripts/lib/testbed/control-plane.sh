@@ -42,10 +42,13 @@ omitStages: [RequestReceived]
 rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]
 END
   # A single member has nobody to send heartbeats to.
-  spawn etcd --data-dir etcd --unsafe-no-fsync --log-level warn --heartbeat-interval 500 --election-timeout 2500
+  spawn etcd --data-dir etcd --unsafe-no-fsync --log-level warn --heartbeat-interval 500 --election-timeout 2500 \
+    --listen-metrics-urls "http://$NODE_IP:2381"
   supervise_apiserver >log/kube-apiserver.log 2>&1 &
   await kubectl get --raw /readyz
   local client=(--kubeconfig kubeconfig --leader-elect=false --kube-api-qps 200 --kube-api-burst 400)
+  # So that they take a ServiceAccount's token for their metrics.
+  client+=(--authentication-kubeconfig kubeconfig --authorization-kubeconfig kubeconfig --authentication-skip-lookup)
   spawn kube-controller-manager "${client[@]}" --service-account-private-key-file sa.key --root-ca-file ca.crt
   spawn kube-scheduler "${client[@]}"
 }

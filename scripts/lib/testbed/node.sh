@@ -54,6 +54,7 @@ END
   cat >Corefile <<END
 cluster.local {
   bind $NODE_IP
+  prometheus $NODE_IP:9153
   kubernetes {
     kubeconfig $STATE/kubeconfig testbed
   }
@@ -110,7 +111,7 @@ start_node() {
   import_image registry.k8s.io/pause:testbed --shell --entrypoint '/bin/sleep inf'
   spawn kubelet --config kubelet.yaml --kubeconfig kubeconfig --node-ip "$NODE_IP"
   spawn kube-proxy --kubeconfig kubeconfig --cluster-cidr $POD_NETWORK --conntrack-max-per-core 0 \
-    --oom-score-adj "$(</proc/self/oom_score_adj)"
+    --metrics-bind-address "$NODE_IP:10249" --oom-score-adj "$(</proc/self/oom_score_adj)"
   spawn coredns -conf Corefile
   import_image testbed.test/busybox:1 --shell --entrypoint /bin/sh
   preload prometheus prometheus promtool

@@ -6,11 +6,13 @@ use crate::cli::files;
 use crate::compile::check_additional;
 use crate::fault::Faults;
 use crate::model::cluster::ClusterId;
+use crate::model::component::Component;
 use crate::model::credentials::take_inline;
 use crate::model::environment::Environment;
 use crate::model::kinds;
 use crate::model::object::{Object, text};
 use crate::model::spec::Spec;
+use crate::model::workload::secrets_directory;
 use crate::monitors::{self, Context, MonitorKind, Policy, REMOTE_WRITE, Unchecked};
 use crate::render::{alertmanager, alerts};
 use crate::syntax::{names, spelling};
@@ -53,7 +55,11 @@ impl Cluster {
                 check_additional(&data, &self.policy.context(&self.namespace, &Unchecked)).map(|it| noted(&it)),
             );
         }
-        let missing = || alertmanager::files::missing(&data, &[]).into_iter().map(|missing| missing.message).collect();
+        let (settings, program) = (&self.spec.alerting, Component::Alertmanager.name());
+        let mut mounts = settings.workload().mount_paths(program);
+        mounts.extend(settings.secrets.iter().map(|secret| format!("{}/{secret}", secrets_directory(program))));
+        let missing =
+            || alertmanager::files::missing(&data, &mounts).into_iter().map(|missing| missing.message).collect();
         (name == self.spec.alerting.config_secret).then(|| Ok(missing()))
     }
 }

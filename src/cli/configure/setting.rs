@@ -58,6 +58,11 @@ impl Setting {
         self.inside.is_empty()
     }
 
+    /// Inside a pod template, a null removes what Narthex has set.
+    fn keeps_null(&self) -> bool {
+        self.path.contains("podTemplate.") && matches!(self.inside.last(), Some(Step::Key(_)))
+    }
+
     /// Text takes the bytes as they are, so that `1.10` and `no` stay text.
     pub fn typed(&self, bytes: &[u8]) -> anyhow::Result<Option<Value>> {
         let named = |problem| anyhow!("{}: {problem}", self.path);
@@ -65,7 +70,8 @@ impl Setting {
             syntax::text::decode(bytes).map_err(named)?;
             Some(syntax::text::value(bytes).into())
         } else {
-            yaml::documents(bytes).map_err(named)?.into_iter().next()
+            let null = (self.keeps_null() && bytes.trim_ascii() == b"null").then_some(Value::Null);
+            yaml::documents(bytes).map_err(named)?.into_iter().next().or(null)
         };
         value.iter().try_for_each(validate::rough_size).map_err(|faults| named(faults.to_string()))?;
         Ok(value)
@@ -193,7 +199,7 @@ mod tests {
     fn a_wrong_path_gets_advice() {
         for (path, advice) in [
             ("prometheus.shard", "prometheus.shard is not a field: it is unknown; did you mean shards?"),
-            ("alerting.externalUrl", "alerting.externalUrl is not supported"),
+            ("alerting.routePrefix", "alerting.routePrefix is not supported"),
             ("exporters.image", "name an item"),
             ("exporters[2].image", "the list has 0 items"),
             ("exporters[x]", "bad index"),

@@ -81,10 +81,13 @@ impl Faulty<'_> {
 }
 
 fn remarked(remarks: &Remarks) -> Vec<Problem> {
-    let Remarks { warnings, remote_writes, jobs } = remarks;
+    let Remarks { warnings, remote_writes, connections, jobs } = remarks;
     let mut problems = Vec::new();
     if !remote_writes.is_empty() {
         problems.push(Problem::stalled(REMOTE_WRITE, "Rejected", remote_writes.to_string()));
+    }
+    if !connections.is_empty() {
+        problems.push(Problem::stalled("connections", "Rejected", format!("{connections}. That entry is left out")));
     }
     if !jobs.is_empty() {
         problems.push(Problem::stalled(

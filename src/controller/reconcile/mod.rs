@@ -9,6 +9,7 @@ mod revisions;
 mod rollout;
 mod steps;
 mod task;
+mod trials;
 mod volumes;
 
 pub use self::task::{has_work, run};

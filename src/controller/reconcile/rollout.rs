@@ -9,7 +9,7 @@ use crate::controller::write::Writer;
 use crate::k8s::{Propagation, Result};
 use crate::mirror::store;
 use crate::model::cluster::ClusterId;
-use crate::model::object::{Key, Object, time};
+use crate::model::object::{Key, Object};
 
 /// Time for a ready pod to reach every Service's endpoints. Readiness is stamped in whole seconds.
 const SETTLE: Duration = Duration::from_secs(4);
@@ -34,12 +34,10 @@ fn to_replace<'a>(set: &Object, pods: &[&'a Object], now: Timestamp) -> Vec<&'a 
     if !broken.is_empty() || set.spec()["replicas"] != pods.len() {
         return broken;
     }
-    let has_settled = |pod: &Object| {
-        let since = pod.condition("Ready").and_then(|ready| time(&ready["lastTransitionTime"]));
-        pod.is_serving() && since.is_none_or(|since| now.duration_since(since).unsigned_abs() >= SETTLE)
-    };
     let next = outdated().next_back();
-    next.filter(|next| pods.iter().all(|pod| pod.name() == next.name() || has_settled(pod))).into_iter().collect()
+    next.filter(|next| pods.iter().all(|pod| pod.name() == next.name() || pod.has_served_for(SETTLE, now)))
+        .into_iter()
+        .collect()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 
 use super::alertmanager::ConfigTrial;
-use super::{revisions, rollout, volumes};
+use super::{revisions, rollout, trials, volumes};
 use crate::controller::delivery::{Delivery, Report};
 use crate::controller::status::bucket::BucketWatch;
 use crate::controller::status::health;
@@ -18,6 +18,7 @@ use crate::controller::write::apply::Applier;
 use crate::k8s::Result;
 use crate::model::component::Component;
 use crate::model::object::Object;
+use crate::model::status::Severity;
 use crate::model::{kinds, labels};
 use crate::monitors::Reference;
 use crate::plan::{self, Guards, Plan, surplus};
@@ -125,7 +126,7 @@ impl Steps {
                 Step::Deliver => self.deliver(resource, stack).await?,
                 Step::Plan => self.plan(stack, &mut run).await?,
                 Step::Claim => volumes::claim_early(&self.writer, &run.plan).await,
-                Step::Apply => self.apply(&mut run).await?,
+                Step::Apply => self.apply(stack, &mut run).await?,
                 Step::Resize => self.resize(stack, &mut run).await?,
                 Step::Roll => self.roll(stack, &run).await?,
                 Step::Prune => self.prune(stack, &run).await?,
@@ -164,19 +165,52 @@ impl Steps {
 
     /// After one blocked object the rest of its component is left, so that nothing is bound to, or built on, an
     /// object that isn't ours.
-    async fn apply(&mut self, run: &mut Run) -> Result<()> {
-        run.blocked = run.plan.frozen.clone();
-        for object in verdicts_first(&run.plan.objects) {
-            if run.blocked.contains(&object.component()) {
-                continue;
-            }
-            if let Some(problem) = self.applier.apply(object).await? {
-                run.blocked.insert(object.component());
-                run.findings.problems.push(problem);
+    async fn apply(&mut self, stack: &Stack<'_>, run: &mut Run) -> Result<()> {
+        let Run { plan, blocked, findings, timers } = run;
+        blocked.clone_from(&plan.frozen);
+        let unfrozen = plan.objects.iter().filter(|object| !blocked.contains(&object.component()));
+        let untried = trials::untried(&self.writer.mirror.store, unfrozen);
+        trials::clear_away(&self.writer, stack, &untried).await?;
+        let (waiting, others): (Vec<_>, Vec<_>) =
+            verdicts_first(&plan.objects).into_iter().partition(|object| trials::waits(object, &untried));
+        for object in others {
+            self.apply_one(object, blocked, findings).await?;
+        }
+        // By now a trial pod finds its ServiceAccount and its files.
+        let mut held = Vec::new();
+        for (component, workloads) in untried {
+            if !blocked.contains(&component)
+                && let Some(problem) = trials::advance(&self.writer, stack, workloads[0]).await?
+            {
+                let is_waiting = problem.severity == Severity::Waiting;
+                timers.push(if is_waiting { trials::STEADY / 2 } else { trials::RECHECK });
+                findings.problems.push(problem);
+                blocked.insert(component.clone());
+                held.push(component);
             }
         }
-        let wanted: HashSet<_> = run.plan.objects.iter().map(Object::key).collect();
+        for object in waiting {
+            self.apply_one(object, blocked, findings).await?;
+        }
+        // The old pods may need what the new ones don't.
+        plan.frozen.extend(held);
+        let wanted: HashSet<_> = plan.objects.iter().map(Object::key).collect();
         self.applier.retain(|key| wanted.contains(key));
+        Ok(())
+    }
+
+    async fn apply_one(
+        &mut self,
+        object: &Object,
+        blocked: &mut BTreeSet<String>,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        if !blocked.contains(&object.component())
+            && let Some(problem) = self.applier.apply(object).await?
+        {
+            blocked.insert(object.component());
+            findings.problems.push(problem);
+        }
         Ok(())
     }
 

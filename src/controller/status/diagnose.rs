@@ -39,14 +39,18 @@ impl<'a> Diagnoser<'a> {
             return self.creation_trouble(workload).await;
         }
         for pod in &unready {
-            if let Some(problem) = causes::container_trouble(&component, pod) {
-                return Ok(Some(problem));
-            }
-            if let Some(problem) = self.start_trouble(&component, pod).await? {
+            if let Some(problem) = self.pod_trouble(&component, pod).await? {
                 return Ok(Some(problem));
             }
         }
         Ok(None)
+    }
+
+    pub async fn pod_trouble(&mut self, component: &str, pod: &Object) -> Result<Option<Problem>> {
+        match causes::container_trouble(component, pod) {
+            None => self.start_trouble(component, pod).await,
+            found => Ok(found),
+        }
     }
 
     async fn creation_trouble(&mut self, workload: &Object) -> Result<Option<Problem>> {

@@ -2,7 +2,7 @@
 
 pub mod bucket;
 pub mod causes;
-mod diagnose;
+pub mod diagnose;
 pub mod health;
 pub mod publish;
 pub mod refusal;

@@ -12,7 +12,7 @@ use super::{Writer, takeover};
 use crate::k8s::{Error, Propagation, Result};
 use crate::mirror::store::{Live, fingerprint};
 use crate::model::cluster::ClusterId;
-use crate::model::object::{Key, Object, items};
+use crate::model::object::{Key, Object, items, text};
 use crate::model::status::Problem;
 use crate::model::{kinds, labels};
 
@@ -207,7 +207,9 @@ fn has_metadata(live: &Object, wanted: &Value) -> bool {
         wanted[field].as_object().into_iter().flatten().all(|(key, value)| live.json["metadata"][field][key] == *value)
     };
     let owned = items(&wanted["ownerReferences"]).iter().all(|owner| live.owners().contains(owner));
-    has_all("labels") && has_all("annotations") && owned && !live.is_terminating()
+    let has_no_old_ones =
+        live.annotation(labels::GIVEN_ANNOTATIONS) == text(&wanted["annotations"][labels::GIVEN_ANNOTATIONS]);
+    has_all("labels") && has_all("annotations") && has_no_old_ones && owned && !live.is_terminating()
 }
 
 fn terminating(desired: &Object, live: &Object) -> Problem {

@@ -19,6 +19,9 @@ const DURATION: Format = Format {
     pattern: "[[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*",
     message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d",
     fields: "storage.retentionPeriod prometheus.scrapeInterval alerting.retention exporters.[].scrapeInterval \
+        prometheus.evaluationInterval prometheus.scrapeTimeout prometheus.retention prometheus.outOfOrderTimeWindow \
+        prometheus.query.timeout prometheus.query.lookbackDelta thanos.compactor.retention.raw \
+        thanos.compactor.retention.fiveMinutes thanos.compactor.retention.oneHour \
         storage.swift.connectTimeout storage.swift.requestTimeout \
         storage.s3.http.idleConnTimeout storage.s3.http.responseHeaderTimeout storage.s3.http.tlsHandshakeTimeout \
         storage.s3.http.expectContinueTimeout storage.azure.http.idleConnTimeout \
@@ -29,7 +32,8 @@ const DURATION: Format = Format {
 const SIZE: Format = Format {
     pattern: "[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?",
     message: "must be a Kubernetes quantity, such as 20Gi",
-    fields: "storage.volumeSize",
+    fields: "storage.volumeSize alerting.volumeSize grafana.volumeSize thanos.store.volumeSize \
+        thanos.compactor.volumeSize thanos.ruler.volumeSize",
 };
 
 const NAME: Format = Format {
@@ -37,6 +41,11 @@ const NAME: Format = Format {
     message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends",
     fields: "storage.storageClass storage.credentialsSecret prometheus.additionalScrapeConfigsSecret \
         alerting.configSecret grafana.ingressClassName grafana.tlsSecret imagePullSecrets.[] \
+        storage.objstoreSecret.name storage.s3.http.caSecret storage.azure.http.caSecret grafana.envFromSecret \
+        alerting.storageClass grafana.storageClass thanos.store.storageClass thanos.compactor.storageClass \
+        thanos.ruler.storageClass prometheus.secrets.[] alerting.secrets.[] grafana.secrets.[] thanos.secrets.[] \
+        prometheus.ingress.tlsSecret alerting.ingress.tlsSecret grafana.ingress.tlsSecret \
+        thanos.query.ingress.tlsSecret \
         exporters.[].serviceAccountName autoscalers.[].target.name autoscalers.[].source.secret \
         prometheus.priorityClassName alerting.priorityClassName grafana.priorityClassName thanos.priorityClassName \
         nodeExporter.priorityClassName kubeStateMetrics.priorityClassName exporters.[].priorityClassName",

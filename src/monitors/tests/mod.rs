@@ -57,7 +57,7 @@ impl Cluster {
     fn context(&self, file_access: bool) -> Context<'_> {
         Context {
             version: Version::new(3, 5, 0),
-            ruler_version: None,
+            rules_version: None,
             scrape_interval: Duration::from_secs(30),
             file_access,
             is_lenient: false,

@@ -24,7 +24,7 @@ fn what_cannot_work_is_refused_unless_it_already_runs() {
         (
             MonitorKind::ScrapeConfig,
             "tlsConfig: {caFile: /etc/prometheus/secrets/a/ca.pem}",
-            r#"caFile: no Prometheus pod has the file "/etc/prometheus/secrets/a/ca.pem"; use tlsConfig.ca.secret"#,
+            r#"caFile: no Prometheus pod has the file "/etc/prometheus/secrets/a/ca.pem"; add its Secret to prometheus.secrets"#,
         ),
         (MonitorKind::ScrapeConfig, "fileSDConfigs: [{files: [targets.json]}]", "has the file \"targets.json\""),
         (MonitorKind::ScrapeConfig, "scrapeTimeout: 45s", "longer than the default interval"),
@@ -61,9 +61,9 @@ fn what_may_not_work_gets_a_warning() {
 #[test]
 fn with_shards_rules_must_suit_the_ruler() {
     let spec = "groups: [{name: a, rules: [{record: a, expr: 'rate(x[5m * 2])'}]}]";
-    let with = |ruler_version| {
+    let with = |rules_version| {
         built(MonitorKind::PrometheusRule, spec, |context| {
-            (context.version, context.ruler_version) = (Version::new(3, 14, 0), ruler_version);
+            (context.version, context.rules_version) = (Version::new(3, 14, 0), rules_version);
         })
     };
     assert!(with(None).is_ok());

@@ -6,24 +6,18 @@ use url::Url;
 use crate::model::clip;
 use crate::model::object::text;
 use crate::model::spec::Spec;
-use crate::render::size_limit;
-use crate::syntax::duration;
+use crate::syntax::{duration, flags};
 
 /// `before` is None for an install, which may find the volumes of an earlier one.
 pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec<String> {
-    let (old, new, mut losses) = (before.map(|before| &before.storage), &after.storage, Vec::new());
-    let (old_bucket, old_period) = (old.and_then(|old| old.bucket()), old.and_then(|old| old.retention()));
-    if let Some(period) = new.retention() {
-        let age = duration::format(period);
-        if (before.is_some() || has_volumes) && old_period.is_none_or(|old| period < old) {
-            losses.push(format!("samples older than {age} will be deleted"));
-        }
-        if let Some(bucket) = new.bucket().filter(|bucket| old_bucket.as_ref() != Some(bucket)) {
-            losses.push(format!(
-                "whatever blocks {bucket} already holds, the Compactor will delete those older than {age}, whoever \
-                 wrote them"
-            ));
-        }
+    let (new, old_bucket) = (&after.storage, before.and_then(|before| before.storage.bucket()));
+    let mut losses = if before.is_some() || has_volumes { of_retentions(before, after) } else { Vec::new() };
+    if let Some(bucket) = new.bucket().filter(|bucket| old_bucket.as_ref() != Some(bucket))
+        && let Some(age) = after.bucket_retentions().into_iter().flatten().min().map(duration::format)
+    {
+        losses.push(format!(
+            "whatever blocks {bucket} already holds, the Compactor will delete those older than {age}, whoever wrote them"
+        ));
     }
     let Some(before) = before else { return losses };
     match old_bucket {
@@ -44,9 +38,37 @@ pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec
     losses
 }
 
-/// Takes the smallest volume before and after, which a new replica or shard can lower.
+fn of_retentions(before: Option<&Spec>, after: &Spec) -> Vec<String> {
+    let periods = |spec: &Spec| Vec::from_iter([spec.local_retention()].into_iter().chain(spec.bucket_retentions()));
+    let places = [" on the volumes", " in the bucket", " at the resolution of 5m", " at the resolution of 1h"];
+    let places = &places[..if after.storage.has_bucket() { 4 } else { 1 }];
+    let (old, new) = (before.map_or(vec![None; 4], periods), periods(after));
+    let shorter = |(index, place): (usize, &&'static str)| {
+        Some((*place, new[index].filter(|new| old[index].is_none_or(|old| *new < old))?))
+    };
+    let mut shortened = Vec::from_iter(places.iter().enumerate().filter_map(shorter));
+    if shortened.len() == places.len() && shortened.iter().all(|(_, period)| *period == shortened[0].1) {
+        shortened = vec![("", shortened[0].1)];
+    }
+    let describe = |(place, period)| format!("samples{place} older than {} will be deleted", duration::format(period));
+    let (old_flags, flags) = (before.map(retention_flags).unwrap_or_default(), retention_flags(after));
+    let by_flag = flags.into_iter().filter(|flag| !old_flags.contains(flag));
+    shortened
+        .into_iter()
+        .map(describe)
+        .chain(by_flag.map(|flag| format!("{flag} in extraArgs may delete samples")))
+        .collect()
+}
+
+fn retention_flags(spec: &Spec) -> Vec<&String> {
+    let (prometheus, thanos) = (&spec.prometheus, &spec.thanos);
+    let all = [&prometheus.extra_args, &thanos.extra_args, &thanos.compactor.extra_args, &thanos.ruler.extra_args];
+    all.into_iter().flatten().filter(|flag| flags::name(flag).is_some_and(|name| name.contains("retention"))).collect()
+}
+
+/// Takes the limit before and after, which a new replica or shard can lower.
 pub fn of_size_limit(before: Option<u64>, after: Option<u64>) -> Option<String> {
-    let (before, after) = (size_limit(before?) >> 20, size_limit(after?) >> 20);
+    let (before, after) = (before? >> 20, after? >> 20);
     (after < before).then(|| {
         format!("the size limit falls from {before} MiB to {after} MiB, and older samples past it will be deleted")
     })
@@ -97,6 +119,25 @@ mod tests {
     }
 
     #[test]
+    fn each_retention_is_judged_where_it_applies() {
+        let with = |more: Value| {
+            let mut spec = json!({"storage": {"backend": "gcs", "retentionPeriod": "30d"}});
+            spec.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+            validate::read(&spec).unwrap()
+        };
+        let lost = |after: Value| of_samples(Some(&with(json!({}))), &with(after), true);
+        assert_eq!(
+            lost(json!({"prometheus": {"retention": "2d"}})),
+            ["samples on the volumes older than 2d will be deleted"]
+        );
+        let resolutions = json!({"thanos": {"compactor": {"retention": {"raw": "7d", "oneHour": "0s"}}}});
+        assert_eq!(lost(resolutions), ["samples in the bucket older than 7d will be deleted"]);
+        assert!(
+            lost(json!({"prometheus": {"extraArgs": ["--storage.tsdb.retention.time=3h"]}}))[0].contains("may delete")
+        );
+    }
+
+    #[test]
     fn a_retention_reaches_what_a_bucket_or_a_volume_already_holds() {
         let bucket = spec("storage", json!({"backend": "gcs", "gcs": {"bucketName": "b"}, "retentionPeriod": "7d"}));
         let [only] = &of_samples(None, &bucket, false)[..] else { panic!() };
@@ -104,7 +145,7 @@ mod tests {
         assert!(of_samples(Some(&bucket), &bucket, true).is_empty());
         let local = spec("storage", json!({"retentionPeriod": "7d"}));
         assert_eq!([false, true].map(|has_volumes| of_samples(None, &local, has_volumes).len()), [0, 1]);
-        assert!(of_size_limit(Some(10 << 30), Some(5 << 30)).unwrap().contains("from 8192 MiB to 4096 MiB"));
+        assert!(of_size_limit(Some(8 << 30), Some(4 << 30)).unwrap().contains("from 8192 MiB to 4096 MiB"));
     }
 
     #[test]

@@ -21,6 +21,7 @@ impl Running {
         let of_jobs = found.jobs.iter().map(ToString::to_string).chain(preview.fault_of_additional().cloned());
         let mut remarks = BTreeSet::from_iter(of_jobs.map(|why| format!("hand-written jobs would be rejected: {why}")));
         remarks.extend(found.remote_writes.iter().map(|why| format!("a remote write would send nothing: {why}")));
+        remarks.extend(found.connections.iter().map(|why| format!("an entry would be left out: {why}")));
         let own = [EntryId::Main, EntryId::Additional].into_iter().filter_map(|id| found.warnings.get(&id));
         remarks.extend(own.flatten().cloned());
         Self {

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::model::component::{Component, Program};
 use crate::model::object::{Object, encode_data};
+use crate::model::workload::secrets_directory;
 use crate::model::{Data, kinds};
 use crate::render::stack::Stack;
 
@@ -18,6 +19,13 @@ pub const REFUSED: &str = "narthex.dev/refused";
 pub const REFUSAL: &str = "narthex.dev/refusal";
 
 const NO_RECEIVERS: &str = "route: {receiver: nobody}\nreceivers: [{name: nobody}]\n";
+
+/// Where the spec mounts Secrets and volumes in Alertmanager's container.
+pub fn own_mounts(stack: &Stack) -> Vec<String> {
+    let (name, settings) = (Component::Alertmanager.name(), &stack.spec.alerting);
+    let of_secrets = settings.secrets.iter().map(|secret| format!("{}/{secret}", secrets_directory(name)));
+    of_secrets.chain(settings.workload().mount_paths(name)).collect()
+}
 
 /// Which files the pods get.
 #[derive(Clone)]
@@ -57,9 +65,11 @@ impl ConfigCopy {
         if self.refusal.is_some() || self.held_back { self.fallback() } else { self.wanted.clone() }
     }
 
-    /// Names the wanted files together with the image, because another version may accept them.
+    /// Names the wanted files together with the image and the mounts, because others may make them acceptable.
     pub fn attempt(&self, stack: &Stack) -> String {
-        stack.salted_hash(digest(stack, &self.wanted) + &stack.image(Program::Alertmanager))
+        stack.salted_hash(
+            digest(stack, &self.wanted) + &stack.image(Program::Alertmanager) + &own_mounts(stack).concat(),
+        )
     }
 
     pub fn secrets(&self, stack: &Stack) -> Vec<Object> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::CONFIG_DIRECTORY;
 use super::copy::MAIN_FILE;
 use crate::model::object::items;
+use crate::model::workload::secrets_directory;
 use crate::model::{Data, clip};
 use crate::monitors::{is_in_images, is_within, path_from_secret};
 use crate::syntax::yaml;
@@ -62,10 +63,10 @@ pub fn relocated(files: &Data) -> Data {
     files
 }
 
-/// `mounts` are where others have mounted volumes in the pods.
+/// `mounts` are the pods' other files, or directories that may hold any.
 pub fn missing(files: &Data, mounts: &[String]) -> Vec<Missing> {
     let judge = |Named { field, path, is_beside_config }| {
-        if is_in_images(&path) || mounts.iter().any(|mount| is_within(&path, mount)) {
+        if is_in_images(&path) || mounts.iter().any(|mount| is_within(&path, mount) || matches(&path, mount)) {
             return None;
         }
         let name = name_in_secret(&path).filter(|_| is_beside_config || path.starts_with('/'));
@@ -77,7 +78,11 @@ pub fn missing(files: &Data, mounts: &[String]) -> Vec<Missing> {
         if is_glob && path.starts_with(OPERATORS_DIRECTORY) && !calls_a_template_of_its_own(files) {
             return None;
         }
-        let fix = format!("add the file as a key of the Secret, and name it as {CONFIG_DIRECTORY}/KEY");
+        let fix = if is_within(&path, &secrets_directory(super::NAME)) {
+            "list its Secret in alerting.secrets, and check the key".to_owned()
+        } else {
+            format!("add the file as a key of the Secret, and name it as {CONFIG_DIRECTORY}/KEY")
+        };
         let file = if is_glob { format!("{:?}", clip(&path, 300)) } else { path_from_secret(&path) };
         Some(Missing {
             is_certain: !is_glob && (!path.starts_with('/') || is_within(&path, CONFIG_DIRECTORY)),

@@ -1,90 +1,83 @@
-//! Our two dashboards, as tables of graphs.
+//! Our own dashboards, written out as Grafana's JSON.
+
+mod applications;
+mod board;
+mod infrastructure;
+mod overviews;
 
 use serde_json::{Value, json};
 
-use super::DATA_SOURCE_UID;
+use self::board::{Board, Graph};
 use crate::model::StringMap;
 
-pub const UIDS: [&str; 2] = ["narthex-cluster", "narthex-stack"];
+pub const DATA_SOURCE_UID: &str = "prometheus";
 
-/// Title, unit, legend and query.
-type Graph = [&'static str; 4];
-
-#[rustfmt::skip]
-const CLUSTER: &[Graph] = &[
-    ["CPU cores used, by node", "short", "{{node}}",
-     r#"sum by (node) (rate(container_cpu_usage_seconds_total{job="kubelet", id="/"}[$__rate_interval]))"#],
-    ["Memory used, by node", "bytes", "{{node}}",
-     r#"sum by (node) (container_memory_working_set_bytes{job="kubelet", id="/"})"#],
-    ["CPU cores used, by namespace", "short", "{{namespace}}",
-     r#"sum by (namespace) (rate(container_cpu_usage_seconds_total{job="kubelet", container!=""}[$__rate_interval]))"#],
-    ["Memory used, by namespace", "bytes", "{{namespace}}",
-     r#"sum by (namespace) (container_memory_working_set_bytes{job="kubelet", container!=""})"#],
-    ["Pods that use the most CPU", "short", "{{namespace}}/{{pod}}",
-     r#"topk(10, sum by (namespace, pod) (rate(container_cpu_usage_seconds_total{job="kubelet", container!=""}[$__rate_interval])))"#],
-    ["Pods that use the most memory", "bytes", "{{namespace}}/{{pod}}",
-     r#"topk(10, sum by (namespace, pod) (container_memory_working_set_bytes{job="kubelet", container!=""}))"#],
-    ["Running pods, by node", "short", "{{node}}",
-     r#"sum by (node) (kubelet_running_pods{job="kubelet"})"#],
-    ["Fullest volumes", "percentunit", "{{namespace}}/{{persistentvolumeclaim}}",
-     "topk(10, max by (namespace, persistentvolumeclaim) (kubelet_volume_stats_used_bytes / kubelet_volume_stats_capacity_bytes))"],
-    ["Share of CPU and memory requested (needs kube-state-metrics)", "percentunit", "{{resource}}",
-     r#"sum by (resource) (kube_pod_container_resource_requests{resource=~"cpu|memory"} and on (namespace, pod) kube_pod_status_phase{phase="Running"} == 1) / sum by (resource) (kube_node_status_allocatable)"#],
-    ["Container restarts in an hour (needs kube-state-metrics)", "short", "{{namespace}}",
-     "sum by (namespace) (increase(kube_pod_container_status_restarts_total[1h]))"],
+const BOARDS: [&Board; 7] = [
+    &overviews::CLUSTER,
+    &overviews::STACK,
+    &applications::NAMESPACE,
+    &applications::WORKLOAD,
+    &applications::POD,
+    &infrastructure::NODE,
+    &infrastructure::API_SERVER,
 ];
 
-#[rustfmt::skip]
-const STACK: &[Graph] = &[
-    ["Targets up, by job", "short", "{{job}}", "sum by (job) (up)"],
-    ["Targets down, by job", "short", "{{job}}", "sum by (job) (1 - up)"],
-    ["Active series", "short", "{{pod}}", r#"sum by (pod) (prometheus_tsdb_head_series{job="prometheus"})"#],
-    ["Samples stored each second", "short", "{{pod}}",
-     r#"sum by (pod) (rate(prometheus_tsdb_head_samples_appended_total{job="prometheus"}[$__rate_interval]))"#],
-    ["Share of the size limit used", "percentunit", "{{pod}}",
-     r#"max by (pod) ((prometheus_tsdb_storage_blocks_bytes{job="prometheus"} + prometheus_tsdb_wal_storage_size_bytes) / prometheus_tsdb_retention_limit_bytes)"#],
-    ["Memory of the stack", "bytes", "{{pod}} {{container}}",
-     r#"sum by (pod, container) (process_resident_memory_bytes{job=~"prometheus|alertmanager|grafana|narthex|thanos-.+"})"#],
-    ["Failed rule evaluations each second", "short", "{{pod}}",
-     "sum by (pod) (rate(prometheus_rule_evaluation_failures_total[$__rate_interval]))"],
-    ["Firing alerts", "short", "{{alertname}}", r#"count by (alertname) (ALERTS{alertstate="firing"})"#],
-    ["Failed notifications each second", "short", "{{integration}}",
-     "sum by (integration) (rate(alertmanager_notifications_failed_total[$__rate_interval])) > 0"],
-    ["Failed bucket operations each second", "short", "{{job}}",
-     "sum by (job) (rate(thanos_objstore_bucket_operation_failures_total[$__rate_interval]))"],
-    ["Samples waiting for remote write", "short", "{{pod}} {{remote_name}}",
-     "sum by (pod, remote_name) (prometheus_remote_storage_samples_pending)"],
-    ["Monitors and rules, by state", "short", "{{cluster}} {{state}}", "max by (cluster, state) (narthex_monitors)"],
-];
-
-pub fn files() -> StringMap {
-    let dashboards = UIDS.into_iter().zip([("Cluster resources", CLUSTER), ("Monitoring health", STACK)]);
-    dashboards
-        .map(|(uid, (title, graphs))| (format!("{uid}.json"), dashboard(uid, title, graphs).to_string()))
-        .collect()
+pub fn uids() -> impl Iterator<Item = &'static str> {
+    BOARDS.into_iter().map(|board| board.uid)
 }
 
-fn dashboard(uid: &str, title: &str, graphs: &[Graph]) -> Value {
-    let source = json!({"type": "prometheus", "uid": DATA_SOURCE_UID});
-    let panel = |(index, [title, unit, legend, query]): (usize, &Graph)| {
-        json!({
-            "id": index + 1,
-            "type": "timeseries",
-            "title": title,
-            "datasource": source,
-            "gridPos": {"x": index % 2 * 12, "y": index / 2 * 8, "w": 12, "h": 8},
-            "fieldConfig": {"defaults": {"unit": unit, "min": 0}, "overrides": []},
-            "targets": [{"refId": "A", "datasource": source, "expr": query, "legendFormat": legend}],
-        })
-    };
-    json!({
-        "uid": uid,
-        "title": title,
+pub fn files() -> StringMap {
+    BOARDS.into_iter().map(|board| (format!("{}.json", board.uid), dashboard(board).to_string())).collect()
+}
+
+fn data_source() -> Value {
+    json!({"type": "prometheus", "uid": DATA_SOURCE_UID})
+}
+
+fn dashboard(board: &Board) -> Value {
+    let graphs = board.graphs.iter().copied().flatten();
+    let mut dashboard = json!({
+        "uid": board.uid,
+        "title": board.title,
         "tags": ["narthex"],
         "schemaVersion": 39,
         "editable": false,
         "refresh": "1m",
         "time": {"from": "now-3h", "to": "now"},
-        "panels": graphs.iter().enumerate().map(panel).collect::<Vec<_>>(),
+        "panels": Vec::from_iter(graphs.enumerate().map(|(index, graph)| panel(board, index, graph))),
+    });
+    if !board.scope.is_empty() {
+        // All, its first choice, also matches series without the label.
+        let mut cluster = variable(&["cluster", "up"]);
+        (cluster["includeAll"], cluster["allValue"]) = (json!(true), json!(".*"));
+        let variables = [cluster].into_iter().chain(board.variables.iter().map(variable));
+        dashboard["templating"] = json!({"list": Vec::from_iter(variables)});
+    }
+    dashboard
+}
+
+fn panel(board: &Board, index: usize, graph: &Graph) -> Value {
+    let [title, unit, legend, query] = graph.map(|text| text.replace("SCOPE", board.scope).replace("PART", board.part));
+    json!({
+        "id": index + 1,
+        "type": "timeseries",
+        "title": title,
+        "datasource": data_source(),
+        "gridPos": {"x": index % 2 * 12, "y": index / 2 * 8, "w": 12, "h": 8},
+        "fieldConfig": {"defaults": {"unit": unit, "min": 0}, "overrides": []},
+        "targets": [{"refId": "A", "datasource": data_source(), "expr": query, "legendFormat": legend}],
+    })
+}
+
+fn variable([label, series]: &[&str; 2]) -> Value {
+    json!({
+        "name": label,
+        "type": "query",
+        "datasource": data_source(),
+        "query": format!("query_result(group by ({label}) ({series}))"),
+        "regex": format!(r#"/{label}="([^"]+)"/"#),
+        // Again for each time range, and in order of name.
+        "refresh": 2,
+        "sort": 1,
     })
 }

@@ -1,60 +1,71 @@
 //! Store Gateway and Compactor, whose own files can be made again from the bucket.
 
-use std::time::Duration;
-
 use serde_json::json;
 
-use super::common::{DATA_DIRECTORY, DAY, container, pod};
+use super::common::{DATA_DIRECTORY, container, pod};
 use crate::model::component::{Component, Port};
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
 use crate::render::bucket;
-use crate::render::objects::service_port;
+use crate::render::objects::{DATA_VOLUME, Volume, service_port};
 use crate::render::pod::{Pod, merged};
 use crate::render::stack::Stack;
 use crate::syntax::duration;
 
 const STORE: Component = Component::ThanosStore;
 const COMPACTOR: Component = Component::ThanosCompactor;
-/// With a shorter retention, the Compactor refuses to start unless downsampling is off.
-const SHORTEST_DOWNSAMPLED: Duration = DAY.saturating_mul(10);
 
 pub fn store(stack: &Stack, credentials: &Credentials) -> Vec<Object> {
-    let pod = reader(stack, credentials, STORE, "store", vec!["--sync-block-duration=3m".to_owned()]);
+    let settings = &stack.spec.thanos.store;
+    let volume = Volume::optional(&settings.volume_size, &settings.storage_class);
+    let arguments = vec!["--sync-block-duration=3m".to_owned()];
+    let pod = reader(stack, credentials, STORE, arguments, volume.is_some());
     let budget = stack.disruption_budget(STORE, STORE.name(), &pod);
-    let deployment = stack.deployment(STORE, Some(stack.spec.replicas()), pod);
+    let workload = match volume {
+        Some(_) => stack.stateful_set(STORE, STORE.name(), stack.spec.replicas(), pod, volume),
+        None => stack.deployment(STORE, Some(stack.spec.replicas()), pod),
+    };
     let service = stack.governing_service(STORE, json!([service_port(Port::THANOS_GRPC)]));
-    [deployment, service].into_iter().chain(budget).collect()
+    stack.account_if_asked_for(STORE).into_iter().chain([workload, service]).chain(budget).collect()
 }
 
 /// Nothing locks a bucket. A StatefulSet, unlike a Deployment, starts no pod while the old one may still run.
 pub fn compactor(stack: &Stack, credentials: &Credentials) -> Vec<Object> {
     let mut arguments = vec!["--wait".to_owned()];
-    if let Some(period) = stack.spec.storage.retention() {
-        let flag = |resolution| format!("--retention.resolution-{resolution}={}", duration::format(period));
-        arguments.extend(["raw", "5m", "1h"].map(flag));
-        if period < SHORTEST_DOWNSAMPLED {
-            arguments.push("--downsampling.disable".to_owned());
-        }
+    for (resolution, period) in ["raw", "5m", "1h"].into_iter().zip(stack.spec.bucket_retentions()) {
+        arguments
+            .extend(period.map(|period| format!("--retention.resolution-{resolution}={}", duration::format(period))));
     }
-    let pod = reader(stack, credentials, COMPACTOR, "compact", arguments);
-    vec![
-        stack.stateful_set(COMPACTOR, COMPACTOR.name(), 1, pod, None),
-        stack.governing_service(COMPACTOR, json!([service_port(Port::THANOS_HTTP)])),
-    ]
+    if !stack.spec.downsamples() {
+        arguments.push("--downsampling.disable".to_owned());
+    }
+    if stack.spec.takes_samples_out_of_order() {
+        // Late samples make blocks that overlap, on which it would halt.
+        arguments.push("--compact.enable-vertical-compaction".to_owned());
+    }
+    let settings = &stack.spec.thanos.compactor;
+    let volume = Volume::optional(&settings.volume_size, &settings.storage_class);
+    let pod = reader(stack, credentials, COMPACTOR, arguments, volume.is_some());
+    let mut objects = Vec::from_iter(stack.account_if_asked_for(COMPACTOR));
+    objects.push(stack.stateful_set(COMPACTOR, COMPACTOR.name(), 1, pod, volume));
+    objects.push(stack.governing_service(COMPACTOR, json!([service_port(Port::THANOS_HTTP)])));
+    objects
 }
 
 fn reader<'a>(
     stack: &'a Stack,
     credentials: &Credentials,
     component: Component,
-    role: &str,
     mut arguments: Vec<String>,
+    has_claim: bool,
 ) -> Pod<'a> {
     arguments.push(format!("--data-dir={DATA_DIRECTORY}"));
-    let mounts = json!({"volumeMounts": [{"name": "scratch", "mountPath": DATA_DIRECTORY}]});
-    let pod = pod(stack, component)
-        .container(merged(container(stack, component.name(), role, arguments), mounts))
-        .volume(json!({"name": "scratch", "emptyDir": {}}));
+    let role = if component == STORE { "store" } else { "compact" };
+    let volume = if has_claim { DATA_VOLUME } else { "scratch" };
+    let mounts = json!({"volumeMounts": [{"name": volume, "mountPath": DATA_DIRECTORY}]});
+    let mut pod = pod(stack, component).container(merged(container(stack, component.name(), role, arguments), mounts));
+    if !has_claim {
+        pod = pod.volume(json!({"name": volume, "emptyDir": {}}));
+    }
     bucket::attach(stack, credentials, pod, component.name())
 }

@@ -19,9 +19,9 @@ pub(super) const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// The second container of a Prometheus pod.
 pub fn sidecar(stack: &Stack) -> Value {
-    let directory = stack.spec.storage.directory();
+    let (directory, prefix) = (stack.spec.storage.directory(), Component::Prometheus.path_prefix(stack.spec));
     let arguments = vec![
-        format!("--prometheus.url=http://localhost:{}", Port::PROMETHEUS.number),
+        format!("--prometheus.url=http://localhost:{}{prefix}", Port::PROMETHEUS.number),
         // The default of ten minutes would end it during a long WAL replay.
         "--prometheus.ready_timeout=24h".to_owned(),
         "--prometheus.get_config_interval=5s".to_owned(),
@@ -76,5 +76,6 @@ pub(super) fn container(stack: &Stack, name: &str, role: &str, mut arguments: Ve
 }
 
 pub(super) fn pod<'a>(stack: &'a Stack, component: Component) -> Pod<'a> {
-    stack.pod(component).spread().with(json!({"serviceAccountName": stack.id.child_name(ACCOUNT)}))
+    let shared = (!stack.asks_for_account(component)).then(|| stack.id.child_name(ACCOUNT));
+    stack.pod(component).spread().with(json!({"serviceAccountName": shared}))
 }

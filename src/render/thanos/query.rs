@@ -6,7 +6,7 @@ use super::common::{ACCOUNT, container, pod, strict_query};
 use crate::model::component::{Component, Port};
 use crate::model::object::Object;
 use crate::model::{kinds, labels};
-use crate::render::objects::service_port;
+use crate::render::objects::{Route, service_port};
 use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::render::stack::{Stack, pods_suffix, shard_suffix};
 use crate::syntax::yaml;
@@ -26,12 +26,21 @@ pub fn render(stack: &Stack, is_unscaled: bool) -> Vec<Object> {
     let budget = stack.disruption_budget(QUERY, QUERY.name(), &pod);
     let replicas = if is_autoscaled(stack) && !is_unscaled { None } else { Some(stack.spec.replicas()) };
 
-    let mut objects = vec![stack.object(kinds::SERVICE_ACCOUNT, QUERY, ACCOUNT, json!({}))];
+    let mut objects = vec![stack.account(QUERY, ACCOUNT, &[stack.spec.thanos.workload()])];
+    objects.extend(stack.account_if_asked_for(QUERY));
     objects.extend((0..stack.spec.prometheus.shards).map(|shard| shard_service(stack, shard)));
     objects.push(stack.deployment(QUERY, replicas, pod));
     objects.push(stack.service(QUERY, QUERY.name(), json!(ports)));
     objects.extend(budget);
+    objects.extend(stack.web_ingress(QUERY, Port::THANOS_HTTP));
+    objects.extend(grpc_ingress(stack));
     objects
+}
+
+fn grpc_ingress(stack: &Stack) -> Option<Object> {
+    let settings = Some(&stack.spec.thanos.query).filter(|settings| settings.grpc_ingress.enabled)?;
+    let route = Route { host: settings.grpc_hostname.clone(), prefix: String::new(), port: Port::THANOS_GRPC };
+    Some(stack.ingress(QUERY, "thanos-query-grpc", &settings.grpc_ingress, route))
 }
 
 fn is_autoscaled(stack: &Stack) -> bool {
@@ -41,14 +50,20 @@ fn is_autoscaled(stack: &Stack) -> bool {
 }
 
 fn arguments(stack: &Stack) -> Vec<String> {
-    vec![
+    let mut arguments = vec![
         format!("--endpoint.sd-config={}", yaml::to_flow(&endpoints(stack))),
         "--store.sd-dns-interval=5s".to_owned(),
         format!("--query.replica-label={REPLICA_LABEL}"),
         "--query.auto-downsampling".to_owned(),
         // By its default labels, two stores can look alike, and then all of /metrics fails.
         "--query.conn-metric.label=ip_port".to_owned(),
-    ]
+    ];
+    // Its probes and metrics stay at the root.
+    let prefix = QUERY.path_prefix(stack.spec);
+    if !prefix.is_empty() {
+        arguments.extend(["route", "external"].map(|kind| format!("--web.{kind}-prefix={prefix}")));
+    }
+    arguments
 }
 
 fn shard_service_suffix(shard: u32) -> String {

@@ -46,7 +46,7 @@ pub use self::audit::{Audit, Request};
 pub use self::endpoint::Endpoint;
 pub use self::fault_proxy::{Fault, FaultProxy};
 pub use self::grpc::{GrpcError, GrpcStream, Grpcurl};
-pub use self::http::{Response, http};
+pub use self::http::{Response, encode, http};
 pub use self::kube::{ApiError, Kube, kube};
 pub use self::pods::shell_pod;
 pub use self::process::{

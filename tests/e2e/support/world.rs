@@ -50,6 +50,13 @@ impl World {
         name
     }
 
+    /// Deletes the namespace with all in it, and makes it anew.
+    pub fn start_over(&self) {
+        kube().delete("namespace", "", &self.ns);
+        eventually("the namespace to go", || kube().try_get("namespace", "", &self.ns).is_none());
+        self.create_namespace(&self.ns);
+    }
+
     fn create_namespace(&self, name: &str) {
         let labels = json!({"pod-security.kubernetes.io/enforce": self.pod_security, WORLD_LABEL: self.ns});
         kube()

@@ -1,0 +1,100 @@
+//! The section `alerting`.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::web::Ingress;
+use super::workload::{Embedded, section, workload_section};
+use super::{StringMap, is_default};
+
+workload_section! {
+    Alerting {
+        /// Runs a managed Alertmanager. Default false.
+        enabled: bool,
+        /// Replaces the image's tag.
+        #[serde(skip_serializing_if = "is_default")]
+        version: String,
+        /// A Secret with the key alertmanager.yaml. Its other keys are placed beside that file.
+        #[serde(skip_serializing_if = "is_default")]
+        config_secret: String,
+        /// How long Alertmanager keeps silences and its notification log. Default 120h.
+        #[serde(skip_serializing_if = "is_default")]
+        retention: String,
+        /// Existing Alertmanagers that also receive alerts.
+        #[serde(skip_serializing_if = "is_default")]
+        alertmanagers: Vec<AlertmanagerService>,
+        #[serde(skip_serializing_if = "is_default")]
+        default_alerts: DefaultAlerts,
+        /// The address at which people reach it, for links. With a path, it serves under that path.
+        #[serde(skip_serializing_if = "is_default")]
+        external_url: String,
+        #[serde(skip_serializing_if = "is_default")]
+        ingress: Ingress,
+        /// The size of each volume. Default 1Gi.
+        #[serde(skip_serializing_if = "is_default")]
+        volume_size: String,
+        /// Default: storage.storageClass.
+        #[serde(skip_serializing_if = "is_default")]
+        storage_class: String,
+    }
+}
+
+section! {
+    AlertmanagerService {
+        /// Default: the cluster's namespace.
+        #[serde(skip_serializing_if = "is_default")]
+        namespace: String,
+        name: String,
+        /// The name of the Service's port.
+        port: String,
+        /// http (default) or https.
+        #[serde(skip_serializing_if = "is_default")]
+        scheme: String,
+        #[serde(skip_serializing_if = "is_default")]
+        path_prefix: String,
+        /// As in a ServiceMonitor, with Secrets of the cluster's namespace.
+        #[schemars(with = "Embedded")]
+        #[serde(skip_serializing_if = "is_default")]
+        tls_config: Option<Value>,
+        #[schemars(with = "Embedded")]
+        #[serde(skip_serializing_if = "is_default")]
+        basic_auth: Option<Value>,
+        #[schemars(with = "Embedded")]
+        #[serde(skip_serializing_if = "is_default")]
+        authorization: Option<Value>,
+    }
+}
+
+section! {
+    /// Narthex's own alerts for the stack and the cluster.
+    DefaultAlerts {
+        /// Default true.
+        enabled: bool = true,
+        /// Names of alerts to leave out.
+        #[serde(skip_serializing_if = "is_default")]
+        disabled: Vec<String>,
+        /// Switches a group of alerts on or off, by its name. Default: recommended.
+        #[serde(skip_serializing_if = "is_default")]
+        groups: BTreeMap<String, bool>,
+        /// Added to every default alert.
+        #[serde(skip_serializing_if = "is_default")]
+        labels: StringMap,
+        /// By the alert's name.
+        #[serde(skip_serializing_if = "is_default")]
+        overrides: BTreeMap<String, AlertOverride>,
+    }
+}
+
+section! {
+    AlertOverride {
+        /// In the unit of the alert's own threshold.
+        #[serde(skip_serializing_if = "is_default")]
+        threshold: Option<f64>,
+        /// How long the fault must last.
+        #[serde(rename = "for", skip_serializing_if = "is_default")]
+        pending: String,
+        #[serde(skip_serializing_if = "is_default")]
+        severity: String,
+    }
+}

@@ -1,0 +1,91 @@
+//! The section `thanos`. A role's settings add to the shared ones, and win over them.
+
+use super::is_default;
+use super::web::Ingress;
+use super::workload::{section, workload_section};
+
+workload_section! {
+    /// Settings of all Thanos roles, which run with object storage or more than one shard.
+    Thanos {
+        /// Replaces the image's tag.
+        #[serde(skip_serializing_if = "is_default")]
+        version: String,
+        #[serde(skip_serializing_if = "is_default")]
+        sidecar: Sidecar,
+        #[serde(skip_serializing_if = "is_default")]
+        query: Query,
+        #[serde(skip_serializing_if = "is_default")]
+        store: Store,
+        #[serde(skip_serializing_if = "is_default")]
+        compactor: Compactor,
+        #[serde(skip_serializing_if = "is_default")]
+        ruler: Ruler,
+    }
+}
+
+workload_section! {
+    /// The container in each Prometheus pod.
+    Sidecar {}
+}
+
+workload_section! {
+    Query {
+        /// The address at which people reach it, for links. With a path, it serves under that path.
+        #[serde(skip_serializing_if = "is_default")]
+        external_url: String,
+        #[serde(skip_serializing_if = "is_default")]
+        ingress: Ingress,
+        /// The host at which another Thanos Query reaches this one's gRPC port, through grpcIngress.
+        #[serde(skip_serializing_if = "is_default")]
+        grpc_hostname: String,
+        #[serde(skip_serializing_if = "is_default")]
+        grpc_ingress: Ingress,
+    }
+}
+
+workload_section! {
+    Store {
+        /// Gives each pod a volume for its cache. Default: the node's disk.
+        #[serde(skip_serializing_if = "is_default")]
+        volume_size: String,
+        /// Default: storage.storageClass.
+        #[serde(skip_serializing_if = "is_default")]
+        storage_class: String,
+    }
+}
+
+workload_section! {
+    Compactor {
+        #[serde(skip_serializing_if = "is_default")]
+        retention: Resolutions,
+        /// Gives it a volume to work on. Default: the node's disk.
+        #[serde(skip_serializing_if = "is_default")]
+        volume_size: String,
+        /// Default: storage.storageClass.
+        #[serde(skip_serializing_if = "is_default")]
+        storage_class: String,
+    }
+}
+
+section! {
+    /// How long the bucket keeps each resolution. 0s means no limit. Default: storage.retentionPeriod.
+    Resolutions {
+        #[serde(skip_serializing_if = "is_default")]
+        raw: String,
+        #[serde(skip_serializing_if = "is_default")]
+        five_minutes: String,
+        #[serde(skip_serializing_if = "is_default")]
+        one_hour: String,
+    }
+}
+
+workload_section! {
+    Ruler {
+        /// Default: storage.volumeSize.
+        #[serde(skip_serializing_if = "is_default")]
+        volume_size: String,
+        /// Default: storage.storageClass.
+        #[serde(skip_serializing_if = "is_default")]
+        storage_class: String,
+    }
+}
