@@ -12,13 +12,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::compile::{MonitorState, Preview};
+use crate::compile::Preview;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::environment::{Environment, OwnMetrics};
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, encode_data, text};
 use crate::model::{Data, StringMap};
+use crate::monitors::MonitorState;
 use crate::plan::Plan;
 use crate::render::{Stack, adapter};
 use crate::syntax::yaml;

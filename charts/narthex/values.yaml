@@ -49,6 +49,9 @@ clientCertificates:
 allowOrigins: []
 # RBAC subjects that may reach the server from a kubeconfig. They can port-forward to every pod in its namespace.
 connect: []
+# RBAC subjects that may reach the server's port alone, through the API server. What they may ask is up to their roles.
+teams:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 
 replicas: 2
 service:

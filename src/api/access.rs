@@ -16,8 +16,12 @@ use x509_parser::x509::AttributeTypeAndValue;
 
 pub use self::reviews::Reviews;
 use crate::model::cluster::ClusterId;
+use crate::model::object::Key;
+use crate::monitors::MonitorKind;
+use crate::ops::audience::Audience;
 use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
+use crate::syntax::names;
 
 /// The name under which changes are logged when nobody is authenticated.
 const ANONYMOUS: &str = "anonymous";
@@ -113,10 +117,43 @@ impl Caller {
 
     /// An empty name in `id` asks about the whole namespace.
     pub async fn may(&self, verb: &str, id: &ClusterId) -> Result<bool, Status> {
+        self.may_on(verb, &id.key()).await
+    }
+
+    async fn may_on(&self, verb: &str, key: &Key) -> Result<bool, Status> {
         match &self.0 {
-            Some(identity) => identity.reviews.allows(&identity.user, verb, id).await,
+            Some(identity) => identity.reviews.allows(&identity.user, verb, key).await,
             None => Ok(true),
         }
+    }
+
+    /// For a question about objects of these `kinds`. Without the right to get the cluster, it takes the right to get
+    /// the object, or with an empty `name` to list some of the kinds in `namespace`.
+    pub async fn audience(
+        &self,
+        id: &ClusterId,
+        kinds: &[MonitorKind],
+        namespace: &str,
+        name: &str,
+    ) -> Result<Audience, Status> {
+        if self.may("get", id).await? {
+            return Ok(Audience::Platform);
+        }
+        let is_named = names::dns_label(namespace).is_ok() && (name.is_empty() || names::dns_subdomain(name).is_ok());
+        let (verb, mut allowed) = (if name.is_empty() { "list" } else { "get" }, Vec::new());
+        for kind in kinds.iter().filter(|_| is_named) {
+            allowed.extend(self.may_on(verb, &Key::new(kind.api_kind(), namespace, name)).await?.then_some(*kind));
+        }
+        if !allowed.is_empty() {
+            return Ok(Audience::Team { namespace: namespace.into(), kinds: allowed });
+        }
+        let what = if let [kind] = kinds { kind.plural() } else { "monitors" };
+        let other_way = if is_named {
+            format!("to {verb} {what} in namespace {namespace}")
+        } else {
+            format!("to list {what} in one namespace, and name that")
+        };
+        Err(Status::permission_denied(format!("{}, or {other_way}", self.denied("get", id).message())))
     }
 
     pub async fn require(&self, verb: &str, id: &ClusterId) -> Result<(), Status> {

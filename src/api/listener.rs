@@ -7,6 +7,7 @@ mod ledger;
 mod peer;
 mod progress;
 mod socket;
+mod upgrade;
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -118,10 +119,15 @@ impl Listener {
         }
     }
 
-    async fn greet(&self, socket: Socket, peer: &Arc<Peer>, calls: &Calls) {
+    async fn greet(&self, mut socket: Socket, peer: &Arc<Peer>, calls: &Calls) {
         let Some(tls) = &self.shared.tls else { return self.converse(socket, None, peer, calls).await };
-        let handshake = timeout(limits::SENDING, tls.acceptor().accept(socket)).await;
-        match handshake.unwrap_or_else(|late| Err(late.into())) {
+        let handshake = async {
+            if socket.first_byte().await? == upgrade::FIRST_BYTE {
+                upgrade::accept(&mut socket).await?;
+            }
+            tls.acceptor().accept(socket).await
+        };
+        match timeout(limits::SENDING, handshake).await.unwrap_or_else(|late| Err(late.into())) {
             Ok(stream) => {
                 let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
                 let certificate = leaf.and_then(|leaf| ClientCertificate::read(leaf));

@@ -13,3 +13,6 @@ pub mod proto;
 mod rest;
 pub mod server;
 pub mod tls;
+
+/// What a client asks for in an HTTP upgrade, to go on with TLS.
+pub const UPGRADE_PROTOCOL: &str = "narthex-tls";

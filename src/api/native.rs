@@ -12,14 +12,15 @@ use super::access::Caller;
 use super::convert::{from_json, to_json};
 use super::error::not_a_verdict;
 use super::proto::v1::*;
-use crate::compile;
 use crate::fault::Faults;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
+use crate::monitors::routing::NAMESPACE_LABEL;
+use crate::monitors::{self, MonitorKind};
 use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
 use crate::ops::monitors::Filter;
-use crate::ops::{Error, Ops};
+use crate::ops::{Error, Ops, explain};
 
 mod replies;
 
@@ -133,20 +134,37 @@ impl monitoring_server::Monitoring for Monitoring {
 
     async fn list_monitors(&self, request: Request<ListMonitorsRequest>) -> Reply<ListMonitorsResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
-        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        let id = self.ops.cluster(&request.namespace, &request.name)?;
+        let audience = caller.audience(&id, &MonitorKind::ALL, &request.monitor_namespace, "").await?;
         self.synced().await?;
-        Ok(Response::new(self.ops.monitors(&id, &filter(request)?).await?.into()))
+        Ok(Response::new(self.ops.monitors(&id, &filter(request)?, &audience).await?.into()))
     }
 
     async fn explain_monitor(&self, request: Request<ExplainMonitorRequest>) -> Reply<ExplainMonitorResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
-        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        let id = self.ops.cluster(&request.namespace, &request.name)?;
+        let monitor = explain::parse(&request.monitor);
+        if monitor.is_err() {
+            caller.require("get", &id).await?;
+        }
+        let monitor = monitor?;
+        let audience = caller.audience(&id, &[monitor.kind], &monitor.namespace, &monitor.name).await?;
         self.synced().await?;
-        let (monitor, steps) = self.ops.explain(&id, &request.monitor).await?;
+        let (monitor, steps) = self.ops.explain(&id, &monitor, &audience).await?;
         Ok(Response::new(ExplainMonitorResponse {
             monitor: Some(monitor.into()),
             steps: steps.into_iter().map(Into::into).collect(),
         }))
+    }
+
+    async fn explain_alert(&self, request: Request<ExplainAlertRequest>) -> Reply<ExplainAlertResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.ops.cluster(&request.namespace, &request.name)?;
+        let namespace = request.labels.get(NAMESPACE_LABEL).map_or("", String::as_str);
+        let audience = caller.audience(&id, &[MonitorKind::AlertmanagerConfig], namespace, "").await?;
+        self.synced().await?;
+        let labels = request.labels.clone().into_iter().collect();
+        Ok(Response::new(self.ops.explain_alert(&id, &labels, &audience).await?.into()))
     }
 
     async fn list_revisions(&self, request: Request<ListRevisionsRequest>) -> Reply<ListRevisionsResponse> {
@@ -185,11 +203,11 @@ async fn withdrawal<T>(caller: Caller, id: ClusterId) -> Result<T, Status> {
 
 fn filter(request: &ListMonitorsRequest) -> Result<Filter, Error> {
     let state = |number: &i32| match MonitorState::try_from(*number) {
-        Ok(MonitorState::Active) => Ok(compile::MonitorState::Active),
-        Ok(MonitorState::Stale) => Ok(compile::MonitorState::Stale),
-        Ok(MonitorState::Rejected) => Ok(compile::MonitorState::Rejected),
+        Ok(MonitorState::Active) => Ok(monitors::MonitorState::Active),
+        Ok(MonitorState::Stale) => Ok(monitors::MonitorState::Stale),
+        Ok(MonitorState::Rejected) => Ok(monitors::MonitorState::Rejected),
         // A filter doesn't compare the reason.
-        Ok(MonitorState::NotSelected) => Ok(compile::MonitorState::NotSelected(compile::Unselected::Labels)),
+        Ok(MonitorState::NotSelected) => Ok(monitors::MonitorState::NotSelected(monitors::Unselected::Labels)),
         Ok(MonitorState::Unspecified) | Err(_) => Err(Faults::one("states", format!("{number} is not a state"))),
     };
     let states = BTreeSet::from_iter(&request.states).into_iter().map(state).collect::<Result<_, _>>()?;

@@ -38,7 +38,7 @@ pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Res
         unhealthy,
     };
     let reply = match client.list_monitors(request.clone()).await {
-        Err(status) if inside.is_none() && status.message().starts_with(Error::OTHER_NAMESPACE) => {
+        Err(status) if inside.is_none() && !request.namespace.is_empty() && may_mean_objects(&status) => {
             request.monitor_namespace = std::mem::take(&mut request.namespace);
             client.list_monitors(request).await?
         }
@@ -49,6 +49,11 @@ pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Res
         let header = ["OBJECT", "STATE", "JOBS", "RULES", "TARGETS UP", "RULES FAILING", "MESSAGE"];
         output::table(header, reply.monitors.iter().map(row))
     })
+}
+
+/// Whether a caller who named a namespace may have meant that of the objects, and not that of a cluster.
+fn may_mean_objects(refusal: &tonic::Status) -> bool {
+    refusal.message().starts_with(Error::OTHER_NAMESPACE) || refusal.code() == tonic::Code::PermissionDenied
 }
 
 fn row(monitor: &Monitor) -> [String; 7] {

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use super::entry::{EntryId, Version};
 use super::remarks::{Remarks, if_it_stops_no_job};
-use super::selection::{Candidate, Unselected, select};
 use super::versions::{Versions, Wanted};
 use super::{policy, sources};
 use crate::fault::Faults;
 use crate::k8s::Result;
-use crate::mirror::monitors::{CatalogChange, Monitor, MonitorId, Source};
+use crate::mirror::monitors::{CatalogChange, Monitor};
 use crate::mirror::references::ReferenceGuards;
 use crate::mirror::{Mirror, store};
 use crate::model::cluster::ClusterId;
 use crate::model::kinds;
 use crate::model::spec::Spec;
-use crate::monitors::{Connections, Context, Policy, Resolver, Surroundings};
+use crate::monitors::{
+    Candidate, Connections, Context, MonitorId, Policy, Resolver, Source, Surroundings, Unselected, select,
+};
 use crate::render::Stack;
 
 /// A larger source is compiled off the async workers, which also answer `/healthz`.
@@ -52,6 +53,10 @@ impl Compiler {
 
     pub fn stack(&self) -> Stack<'_> {
         Stack { id: &self.id, uid: &self.uid, spec: &self.spec, environment: &self.mirror.environment }
+    }
+
+    pub(super) fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     pub fn remarks(&self) -> &Remarks {
@@ -160,7 +165,11 @@ impl Compiler {
     ) -> Result<std::result::Result<Version, Faults>> {
         let namespace = id.monitor().map_or(&*self.id.namespace, |monitor| &monitor.namespace);
         let compile = |references: &dyn Resolver| {
-            let context = Context { is_lenient, ..self.policy.context(namespace, references) };
+            let context = match id.monitor() {
+                Some(monitor) => self.policy.context_of(monitor, references),
+                None => self.policy.context(namespace, references),
+            };
+            let context = Context { is_lenient, ..context };
             let work = || Ok(Version::new(Arc::clone(&source), sources::compile(id, &source, namespace, &context)?));
             // Hand-written jobs can grow through YAML's aliases.
             let may_be_slow = source.spec.len() > QUICK_TO_COMPILE || *id == EntryId::Additional;

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
 use super::packing;
-use crate::mirror::monitors::{MonitorId, Source};
-use crate::monitors::{Compiled, MonitorKind, ShardBy};
+use crate::monitors::{Compiled, MonitorId, MonitorKind, ShardBy, Source};
 
 /// Its serde names are a stored format.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -7,13 +7,12 @@ use serde_json::Value;
 use super::entry::{EntryId, Owner};
 use super::stored::{Records, record_key};
 use super::versions::Versions;
-use crate::mirror::monitors::MonitorId;
 use crate::model::cluster::ClusterId;
 use crate::model::component::{Component, Port};
 use crate::model::object::{Key, Object, encode_data};
 use crate::model::spec::Spec;
 use crate::model::{Data, kinds, labels, short_hash};
-use crate::monitors::Shard;
+use crate::monitors::{MonitorId, Shard};
 use crate::render::prometheus_config::{JOB_FILE_PREFIX, MAIN_FILE, RULE_FILE_PREFIX, secret_suffix};
 use crate::render::{Stack, shard_suffix};
 

@@ -10,7 +10,6 @@ mod policy;
 mod preview;
 mod remarks;
 mod restore;
-mod selection;
 mod sources;
 mod stored;
 #[cfg(test)]
@@ -21,7 +20,6 @@ pub use self::compiler::Compiler;
 #[cfg(test)]
 pub use self::entry::Version;
 pub use self::entry::{EntryId, Owner};
-pub use self::preview::{MonitorReport, MonitorState, Preview};
+pub use self::preview::Preview;
 pub use self::remarks::Remarks;
-pub use self::selection::Unselected;
 pub use self::sources::check_additional;

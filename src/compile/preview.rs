@@ -7,13 +7,11 @@ use super::compiler::Compiler;
 use super::entry::EntryId;
 use super::layout::{self, Destination, Markers};
 use super::remarks::Remarks;
-use super::selection::Unselected;
 use super::versions::Versions;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
-use crate::mirror::monitors::MonitorId;
 use crate::model::object::Object;
-use crate::monitors::{Compiled, Job};
+use crate::monitors::{Compiled, Job, Limits, MonitorId, MonitorReport, MonitorState};
 use crate::render::Stack;
 
 pub struct Preview {
@@ -23,26 +21,6 @@ pub struct Preview {
     stored: HashMap<EntryId, u64>,
     /// Why the leader can't write the config now, if it can't.
     obstacle: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MonitorState {
-    Active,
-    /// Its last good version runs.
-    Stale,
-    Rejected,
-    NotSelected(Unselected),
-}
-
-pub struct MonitorReport {
-    pub id: MonitorId,
-    pub state: MonitorState,
-    pub message: String,
-    /// The names of its jobs in the config.
-    pub jobs: Vec<String>,
-    pub rules: usize,
-    /// What runs of it, and won't do as its author expects.
-    pub warnings: Vec<String>,
 }
 
 /// How to tell that a replica has loaded one object.
@@ -59,6 +37,11 @@ impl Expectation {
 
 impl Preview {
     pub async fn of(mirror: &Arc<Mirror>, stack: &Stack<'_>) -> Result<Self> {
+        Self::within(mirror, stack, None).await
+    }
+
+    /// With a `namespace`, only its objects are compiled, and the others stay as they are stored.
+    pub async fn within(mirror: &Arc<Mirror>, stack: &Stack<'_>, namespace: Option<&str>) -> Result<Self> {
         let spec = Arc::new(stack.spec.clone());
         let mut compiler = Compiler::new(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), spec);
         let mut versions = compiler.restore().await?;
@@ -66,7 +49,11 @@ impl Preview {
         let stored = stored.map(|(id, version)| (id.clone(), version.hash)).collect();
         while !versions.due.is_empty() {
             for id in versions.due.in_order() {
-                compiler.settle(&id, &mut versions).await?;
+                if namespace.is_none_or(|namespace| id.monitor().is_some_and(|id| *id.namespace == *namespace)) {
+                    compiler.settle(&id, &mut versions).await?;
+                } else {
+                    versions.due.remove(&id);
+                }
             }
             versions.written();
         }
@@ -101,11 +88,9 @@ impl Preview {
             version = version.filter(|_| stored.is_some());
             fault = fault.or(self.obstacle.as_ref());
         }
-        let (state, message) = match (selection, fault, version) {
-            (Err(why), ..) => (MonitorState::NotSelected(why), why.explain()),
-            (_, Some(fault), Some(_)) => (MonitorState::Stale, fault.as_str()),
-            (_, Some(fault), None) => (MonitorState::Rejected, fault.as_str()),
-            (_, None, _) => (MonitorState::Active, ""),
+        let (state, message) = match selection {
+            Err(why) => (MonitorState::NotSelected(why), why.explain()),
+            Ok(()) => (MonitorState::of(fault.is_some(), version.is_some()), fault.map_or("", String::as_str)),
         };
         let parts = version.map_or(&[][..], |version| &version.output.parts);
         Some(MonitorReport {
@@ -120,6 +105,10 @@ impl Preview {
 
     pub fn reports(&self) -> impl Iterator<Item = MonitorReport> {
         self.compiler.mirror().catalog.ids().into_iter().filter_map(|id| self.report(id))
+    }
+
+    pub fn limits_of(&self, monitor: &MonitorId) -> &Limits {
+        self.compiler.policy().limits_of(monitor)
     }
 
     pub fn remarks(&self) -> &Remarks {

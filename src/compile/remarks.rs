@@ -12,7 +12,7 @@ pub struct Remarks {
     pub warnings: BTreeMap<EntryId, Vec<String>>,
     /// Of the remote writes that are left out.
     pub remote_writes: Faults,
-    /// Of the remote reads, existing Alertmanagers and built-in jobs that are left out.
+    /// Of the remote reads, existing Alertmanagers, built-in jobs and scrape classes that are left out.
     pub connections: Faults,
     /// Of the hand-written jobs that are left out.
     pub jobs: Faults,

@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 
 use super::entry::{EntryId, Output};
 use crate::fault::Faults;
-use crate::mirror::monitors::Source;
 use crate::model::object::{Object, encode_data};
 use crate::model::{Data, kinds};
-use crate::monitors::{self, Connections, Context, MonitorKind, REMOTE_WRITE, RemoteWrites};
+use crate::monitors::{self, Connections, Context, MonitorKind, REMOTE_WRITE, RemoteWrites, Source};
 use crate::render::{Stack, alerts, jobs, prometheus_config};
 
 /// The source of `EntryId::Main`. This is a stored format.

@@ -1,20 +1,15 @@
 //! What each config Secret remembers beside its config. That is how last good versions, the way back and refusals
 //! outlive a restart. This is a stored format: gzipped JSON under `record_key`. Fields are only ever added.
 
-use std::io::Read;
 use std::sync::Arc;
 
-use flate2::read::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{EntryId, Output, Version};
-use super::packing::compress;
 use super::versions::{Change, Notes, Publication, Refusal, Snapshot};
-use crate::mirror::monitors::Source;
-use crate::monitors::{Compiled, Outline};
+use crate::monitors::{Compiled, Outline, Source};
+use crate::syntax::gzip::{compress, decompress};
 
-/// Bounds what an edited Secret can unpack to.
-const LARGEST: u64 = 64 << 20;
 /// Earlier than any publication.
 const LONG_AGO: Publication = 1 << 40;
 
@@ -104,9 +99,7 @@ impl Records {
     /// Format 1 has no times, and leaves a change `pending` until its Secret's next write. The Secret's
     /// `resource_version` stands in for the time, so that a search begins with the Secret that was written last.
     pub fn decode(bytes: &[u8], resource_version: u64) -> Option<Self> {
-        let mut json = Vec::new();
-        GzDecoder::new(bytes).take(LARGEST).read_to_end(&mut json).ok()?;
-        let mut records: Self = serde_json::from_slice(&json).ok()?;
+        let mut records: Self = serde_json::from_slice(&decompress(bytes)?).ok()?;
         for record in records.entries.iter_mut().filter(|record| record.pending) {
             let source = record.loaded.take().map(|(source, _)| source);
             record.changes =

@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::entry::{EntryId, Version};
 use super::sources;
-use crate::mirror::monitors::{MonitorId, Source};
-use crate::monitors::{MonitorKind, Policy, Unchecked};
+use crate::monitors::{MonitorId, MonitorKind, Policy, Source, Unchecked};
 
 pub fn id(number: usize) -> EntryId {
     job("team-namespace", number)

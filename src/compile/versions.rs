@@ -16,7 +16,7 @@ pub use self::refusals::{Harm, Refusal};
 pub use self::snapshot::{Notes, Snapshot};
 pub use super::due::{Due, Ticket};
 use super::entry::{EntryId, Owner, Version};
-use crate::mirror::monitors::Source;
+use crate::monitors::Source;
 
 /// One write of the config, named by its time in milliseconds since the epoch. Later ones are greater.
 pub type Publication = u64;

@@ -1,6 +1,8 @@
-//! The leader's writes. The holder of the Lease runs one task for each cluster, and one for the adapter.
+//! The leader's writes. The holder of the Lease runs one task for each cluster, one for the adapter, and
+//! one for the status of monitors.
 
 mod adapter;
+mod bindings;
 pub mod crds;
 mod delivery;
 pub mod lease;
@@ -25,6 +27,7 @@ use crate::model::cluster::ClusterId;
 enum Duty {
     Cluster(ClusterId),
     Adapter,
+    Bindings,
 }
 
 struct Leader {
@@ -50,9 +53,10 @@ pub async fn run(kube: Kube, mirror: Arc<Mirror>) {
 
 async fn run_tasks(kube: Kube, mirror: Arc<Mirror>) {
     let mut changes = mirror.store.subscribe();
-    let mut leader =
-        Leader { writer: Writer { kube, mirror: Arc::clone(&mirror) }, tasks: JoinSet::new(), duties: HashMap::new() };
+    let writer = Writer { kube, mirror: Arc::clone(&mirror), verdicts: Default::default() };
+    let mut leader = Leader { writer, tasks: JoinSet::new(), duties: HashMap::new() };
     leader.start(Duty::Adapter);
+    leader.start(Duty::Bindings);
     leader.start_clusters(mirror.store.clusters());
     loop {
         tokio::select! {
@@ -80,6 +84,7 @@ impl Leader {
             Duty::Cluster(id) if !reconcile::has_work(&writer.mirror, id) => return,
             Duty::Cluster(id) => self.tasks.spawn(reconcile::run(writer, id.clone())),
             Duty::Adapter => self.tasks.spawn(adapter::run(writer)),
+            Duty::Bindings => self.tasks.spawn(bindings::run(writer)),
         };
         self.duties.insert(task.id(), duty);
     }

@@ -115,6 +115,12 @@ impl Kube {
         self.write(key.kind, Method::PATCH, path(key), "application/merge-patch+json", patch).await
     }
 
+    /// A JSON merge patch of the status subresource.
+    pub async fn merge_status(&self, key: &Key, patch: &Value) -> Result<Object> {
+        self.write(key.kind, Method::PATCH, format!("{}/status", path(key)), "application/merge-patch+json", patch)
+            .await
+    }
+
     /// Deletes exactly this pod, and gives it less time to shut down than its spec does.
     pub async fn delete_pod_within(&self, pod: &Object, grace: Duration) -> Result<()> {
         let options = json!({"gracePeriodSeconds": grace.as_secs(), "preconditions": {"uid": pod.uid()}});

@@ -1,5 +1,6 @@
 //! One API server as this replica sees it, whether or not it leads. It never writes.
 
+pub mod alertmanager_configs;
 mod children;
 pub mod leadership;
 pub mod monitors;
@@ -71,7 +72,7 @@ impl Mirror {
         for query in stored_queries(&environment.namespaces) {
             watches.start(tasks, query.clone(), store.feed(&query));
         }
-        for kind in MonitorKind::ALL {
+        for kind in MonitorKind::OF_PROMETHEUS {
             watches.start(tasks, Query::all(kind.api_kind()), catalog.feed_monitors(kind));
         }
         watches.start(tasks, Query::all(kinds::NAMESPACE).metadata_only(), catalog.feed_namespaces());

@@ -1,34 +1,17 @@
 //! Every monitor and rule object in the Kubernetes cluster, as compact text, and the namespaces' labels.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::broadcast;
 
 use crate::k8s::watch::{Item, WatchEvent};
 use crate::model::{StringMap, kinds};
-use crate::monitors::{MonitorKind, Reference};
+use crate::monitors::{MonitorId, MonitorKind, Reference, Source};
 use crate::syntax::selector::Selector;
-
-/// Its serde names are a stored format.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct MonitorId {
-    pub kind: MonitorKind,
-    pub namespace: Arc<str>,
-    pub name: Arc<str>,
-}
-
-/// One version of an object's spec. Its serde names are a stored format.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-pub struct Source {
-    pub uid: Box<str>,
-    pub generation: i64,
-    pub spec: Box<str>,
-}
 
 #[derive(Clone, PartialEq)]
 pub struct Monitor {
@@ -68,18 +51,6 @@ struct Metadata {
     generation: i64,
     creation_timestamp: String,
     labels: BTreeMap<Box<str>, Box<str>>,
-}
-
-impl MonitorId {
-    pub fn new(kind: MonitorKind, namespace: &str, name: &str) -> Self {
-        Self { kind, namespace: namespace.into(), name: name.into() }
-    }
-}
-
-impl fmt::Display for MonitorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/{}", self.kind.name(), self.namespace, self.name)
-    }
 }
 
 impl Monitor {

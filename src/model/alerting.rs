@@ -18,6 +18,8 @@ workload_section! {
         /// A Secret with the key alertmanager.yaml. Its other keys are placed beside that file.
         #[serde(skip_serializing_if = "is_default")]
         config_secret: String,
+        #[serde(skip_serializing_if = "is_default")]
+        alertmanager_configs: AlertmanagerConfigs,
         /// How long Alertmanager keeps silences and its notification log. Default 120h.
         #[serde(skip_serializing_if = "is_default")]
         retention: String,
@@ -37,6 +39,31 @@ workload_section! {
         /// Default: storage.storageClass.
         #[serde(skip_serializing_if = "is_default")]
         storage_class: String,
+    }
+}
+
+section! {
+    /// How the AlertmanagerConfigs that monitors selects are merged into the config.
+    AlertmanagerConfigs {
+        /// Default true, but false for an Alertmanager that was installed by a release that ignored them.
+        #[serde(skip_serializing_if = "is_default")]
+        enabled: Option<bool>,
+        /// Which alerts an object's route gets: OnNamespace (default), OnNamespaceExceptForAlertmanagerNamespace or None.
+        #[serde(skip_serializing_if = "is_default")]
+        matcher_strategy: String,
+        /// As under prometheus-operator, an alert that an object's route takes no longer falls to the root's receiver.
+        #[serde(skip_serializing_if = "is_default")]
+        skip_default_receiver: bool,
+    }
+}
+
+impl AlertmanagerConfigs {
+    pub const STRATEGIES: [&str; 3] = ["OnNamespace", "OnNamespaceExceptForAlertmanagerNamespace", "None"];
+
+    /// Whether an object in `namespace` is held to that namespace's alerts. `home` is the cluster's.
+    pub fn confines(&self, namespace: &str, home: &str) -> bool {
+        let [_, except_at_home, never] = Self::STRATEGIES;
+        self.matcher_strategy != never && !(self.matcher_strategy == except_at_home && namespace == home)
     }
 }
 

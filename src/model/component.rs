@@ -115,6 +115,7 @@ pub struct Section {
 }
 
 pub const OLDEST_PROMETHEUS: Version = Version::new(3, 5, 0);
+pub const OLDEST_ALERTMANAGER: Version = Version::new(0, 28, 0);
 
 impl Component {
     pub const fn facts(self) -> ComponentFacts {
@@ -245,7 +246,7 @@ impl Program {
                 tag_prefix: "v",
                 section: Some(Section {
                     path: "alerting",
-                    oldest_version: Version::new(0, 28, 0),
+                    oldest_version: OLDEST_ALERTMANAGER,
                     last_major: 0,
                     version: |spec| &spec.alerting.version,
                     workload: |spec| spec.alerting.workload(),

@@ -48,7 +48,6 @@ kinds! {
     HPA: "autoscaling/v2" "HorizontalPodAutoscaler" "horizontalpodautoscalers" true,
     LEASE: "coordination.k8s.io/v1" "Lease" "leases" true,
     ENDPOINT_SLICE: "discovery.k8s.io/v1" "EndpointSlice" "endpointslices" true,
-    ALERTMANAGER_CONFIG: "monitoring.coreos.com/v1alpha1" "AlertmanagerConfig" "alertmanagerconfigs" true,
     INGRESS: "networking.k8s.io/v1" "Ingress" "ingresses" true,
     DISRUPTION_BUDGET: "policy/v1" "PodDisruptionBudget" "poddisruptionbudgets" true,
     CLUSTER_ROLE: "rbac.authorization.k8s.io/v1" "ClusterRole" "clusterroles" false,

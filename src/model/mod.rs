@@ -14,6 +14,7 @@ pub mod grafana;
 pub mod jobs;
 pub mod kinds;
 pub mod labels;
+pub mod monitors;
 pub mod object;
 pub mod pod;
 pub mod prometheus;

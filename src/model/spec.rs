@@ -10,13 +10,13 @@ use super::autoscaler::Autoscaler;
 use super::exporter::Exporter;
 use super::grafana::Grafana;
 use super::jobs::System;
+use super::monitors::Monitors;
 use super::prometheus::Prometheus;
 use super::storage::Storage;
 use super::thanos::{Resolutions, Thanos};
 use super::workload::{section, workload_section};
 use super::{is_default, normalise_duration};
 use crate::syntax::duration;
-use crate::syntax::selector::Selector;
 
 section! {
     /// The monitoring stack to run. An empty spec gives one Prometheus on a volume.
@@ -61,20 +61,6 @@ pub enum Mode {
     #[serde(untagged)]
     #[schemars(skip)]
     Unknown(String),
-}
-
-section! {
-    /// Which ServiceMonitors, PodMonitors, Probes, ScrapeConfigs and PrometheusRules are loaded.
-    Monitors {
-        /// An object is loaded when any selector matches its labels. The default is everything; [] selects nothing.
-        selectors: Vec<Selector> = vec![Selector::default()],
-        /// Matches the labels of the object's namespace. The default is every namespace.
-        #[serde(skip_serializing_if = "is_default")]
-        namespace_selector: Selector,
-        /// Namespaces, besides the cluster's own, whose monitors may name files in the Prometheus pod.
-        #[serde(skip_serializing_if = "is_default")]
-        file_access_namespaces: Vec<String>,
-    }
 }
 
 workload_section! {
@@ -211,6 +197,7 @@ impl Spec {
             &mut prometheus.out_of_order_time_window,
             &mut prometheus.query.timeout,
             &mut prometheus.query.lookback_delta,
+            &mut self.monitors.enforced.min_interval,
             &mut self.alerting.retention,
             &mut bucket.raw,
             &mut bucket.five_minutes,

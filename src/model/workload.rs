@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::StringMap;
 use super::object::{items, text};
+use crate::syntax::strategic_merge::DIRECTIVE;
 
 /// A section's shared settings, borrowed.
 #[derive(Clone, Copy)]
@@ -26,6 +27,7 @@ impl Workload<'_> {
     pub fn mount_paths(&self, container: &str) -> Vec<String> {
         let containers = self.pod_template.into_iter().flat_map(|template| items(&template["spec"]["containers"]));
         let mounts = containers.filter(|it| it["name"] == container).flat_map(|it| items(&it["volumeMounts"]));
+        let mounts = mounts.filter(|mount| mount[DIRECTIVE] != "delete" && mount["mountPath"].is_string());
         mounts.map(|mount| text(&mount["mountPath"]).to_owned()).collect()
     }
 
@@ -131,3 +133,17 @@ macro_rules! workload_section {
 }
 
 pub(super) use {section, workload_section};
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::model::alerting::Alerting;
+
+    #[test]
+    fn a_mount_that_the_template_removes_is_none() {
+        let mounts = json!([{"mountPath": "/a"}, {"mountPath": "/b", "$patch": "delete"}, {"$patch": "replace"}]);
+        let pod_template = Some(json!({"spec": {"containers": [{"name": "main", "volumeMounts": mounts}]}}));
+        assert_eq!(Alerting { pod_template, ..Alerting::default() }.workload().mount_paths("main"), ["/a"]);
+    }
+}

@@ -70,6 +70,6 @@ fn identifiers(fields: &mut Fields, names: &[&str]) -> Config {
     out
 }
 
-fn is_uuid(text: &str) -> bool {
+pub fn is_uuid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
 }

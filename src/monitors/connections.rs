@@ -1,5 +1,5 @@
 //! What the spec has Prometheus connect to with credentials, apart from remote writes: remote reads, existing
-//! Alertmanagers and the control plane.
+//! Alertmanagers, the control plane and the targets of a scrape class.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::fields::{Config, Dialect, Fields, Section};
 use super::references::Scope;
-use super::{Context, http};
+use super::{Context, http, scrape_class};
 use crate::fault::Faults;
 use crate::model::jobs::System;
 use crate::model::spec::Spec;
@@ -41,6 +41,7 @@ impl Connections {
             let client = all.compile(&settings, &path, |settings| http::client_without_proxy(settings, &scope));
             all.clients.insert(path, client);
         }
+        all.faults.extend(scrape_class::check(context));
         all
     }
 

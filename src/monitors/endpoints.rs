@@ -6,6 +6,7 @@ use super::compiled::{Builder, ShardBy};
 use super::fields::{Fields, Section};
 use super::references::Scope;
 use super::relabel::{self, Names, copy, copy_unless_empty};
+use super::scrape_class::ScrapeClass;
 use super::selection::{Discovery, Port, Role, ServiceApi};
 use super::{Surroundings, endpoints_api, http, service_discovery, settings};
 
@@ -16,9 +17,11 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
     if role == Role::Service {
         spec.require("endpoints");
     }
-    let discovery = Discovery::read(spec, role, scope.namespace);
+    let discovery = Discovery::read(spec, role, scope.namespace).allowed(spec, "namespaceSelector", scope);
+    let class = ScrapeClass::of(spec, scope, Names::Utf8);
     let mut shared = settings::ingestion(spec, scope);
-    shared.put("kubernetes_sd_configs", discovery.config(service_discovery::attach_metadata(spec, scope.context)));
+    let metadata = service_discovery::attach_metadata(spec, scope.context).or(class.attach_metadata.clone());
+    shared.put("kubernetes_sd_configs", discovery.config(metadata));
     let monitor = format!("{}/{name}", scope.namespace);
     let (filters, labels) = (discovery.filters(), target_labels(spec, &discovery, &monitor));
     let kind = if role == Role::Pod { "podMonitor" } else { "serviceMonitor" };
@@ -37,6 +40,7 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
         let only_running = endpoint.flag("filterRunning") != Some(false);
         let own = relabel::read(endpoint, "relabelings", Names::Utf8, &scope.budget);
         out.add_job(&format!("{kind}/{monitor}/{index}"), ShardBy::Address, || {
+            let own = [class.relabelings(), &own].concat();
             // Most discovered targets are dropped, so the filters come first.
             let mut rules = filters.clone();
             rules.extend(port.filter(discovery.api));
@@ -56,6 +60,8 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
             rules.extend(own);
             config.extend(shared.clone());
             config.put("relabelConfigs", rules);
+            class.complete(&mut config, endpoint, scope);
+            scope.context.limits.finish(&mut config, endpoint, "interval", scope);
             config
         });
         index += 1;

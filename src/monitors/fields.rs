@@ -84,6 +84,13 @@ impl<'a> Fields<'a> {
         record(&mut self.faults, &path, message.as_ref());
     }
 
+    /// Whether the field, or something in it, has a fault already.
+    pub fn is_at_fault(&self, name: &str) -> bool {
+        let path = self.path_of(name);
+        let is_inside = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
+        self.faults.iter().any(|fault| fault.path.strip_prefix(&path).is_some_and(is_inside))
+    }
+
     pub fn check<T>(&mut self, name: &str, result: Result<T, String>) -> Option<T> {
         result.map_err(|message| self.fault(name, message)).ok()
     }
@@ -124,13 +131,6 @@ impl<'a> Fields<'a> {
         };
         self.read.insert(key);
         Some(value).filter(|value| !value.is_null())
-    }
-
-    /// For a field that prometheus-operator or Prometheus has, and Narthex doesn't. An empty value counts as absent.
-    pub fn unsupported(&mut self, name: &str, advice: &str) {
-        if self.raw(name).is_some_and(|value| value != "" && value.as_array().is_none_or(|items| !items.is_empty())) {
-            self.fault(name, format!("is not supported; {advice}"));
-        }
     }
 
     pub fn get<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {
@@ -272,13 +272,13 @@ fn record(faults: &mut Faults, path: &str, message: &str) {
     }
 }
 
-fn snake_case(name: &str) -> String {
+pub fn snake_case(name: &str) -> String {
     let (mut snake, mut after_lower) = (String::with_capacity(name.len() + 4), false);
     for c in name.chars() {
         if after_lower && c.is_ascii_uppercase() {
             snake.push('_');
         }
-        after_lower = c.is_ascii_lowercase();
+        after_lower = c.is_ascii_lowercase() || c.is_ascii_digit();
         snake.push(c.to_ascii_lowercase());
     }
     snake

@@ -1,4 +1,4 @@
-//! The files that an object names in Prometheus's container, and whether a pod has them.
+//! The files that an object names in the container of Prometheus or Alertmanager, and whether a pod has them.
 
 use std::path::Path;
 
@@ -6,7 +6,6 @@ use super::Surroundings;
 use super::fields::Fields;
 use super::references::{Lookup, Reference, ReferenceKind, Scope};
 use crate::model::clip;
-use crate::model::component::Component;
 use crate::model::workload::secrets_directory;
 
 pub const SERVICE_ACCOUNT_DIRECTORY: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -14,8 +13,8 @@ pub const SERVICE_ACCOUNT_DIRECTORY: &str = "/var/run/secrets/kubernetes.io/serv
 const SERVICE_ACCOUNT_FILES: [&str; 4] = ["token", "ca.crt", "namespace", "service-ca.crt"];
 /// What upstream's images and the container runtime bring.
 const IN_IMAGES: [&str; 4] = ["/dev", "/etc/ssl", "/etc/hosts", "/usr/share"];
-/// prometheus-operator mounts its `secrets` and `configMaps` under the first. The second holds only our own files.
-const KNOWN_TO_LACK: [&str; 3] = ["/etc/prometheus", "/etc/narthex", SERVICE_ACCOUNT_DIRECTORY];
+/// prometheus-operator mounts its `secrets` and `configMaps` under the first two. The third holds only our own files.
+const KNOWN_TO_LACK: [&str; 4] = ["/etc/prometheus", "/etc/alertmanager", "/etc/narthex", SERVICE_ACCOUNT_DIRECTORY];
 /// In every message about a file that a pod lacks, so that `explain` can tell them.
 pub const LACKS_FILE: &str = "has the file";
 const LONGEST_PATH: usize = 300;
@@ -45,13 +44,13 @@ pub fn path_from_secret(path: &str) -> String {
     }
 }
 
-fn own_secrets() -> String {
-    secrets_directory(Component::Prometheus.name())
+fn own_secrets(surroundings: &Surroundings) -> String {
+    secrets_directory(surroundings.reader.component().name())
 }
 
-/// The name and the key, for a path into one of `prometheus.secrets`.
+/// The name and the key, for a path into one of the Secrets that the spec mounts.
 fn in_mounted_secret<'p>(path: &'p str, surroundings: &Surroundings) -> Option<(&'p str, &'p str)> {
-    let inside = path.strip_prefix(&own_secrets())?.strip_prefix('/')?.split_once('/');
+    let inside = path.strip_prefix(&own_secrets(surroundings))?.strip_prefix('/')?.split_once('/');
     inside.filter(|(secret, _)| surroundings.secrets.iter().any(|mounted| mounted == secret))
 }
 
@@ -84,39 +83,50 @@ fn alternative(fields: &Fields, name: &str) -> &'static str {
 }
 
 impl Scope<'_> {
-    /// A path in Prometheus's container.
+    /// For a setting that would use `what` of the pod's own.
+    pub fn require_trust(&self, fields: &mut Fields, name: &str, what: &str) {
+        if !self.context.file_access {
+            let (namespace, reader) = (self.namespace, self.context.surroundings.reader);
+            let fix =
+                "give credentials or an address of its own, or add the namespace to monitors.fileAccessNamespaces";
+            fields.fault(name, format!("namespace {namespace} may not use {reader}'s {what}; {fix}"));
+        }
+    }
+
+    /// A path in the reader's container.
     pub fn file<'v>(&self, fields: &mut Fields<'v>, name: &str) -> Option<&'v str> {
         fields.text(name).inspect(|path| self.check_file(fields, name, path))
     }
 
     pub fn check_file(&self, fields: &mut Fields, name: &str, path: &str) {
+        let reader = self.context.surroundings.reader;
         // Files include Prometheus's own token, which a monitor could send to any target.
         if !self.context.file_access {
             let fix = "refer to a Secret instead, or add the namespace to monitors.fileAccessNamespaces";
-            fields.fault(name, format!("namespace {} may not read Prometheus's files; {fix}", self.namespace));
+            fields.fault(name, format!("namespace {} may not read {reader}'s files; {fix}", self.namespace));
         }
         let shown = if fields.is_native() { path_from_secret(path) } else { format!("{:?}", clip(path, LONGEST_PATH)) };
         let fix = alternative(fields, name);
         if let Some((secret, key)) = in_mounted_secret(path, self.context.surroundings) {
             if self.lacks_key(fields, secret, key) {
                 let why = format!("Secret {}/{secret} is absent or lacks that key", self.context.surroundings.home);
-                self.refuse(fields, name, format!("no Prometheus pod {LACKS_FILE} {shown}, because {why}"));
+                self.refuse(fields, name, format!("no {reader} pod {LACKS_FILE} {shown}, because {why}"));
             }
             return;
         }
-        let fix = if is_within(path, &own_secrets()) {
-            format!("add its Secret to prometheus.secrets, or {fix}")
+        let fix = if is_within(path, &own_secrets(self.context.surroundings)) {
+            format!("add its Secret to {}.secrets, or {fix}", reader.section())
         } else {
             fix.into()
         };
         match presence(path, self.context.surroundings) {
             Presence::Present => {}
-            Presence::Absent => self.refuse(fields, name, format!("no Prometheus pod {LACKS_FILE} {shown}; {fix}")),
+            Presence::Absent => self.refuse(fields, name, format!("no {reader} pod {LACKS_FILE} {shown}; {fix}")),
             Presence::Unlikely => {
                 self.warn(
                     fields,
                     name,
-                    format!("no volume of Prometheus {LACKS_FILE} {shown}; unless its image does, {fix}"),
+                    format!("no volume of {reader} {LACKS_FILE} {shown}; unless its image does, {fix}"),
                 );
             }
         }

@@ -10,6 +10,7 @@ use super::{pem, settings};
 use crate::syntax::version::Version;
 use crate::syntax::{shown, text};
 
+pub const PROXY_SCHEMES: [&str; 4] = ["http", "https", "socks5", "socks5h"];
 const TLS_VERSIONS: [&str; 4] = ["TLS10", "TLS11", "TLS12", "TLS13"];
 const RESERVED_HEADERS: &str = "accept-encoding authorization connection content-encoding content-length content-type \
     host keep-alive proxy-authenticate proxy-authorization user-agent www-authenticate x-amz-content-sha256 x-amz-date \
@@ -109,7 +110,7 @@ fn basic_auth(fields: &mut Fields, scope: &Scope) -> Config {
     out
 }
 
-fn authorization(fields: &mut Fields, scope: &Scope) -> Config {
+pub fn authorization(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = Config::new();
     let scheme = fields.text("type").map(str::trim);
     if scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("basic")) {
@@ -157,7 +158,7 @@ fn grant(fields: &mut Fields, scope: &Scope) -> Config {
     out
 }
 
-fn read_tls(fields: &mut Fields, scope: &Scope) -> Config {
+pub fn read_tls(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = Config::new();
     let key_field = fields.either("keySecret", "key");
     let authorities = scope.secret_or_config_map(fields, "ca");
@@ -193,14 +194,15 @@ fn read_tls(fields: &mut Fields, scope: &Scope) -> Config {
 
 pub fn proxy(fields: &mut Fields, scope: &Scope) -> Config {
     let mut out = Config::new();
-    out.put("proxyUrl", url(fields, "proxyUrl", &["http", "https", "socks5", "socks5h"]));
+    out.put("proxyUrl", url(fields, "proxyUrl", &PROXY_SCHEMES));
     fields.copy_texts(&["noProxy"], &mut out);
     fields.copy_flags(&["proxyFromEnvironment"], false, &mut out);
     out.put("proxyConnectHeader", connect_headers(fields, scope));
     let (has_url, url_field) = (fields.has("proxyUrl"), fields.spelled("proxyUrl"));
     let from_environment = out.contains_key("proxy_from_environment");
     if from_environment {
-        scope.warn(fields, "proxyFromEnvironment", format!("Narthex gives Prometheus no HTTP_PROXY; set {url_field}"));
+        let reader = scope.context.surroundings.reader;
+        scope.warn(fields, "proxyFromEnvironment", format!("Narthex gives {reader} no HTTP_PROXY; set {url_field}"));
     }
     if from_environment && has_url {
         fields.fault("proxyFromEnvironment", format!("can't be combined with {url_field}; keep one"));
@@ -255,14 +257,22 @@ pub fn required_url<'a>(fields: &mut Fields<'a>, name: &str) -> Option<&'a str> 
     url(fields, name, &["http", "https"])
 }
 
-/// The fault does not quote the URL, which may hold a password.
 pub fn url<'a>(fields: &mut Fields<'a>, name: &str, schemes: &[&str]) -> Option<&'a str> {
     let text = fields.text(name)?;
-    if !text.split_once("://").is_some_and(|(scheme, rest)| schemes.contains(&scheme) && is_url(text, rest)) {
-        let schemes = schemes.join(":// or ");
-        fields.fault(name, format!("must be a URL that starts with {schemes}://, with special characters %-encoded"));
-    }
+    fields.check(name, check_url(text, schemes));
     Some(text)
+}
+
+/// The fault does not quote the URL, which may hold a password.
+pub fn check_url(text: &str, schemes: &[&str]) -> Result<(), String> {
+    if text.split_once("://").is_some_and(|(scheme, rest)| schemes.contains(&scheme) && is_url(text, rest)) {
+        return Ok(());
+    }
+    Err(format!("must be a URL that starts with {}://, with special characters %-encoded", schemes.join(":// or ")))
+}
+
+pub fn check_web_url(text: &str) -> Result<(), String> {
+    check_url(text, &["http", "https"])
 }
 
 /// The `url` crate repairs much that Go refuses, so the characters are checked first.

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Context, Resolver};
-use crate::model::component::Component;
+use super::limits::{Limits, UNLIMITED, is_exempt};
+use super::{Context, MonitorId, Reader, Resolver};
+use crate::model::component::{Component, OLDEST_ALERTMANAGER, Program};
 use crate::model::environment::Environment;
-use crate::model::spec::{Monitors, Spec};
+use crate::model::monitors::Monitors;
+use crate::model::spec::Spec;
 use crate::syntax::version::{PAST_KNOWN, Version};
 
 const EXPERIMENTAL_PROMQL: [&str; 2] = ["promql-experimental-functions", "promql-duration-expr"];
@@ -17,17 +19,19 @@ pub struct Policy {
     pub rules_version: Option<Version>,
     scrape_interval: Duration,
     monitors: Monitors,
+    limits: Limits,
     pub surroundings: Surroundings,
 }
 
 /// What an object will run in, and beside.
 #[derive(Clone, Default, PartialEq)]
 pub struct Surroundings {
+    pub reader: Reader,
     pub data_directory: String,
-    /// The cluster's namespace, and the names of `prometheus.secrets`.
+    /// The cluster's namespace, and the names of the Secrets that the spec mounts.
     pub home: String,
     pub secrets: Vec<String>,
-    /// Where the pod template, or others such as an admission webhook, mount volumes in Prometheus's container.
+    /// Where the pod template, or others such as an admission webhook, mount volumes in the reader's container.
     pub foreign_mounts: Vec<String>,
     /// Whether a pod's first address is of that family.
     pub is_ipv6: bool,
@@ -49,6 +53,7 @@ impl Policy {
             rules_version: of_ruler.or(experiments.then_some(PAST_KNOWN)),
             scrape_interval: spec.scrape_interval(),
             monitors: spec.monitors.clone(),
+            limits: Limits::of(spec),
             surroundings: Surroundings {
                 data_directory: spec.storage.directory().into(),
                 home: home.to_owned(),
@@ -63,7 +68,32 @@ impl Policy {
         }
     }
 
-    /// What an object in `namespace` is compiled for.
+    /// For AlertmanagerConfigs. A tag that names no version counts as the oldest supported one.
+    pub fn of_alertmanager(home: &str, spec: &Spec, environment: &Environment) -> Self {
+        let program = Program::Alertmanager;
+        Self {
+            version: environment.version(program, spec).unwrap_or(OLDEST_ALERTMANAGER),
+            surroundings: Surroundings {
+                reader: Reader::Alertmanager,
+                home: home.to_owned(),
+                secrets: spec.alerting.secrets.clone(),
+                foreign_mounts: spec.alerting.workload().mount_paths(program.name()),
+                ..Surroundings::default()
+            },
+            ..Self::new(home, spec, environment)
+        }
+    }
+
+    pub fn limits_of(&self, id: &MonitorId) -> &Limits {
+        if is_exempt(id, &self.monitors.enforced.exemptions) { &UNLIMITED } else { &self.limits }
+    }
+
+    /// What one object is compiled for.
+    pub fn context_of<'a>(&'a self, id: &MonitorId, references: &'a dyn Resolver) -> Context<'a> {
+        Context { limits: self.limits_of(id), ..self.context(&id.namespace, references) }
+    }
+
+    /// For what the spec itself holds or names, to which no limit applies.
     pub fn context<'a>(&'a self, namespace: &str, references: &'a dyn Resolver) -> Context<'a> {
         let is_allowed = self.monitors.file_access_namespaces.iter().any(|allowed| allowed == namespace);
         Context {
@@ -73,6 +103,8 @@ impl Policy {
             file_access: namespace == self.surroundings.home || is_allowed,
             is_lenient: false,
             surroundings: &self.surroundings,
+            scrape_classes: Some(&self.monitors.scrape_classes),
+            limits: &UNLIMITED,
             references,
         }
     }

@@ -7,6 +7,7 @@ use super::compiled::{Builder, ShardBy};
 use super::fields::{Config, Fields, Section};
 use super::references::Scope;
 use super::relabel::{self, Names, copy};
+use super::scrape_class::ScrapeClass;
 use super::selection::{Discovery, Role};
 use super::{http, settings};
 
@@ -21,6 +22,7 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
     config.extend(settings::timing(spec, "interval", scope.context));
     config.put("params", params(spec));
     config.put("metricRelabelConfigs", relabel::read(spec, "metricRelabelings", Names::Utf8, &scope.budget));
+    let class = ScrapeClass::of(spec, scope, Names::Utf8);
     spec.require("prober");
     let address = spec.object("prober", |prober| read_prober(prober, scope, &mut config));
     let job_label = spec.text("jobName");
@@ -28,6 +30,7 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
         return spec.fault("targets", "names nothing to probe; set staticConfig.static or ingress");
     };
 
+    let own = [class.relabelings(), &own].concat();
     let mut rules = Vec::from_iter(relabel::save_job_name(&own));
     rules.extend(job_label.map(|job| relabel::set("job", job)));
     match targets {
@@ -36,6 +39,7 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
             rules.push(copy("__address__", "__param_target"));
         }
         Targets::Ingress(discovery) => {
+            let discovery = discovery.allowed(spec, "targets.ingress.namespaceSelector", scope);
             config.put("kubernetes_sd_configs", discovery.config(None));
             rules.extend(discovery.filters());
             rules.extend(ingress_labels());
@@ -46,6 +50,8 @@ pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) 
     relabel::spend_on_generated(spec, &rules, &scope.budget);
     rules.extend(own);
     config.put("relabelConfigs", rules);
+    class.complete(&mut config, spec, scope);
+    scope.context.limits.finish(&mut config, spec, "interval", scope);
     out.add_job(&format!("probe/{}/{name}", scope.namespace), ShardBy::ProbedTarget, || config);
 }
 

@@ -6,6 +6,7 @@ use super::budget::Budget;
 use super::compiled;
 use super::fields::{Config, Dialect, Fields, Section};
 use crate::fault::Faults;
+use crate::model::object::items;
 use crate::syntax::{regex, shown};
 
 const ACTIONS: [&str; 11] = [
@@ -141,6 +142,17 @@ pub fn save_job_name(user_rules: &[Value]) -> Option<Value> {
     let is_read = sources(user_rules).any(|label| label == SAVED)
         || mapped(user_rules).any(|pattern| !pattern.contains("__meta_"));
     is_read.then(|| copy("job", SAVED))
+}
+
+/// Puts `rules` before those in a job's `list`.
+pub fn prepend(job: &mut Config, list: &str, rules: &[Value]) {
+    if !rules.is_empty() {
+        job.put(list, [rules, job.field(list).map_or(&[], items)].concat());
+    }
+}
+
+pub fn append(job: &mut Config, list: &str, rules: &[Value]) {
+    job.put(list, [job.field(list).map_or(&[][..], items), rules].concat());
 }
 
 pub fn copy(source: &str, target: &str) -> Value {

@@ -8,7 +8,7 @@ use super::compiled::Builder;
 use super::fields::{Config, Fields, Section};
 use super::group_cost::{self, GroupCost};
 use super::references::Scope;
-use super::settings;
+use super::{ENFORCED, settings};
 use crate::syntax::cost::Cost;
 use crate::syntax::decode::join;
 use crate::syntax::promql::Metric;
@@ -29,7 +29,8 @@ pub fn compile(spec: &mut Fields, scope: &Scope, out: &mut Builder) {
         let mut cost = GroupCost::default();
         let rules = group.objects("rules", |rule| read_rule(rule, scope, &mut cost));
         count += rules.len();
-        let labels = labels(group, scope);
+        let mut labels = labels(group, scope);
+        confine_templates(group, "labels", &mut labels, scope);
         group.check("rules", scope.budget.spend(cost.total(&labels)));
         spend_on_group_templates(group, &labels, &rules, scope);
 
@@ -39,6 +40,7 @@ pub fn compile(spec: &mut Fields, scope: &Scope, out: &mut Builder) {
         config.insert("rules".into(), rules.into());
         group.copy_durations(&["interval", "query_offset"], &mut config);
         group.copy_counts(&["limit"], &mut config);
+        scope.context.limits.finish_group(&mut config, group, scope);
         format!("- {}\n", yaml::to_flow(&config.into()))
     });
     if !groups.is_empty() {
@@ -92,7 +94,17 @@ fn read_rule(rule: &mut Fields, scope: &Scope, group: &mut GroupCost) -> Config 
         group.add_rule(rule.text("record").or(rule.text("alert")).unwrap_or_default(), &selected);
         out.put("expr", expr);
     }
-    let (labels, annotations) = (labels(rule, scope), map(rule, "annotations", scope));
+    let (mut labels, mut annotations) = (labels(rule, scope), map(rule, "annotations", scope));
+    if out.contains_key("alert") {
+        confine_templates(rule, "labels", &mut labels, scope);
+        confine_templates(rule, "annotations", &mut annotations, scope);
+    }
+    if let Some(label) = &scope.context.limits.namespace_label
+        && labels.insert(label.clone(), scope.namespace.into()).is_some_and(|own| is_other_text(&own, scope.namespace))
+    {
+        let why = format!("{label} is set to {}, because of {ENFORCED}.namespaceLabel", scope.namespace);
+        scope.warn(rule, "labels", why);
+    }
     out.put("labels", json!(labels));
     out.put("annotations", json!(annotations));
     match (out.get("record").and_then(Value::as_str), out.contains_key("alert")) {
@@ -133,7 +145,33 @@ fn expression(rule: &mut Fields, scope: &Scope) -> Option<(String, Vec<Metric>)>
     let measured = promql::measure(&expr, language(scope)).map_err(|problem| naming_the_reader(problem, scope));
     let measured = rule.check("expr", measured)?;
     rule.check("expr", scope.budget.spend(measured.cost))?;
-    Some((expr, measured.metrics))
+    let Some(label) = &scope.context.limits.namespace_label else { return Some((expr, measured.metrics)) };
+    let confined = promql::confine(&expr, language(scope), label, scope.namespace).map_err(naming_the_setting);
+    let confined = rule.check("expr", confined)?;
+    if confined.is_contradicted {
+        let why = format!("a selector asks for another {label} than {}, and finds nothing", scope.namespace);
+        scope.warn(rule, "expr", naming_the_setting(why));
+    }
+    Some((confined.expr, measured.metrics))
+}
+
+fn naming_the_setting(problem: String) -> String {
+    format!("under {ENFORCED}.namespaceLabel, {problem}")
+}
+
+/// A template most often gives the namespace of the series, which is the object's.
+fn is_other_text(label_value: &str, namespace: &str) -> bool {
+    label_value != namespace && !label_value.contains("{{")
+}
+
+/// A template's `query` reads series too.
+fn confine_templates(fields: &mut Fields, section: &str, templates: &mut BTreeMap<String, String>, scope: &Scope) {
+    let Some(label) = &scope.context.limits.namespace_label else { return };
+    let confine = |query: &str| promql::confine(query, language(scope), label, scope.namespace).map(|it| it.expr);
+    for (name, text) in templates {
+        let confined = template::rewrite_queries(text, confine).map_err(naming_the_setting);
+        check_entry(fields, section, name, confined.map(|confined| *text = confined));
+    }
 }
 
 fn map(fields: &mut Fields, name: &str, scope: &Scope) -> BTreeMap<String, String> {

@@ -3,6 +3,7 @@
 use super::compiled::{Builder, ShardBy};
 use super::fields::{Config, Fields, Section};
 use super::references::Scope;
+use super::scrape_class::ScrapeClass;
 use super::{http, relabel, service_discovery, settings};
 
 pub fn compile(spec: &mut Fields, name: &str, scope: &Scope, out: &mut Builder) {
@@ -21,13 +22,17 @@ pub fn job(fields: &mut Fields, job_label: Option<&str>, scope: &Scope) -> Confi
     fields.copy_flags(&["enableCompression"], true, &mut config);
 
     let own = relabel::read(fields, fields.either("relabelings", "relabelConfigs"), names, &scope.budget);
-    config.extend(service_discovery::read(fields, !own.is_empty(), scope));
+    let class = if fields.is_native() { ScrapeClass::default() } else { ScrapeClass::of(fields, scope, names) };
+    config.extend(service_discovery::read(fields, !own.is_empty() || !class.relabelings().is_empty(), scope));
     let mut rules = Vec::new();
     if !fields.is_native() {
-        rules.extend(relabel::save_job_name(&own));
+        rules.extend(relabel::save_job_name(&[class.relabelings(), &own].concat()));
     }
+    rules.extend_from_slice(class.relabelings());
     rules.extend(job_label.map(|job| relabel::set("job", job)));
     rules.extend(own);
     config.put("relabelConfigs", rules);
+    class.complete(&mut config, fields, scope);
+    scope.context.limits.finish(&mut config, fields, "scrapeInterval", scope);
     config
 }

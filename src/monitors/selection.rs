@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::fields::{Config, Fields, Section};
-use super::relabel;
+use super::references::Scope;
+use super::{ENFORCED, relabel};
 use crate::syntax::selector::{Operator, Selector};
 use crate::syntax::{names, regex};
 
@@ -78,6 +79,21 @@ impl Discovery {
         Self { role, api, namespaces: listed.unwrap_or(Some(Vec::new())).map(or_own), selector, ports: vec![Port::Any] }
     }
 
+    pub(super) fn within(self, namespace: &str) -> Self {
+        Self { namespaces: Some(vec![namespace.into()]), ..self }
+    }
+
+    /// As far as the cluster lets it look. `name` is the path of its `namespaceSelector`.
+    pub(super) fn allowed(self, fields: &Fields, name: &str, scope: &Scope) -> Self {
+        if !scope.context.limits.ignores_namespace_selectors {
+            return self;
+        }
+        if self.namespaces.as_ref().is_none_or(|names| *names != [scope.namespace]) {
+            warn_of_ignored_namespaces(fields, name, scope);
+        }
+        self.within(scope.namespace)
+    }
+
     /// Jobs share their watches only when these entries are equal, so selectors are left to [`Self::filters`].
     pub(super) fn config(&self, attach_metadata: Option<Config>) -> Vec<Config> {
         let mut config = Config::new();
@@ -117,6 +133,11 @@ impl Discovery {
             relabel::filter(action, &[&label], &pattern)
         }
     }
+}
+
+pub(super) fn warn_of_ignored_namespaces(fields: &Fields, name: &str, scope: &Scope) {
+    let why = format!("only namespace {} is searched, because of {ENFORCED}.ignoreNamespaceSelectors", scope.namespace);
+    scope.warn(fields, name, why);
 }
 
 /// Sorted, so that equal sets share their watches.

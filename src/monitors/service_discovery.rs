@@ -1,17 +1,15 @@
-//! Static, file, HTTP, DNS and Kubernetes discovery, in either dialect.
+//! Static, file, HTTP, DNS and Kubernetes discovery, in either dialect, and the place of the providers among them.
 
 use serde_json::json;
 
 use super::fields::{Config, Fields, Section};
+use super::providers::PROVIDERS;
 use super::references::Scope;
-use super::{Context, http, selection, settings};
+use super::{Context, ENFORCED, http, selection, settings};
 use crate::syntax::version::Version;
 use crate::syntax::{names, shown};
 
 const ROLES: [&str; 6] = ["pod", "service", "endpoints", "endpointslice", "node", "ingress"];
-/// The other kinds that a ScrapeConfig has, each before `SDConfigs`.
-const UNSUPPORTED: &str = "azure consul digitalOcean docker dockerSwarm ec2 eureka gce hetzner ionos kuma lightSail \
-    linode nomad openstack ovhcloud puppetDB scaleway";
 /// The release from which pods can be given the names of their Deployments, Jobs and CronJobs.
 pub const OWNER_METADATA: Version = Version::new(3, 11, 0);
 pub const NAMESPACE_METADATA: Version = Version::new(3, 6, 0);
@@ -28,8 +26,9 @@ pub fn read(job: &mut Fields, is_relabeled: bool, scope: &Scope) -> Config {
     kind("dnsSDConfigs", "dns_sd_configs", dns);
     kind("kubernetesSDConfigs", "kubernetes_sd_configs", kubernetes);
     if !job.is_native() {
-        let advice = "write the job by hand, in the Secret that prometheus.additionalScrapeConfigsSecret names";
-        UNSUPPORTED.split(' ').for_each(|kind| job.unsupported(&format!("{kind}SDConfigs"), advice));
+        for (name, key, table) in &PROVIDERS {
+            out.put(key, job.objects(name, |entry| table.read(entry, scope)));
+        }
     }
     out
 }
@@ -105,7 +104,7 @@ fn kubernetes(entry: &mut Fields, scope: &Scope) -> Config {
     }
     entry.require("role");
     let role = entry.choice("role", &ROLES);
-    let namespaces = entry.object("namespaces", |namespaces| {
+    let mut namespaces = entry.object("namespaces", |namespaces| {
         let mut out = Config::new();
         out.put("names", selection::namespaces(namespaces, "names"));
         namespaces.copy_flags(&["ownNamespace"], false, &mut out);
@@ -114,6 +113,10 @@ fn kubernetes(entry: &mut Fields, scope: &Scope) -> Config {
         }
         out
     });
+    // Another API server is asked with the object's own credentials.
+    if scope.context.limits.ignores_namespace_selectors && server.is_none() {
+        namespaces = Some(own_namespace(entry, role, namespaces, scope));
+    }
     out.put("apiServer", server);
     out.put("kubeconfigFile", kubeconfig);
     out.put("role", role);
@@ -121,6 +124,17 @@ fn kubernetes(entry: &mut Fields, scope: &Scope) -> Config {
     out.put("attachMetadata", attach_metadata(entry, scope.context));
     out.put("selectors", selectors(entry, role, scope.context));
     out
+}
+
+fn own_namespace(entry: &mut Fields, role: Option<&str>, asked: Option<Config>, scope: &Scope) -> Config {
+    if role == Some("node") {
+        entry.fault("role", format!("nodes are in no namespace, and {ENFORCED}.ignoreNamespaceSelectors is set"));
+    }
+    let own = Config::from_iter([("names".into(), json!([scope.namespace]))]);
+    if asked.as_ref() != Some(&own) {
+        selection::warn_of_ignored_namespaces(entry, "namespaces", scope);
+    }
+    own
 }
 
 pub fn attach_metadata(fields: &mut Fields, context: &Context) -> Option<Config> {

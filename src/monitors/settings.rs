@@ -31,8 +31,6 @@ pub fn ingestion(fields: &mut Fields, scope: &Scope) -> Config {
     let (mut out, context) = (Config::new(), scope.context);
     if fields.is_native() {
         out.put("extraScrapeMetrics", newer_flag(fields, "extraScrapeMetrics", Version::new(3, 10, 0), context));
-    } else {
-        fields.unsupported("scrapeClass", "put the class's settings into the monitor");
     }
     fields.copy_counts(&LIMITS, &mut out);
     if let Some(limit) = fields.text("bodySizeLimit") {
@@ -40,7 +38,7 @@ pub fn ingestion(fields: &mut Fields, scope: &Scope) -> Config {
         out.put("bodySizeLimit", bytes.filter(|bytes| *bytes > 0).map(|bytes| format!("{bytes}B")));
     }
     out.put("scrapeProtocols", protocols(fields));
-    out.put("fallbackScrapeProtocol", fields.choice("fallbackScrapeProtocol", &PROTOCOLS));
+    out.put("fallbackScrapeProtocol", fallback_protocol(fields));
 
     let classic = fields.either("scrapeClassicHistograms", "alwaysScrapeClassicHistograms");
     out.put("alwaysScrapeClassicHistograms", fields.flag(classic).filter(|always| *always));
@@ -48,7 +46,12 @@ pub fn ingestion(fields: &mut Fields, scope: &Scope) -> Config {
     out.put("nativeHistogramMinBucketFactor", bucket_factor(fields));
     out.put("scrapeNativeHistograms", newer_flag(fields, "scrapeNativeHistograms", NATIVE_HISTOGRAMS, context));
     warn_of_idle_histogram_settings(fields, &out, scope);
+    context.limits.cap(&mut out, fields, scope);
     out
+}
+
+pub fn fallback_protocol(fields: &mut Fields) -> Option<&'static str> {
+    fields.choice("fallbackScrapeProtocol", &PROTOCOLS)
 }
 
 fn warn_of_idle_histogram_settings(fields: &Fields, config: &Config, scope: &Scope) {
@@ -80,7 +83,8 @@ pub fn newer_flag(fields: &mut Fields, name: &str, since: Version, context: &Con
 
 pub fn require_version(fields: &mut Fields, name: &str, since: Version, context: &Context) {
     if context.version < since {
-        fields.fault(name, format!("needs Prometheus {since}, and this is {}; upgrade, or remove it", context.version));
+        let (reader, version) = (context.surroundings.reader, context.version);
+        fields.fault(name, format!("needs {reader} {since}, and this is {version}; upgrade, or remove it"));
     }
 }
 

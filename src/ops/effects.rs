@@ -70,6 +70,10 @@ impl Ops {
         effects.warnings.extend(self.refusals(&plan).await);
         let surplus = surplus::of_plan(&plan, mirror.store.children(id));
         effects.deleted = surplus.iter().map(|live| live.key().to_string()).collect();
+        if let Some(before) = running.as_ref().map(stack) {
+            let (before, after) = (self.routing(&before).await?.objects, self.routing(&stack(spec)).await?.objects);
+            effects.warnings.extend(stops::of_routes(&before.unwrap_or_default(), &after.unwrap_or_default()));
+        }
         effects.warnings.extend(plan.problems.iter().map(|problem| problem.message.clone()));
         self.config_effects(running.as_ref().map(stack), &stack(spec), &mut effects).await?;
         if resolved.is_new {

@@ -2,20 +2,24 @@
 
 mod candidates;
 mod drops;
+mod limits;
 mod live;
 mod matching;
+mod routes;
 mod targets;
 
 use serde_json::json;
 
 use self::candidates::Candidates;
+use super::audience::Audience;
 use super::{Error, Ops, Result};
-use crate::compile::{MonitorReport, MonitorState, Preview, Unselected};
+use crate::compile::Preview;
 use crate::fault::Faults;
-use crate::mirror::monitors::MonitorId;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
-use crate::monitors::{self, MonitorKind};
+use crate::model::monitors::Monitors;
+use crate::monitors::{self, MonitorId, MonitorKind, MonitorReport, MonitorState, Unselected};
+use crate::render::Stack;
 
 pub struct Step {
     pub name: &'static str,
@@ -30,6 +34,7 @@ struct Subject<'a> {
     /// As JSON.
     spec: &'a str,
     candidates: Candidates,
+    audience: &'a Audience,
 }
 
 impl Step {
@@ -40,9 +45,25 @@ impl Step {
     fn failed(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { name, detail: detail.into(), fix: Some(fix.into()) }
     }
+
+    fn loaded() -> Self {
+        Self::passed("loaded", "every ready replica has loaded it")
+    }
+
+    fn not_loaded(detail: String) -> Self {
+        Self::failed("loaded", detail, "Wait a few seconds. If it lasts, see `narthex status`")
+    }
+
+    fn unreachable(name: &'static str, program: &str, why: impl std::fmt::Display) -> Self {
+        Self::failed(
+            name,
+            format!("{program} can't be asked: {why}"),
+            "Allow Narthex or the API server to reach the pod's port",
+        )
+    }
 }
 
-fn parse(name: &str) -> Result<MonitorId> {
+pub fn parse(name: &str) -> Result<MonitorId> {
     if let [kind, namespace, name] = name.split('/').collect::<Vec<_>>()[..]
         && let Some(kind) = MonitorKind::parse(kind)
     {
@@ -53,48 +74,69 @@ fn parse(name: &str) -> Result<MonitorId> {
 }
 
 impl Ops {
-    pub async fn explain(&self, id: &ClusterId, monitor: &str) -> Result<(MonitorReport, Vec<Step>)> {
-        let monitor = parse(monitor)?;
-        let _compiling = self.compiles.acquire().await;
-        let preview = self.preview(id).await?;
-        let absent = || Error::NotFound(format!("{} doesn't exist", clip(&monitor.to_string(), 400)));
-        let object = self.mirror.catalog.get(&monitor).ok_or_else(absent)?;
-        let mut report = preview.report(monitor.clone()).ok_or_else(absent)?;
-        let selected = Step::passed("selected", format!("cluster {id} selects it"));
-        let mut steps = match report.state {
-            MonitorState::NotSelected(why) => {
-                vec![Step::failed("selected", &report.message, selection_fix(&preview, why))]
-            }
-            MonitorState::Rejected => vec![
-                selected,
-                Step::failed("valid", &report.message, "Correct that. Nothing of it is loaded until then"),
-            ],
-            MonitorState::Stale => vec![
-                selected,
-                Step::failed("valid", &report.message, "Correct that. Its last good version keeps running"),
-            ],
-            MonitorState::Active => {
-                vec![selected, Step::passed("valid", format!("jobs: {}, rules: {}", report.jobs.len(), report.rules))]
-            }
-        };
-        let is_well = |steps: &[Step]| steps.iter().all(|step| step.fix.is_none());
-        let mut candidates = Candidates::default();
+    pub async fn explain(
+        &self,
+        id: &ClusterId,
+        monitor: &MonitorId,
+        audience: &Audience,
+    ) -> Result<(MonitorReport, Vec<Step>)> {
+        let _compiling = self.turn_to_compile(audience).await;
+        let running = self.running(id, audience).await?;
+        let stack = running.stack(id, &self.mirror);
+        if monitor.kind == MonitorKind::AlertmanagerConfig {
+            return self.explain_routes(&stack, monitor, audience).await;
+        }
+        let preview = self.preview(id, &running, audience).await?;
+        let object = self.mirror.catalog.get(monitor).ok_or_else(|| absent(monitor))?;
+        let mut report = preview.report(monitor.clone()).ok_or_else(|| absent(monitor))?;
+        let contents = format!("jobs: {}, rules: {}", report.jobs.len(), report.rules);
+        let mut steps = first_steps(&stack, &report, contents, audience);
+        let (spec, mut candidates) = (&*object.source.spec, Candidates::default());
         if is_well(&steps)
-            && let Some(discovery) = monitors::discovery(monitor.kind, &monitor.namespace, &object.source.spec)
+            && let Some(discovery) =
+                monitors::discovery(monitor.kind, &monitor.namespace, spec, preview.limits_of(monitor))
         {
-            steps.extend(self.match_steps(&discovery, &mut candidates).await?);
+            steps.extend(self.match_steps(discovery, &mut candidates, audience).await?);
         }
         if is_well(&steps) {
-            let subject = Subject { preview: &preview, spec: &object.source.spec, candidates };
-            steps.extend(self.live_steps(&subject, &mut report).await);
+            steps
+                .extend(self.live_steps(&Subject { preview: &preview, spec, candidates, audience }, &mut report).await);
         }
         Ok((report, steps))
     }
 }
 
-fn selection_fix(preview: &Preview, why: Unselected) -> String {
-    let monitors = &preview.stack().spec.monitors;
+fn absent(monitor: &MonitorId) -> Error {
+    Error::NotFound(format!("{} doesn't exist", clip(&monitor.to_string(), 400)))
+}
+
+fn is_well(steps: &[Step]) -> bool {
+    steps.iter().all(|step| step.fix.is_none())
+}
+
+/// The steps `selected` and `valid`. `contents` says what a valid object holds.
+fn first_steps(stack: &Stack, report: &MonitorReport, contents: String, audience: &Audience) -> Vec<Step> {
+    let valid = match report.state {
+        MonitorState::NotSelected(why) => {
+            return vec![Step::failed("selected", &report.message, selection_fix(&stack.spec.monitors, why, audience))];
+        }
+        MonitorState::Rejected => {
+            Step::failed("valid", &report.message, "Correct that. Nothing of it is loaded until then")
+        }
+        MonitorState::Stale => {
+            Step::failed("valid", &report.message, "Correct that. Its last good version keeps running")
+        }
+        MonitorState::Active => Step::passed("valid", contents),
+    };
+    vec![Step::passed("selected", format!("cluster {} selects it", stack.id)), valid]
+}
+
+fn selection_fix(monitors: &Monitors, why: Unselected, audience: &Audience) -> String {
     match why {
+        // The selector may list other namespaces.
+        Unselected::Namespace if audience.team().is_some() => {
+            "Ask whoever runs the cluster to select this namespace".into()
+        }
         Unselected::Namespace => format!("Label its namespace to match {}", monitors.namespace_selector),
         Unselected::Labels if monitors.selectors.is_empty() => {
             "monitors.selectors is empty. Add a selector; {} selects everything".into()
@@ -104,5 +146,7 @@ fn selection_fix(preview: &Preview, why: Unselected) -> String {
             json!(monitors.selectors.iter().map(ToString::to_string).collect::<Vec<_>>())
         ),
         Unselected::OtherCluster => "Ask that cluster".into(),
+        Unselected::NoAlertmanager => "Set alerting.enabled to true".into(),
+        Unselected::SwitchedOff => "Set alerting.alertmanagerConfigs.enabled to true".into(),
     }
 }

@@ -1,6 +1,7 @@
 //! What callers can ask for. Operations edit the resource, and write the credentials and revisions that go with
 //! it. The controller does the rest.
 
+pub mod audience;
 pub mod configure;
 pub mod edit;
 mod effects;
@@ -9,6 +10,8 @@ pub mod explain;
 pub mod gate;
 pub mod history;
 pub mod monitors;
+pub mod routing;
+mod running;
 mod secrets;
 mod shared_reads;
 pub mod status;
@@ -48,7 +51,9 @@ pub struct Ops {
     turns: [Mutex<()>; 16],
     /// Compiling every monitor takes memory, so few calls do it at once.
     compiles: Semaphore,
-    /// So does a reply with every target.
+    /// All teams together take one of those turns at most.
+    teams: Mutex<()>,
+    /// A reply with every target takes memory too.
     surveys: Mutex<()>,
     statuses: SharedReads<ClusterId, ClusterStatus, Error>,
 }
@@ -69,6 +74,7 @@ impl Ops {
             kube: kube.as_manager(labels::API_MANAGER),
             turns: Default::default(),
             compiles: Semaphore::new(2),
+            teams: Mutex::default(),
             surveys: Mutex::default(),
             statuses: SharedReads::default(),
             mirror,

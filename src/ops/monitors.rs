@@ -4,18 +4,17 @@
 use std::collections::HashMap;
 use std::mem::discriminant;
 
+use super::audience::Audience;
 use super::survey::{Rule, Target};
-use super::{Error, Ops, Result};
+use super::{Ops, Result};
 use crate::compile::layout::{Destination, rule_file_name};
-use crate::compile::{MonitorReport, MonitorState, Preview};
 use crate::k8s::pod_client::PodError;
-use crate::mirror::monitors::MonitorId;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
-use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
+use crate::monitors::{MonitorId, MonitorReport, MonitorState};
+use crate::plan::alertmanager::UNLISTED;
 use crate::render::Stack;
 use crate::render::prometheus_config::CONFIG_DIRECTORY;
-use crate::validate;
 
 /// Up to this many jobs are asked for one by one, which spares a large Prometheus the list of all its targets.
 const FEW_JOBS: usize = 20;
@@ -45,20 +44,24 @@ pub struct Listing {
 }
 
 impl Ops {
-    pub async fn monitors(&self, id: &ClusterId, filter: &Filter) -> Result<Listing> {
-        let compiling = self.compiles.acquire().await;
-        let preview = self.preview(id).await?;
-        let reports = Vec::from_iter(preview.reports().filter(|report| filter.takes(report)));
-        let (uid, spec) = (preview.stack().uid.to_owned(), preview.stack().spec.clone());
-        drop((preview, compiling));
+    pub async fn monitors(&self, id: &ClusterId, filter: &Filter, audience: &Audience) -> Result<Listing> {
+        let compiling = self.turn_to_compile(audience).await;
+        let running = self.running(id, audience).await?;
+        let stack = running.stack(id, &self.mirror);
+        let routed = self.routing(&stack).await?.objects;
+        let mut notes = Vec::from_iter(routed.is_none().then(|| UNLISTED.to_owned()));
+        let mut reports = Vec::from_iter(routed.into_iter().flatten().map(|routed| routed.report));
+        if running.spec.prometheus.enabled || !running.spec.alerting.enabled || reports.is_empty() {
+            reports.splice(..0, self.preview(id, &running, audience).await?.reports());
+        }
+        reports.retain(|report| audience.sees(&report.id) && filter.takes(report));
+        drop(compiling);
 
-        let stack = Stack { id, uid: &uid, spec: &spec, environment: &self.mirror.environment };
-        let mut notes = Vec::new();
         let mut note = |what: &str, why: PodError| notes.push(format!("{what} are unknown: {why}"));
-        let targets = self.targets_by_job(&stack, &reports).await.map_err(|why| note("targets", why)).ok();
+        let targets = self.targets_by_job(&stack, &reports, audience).await.map_err(|why| note("targets", why)).ok();
         let rules = self.rules_by_file(&stack, &reports).await.map_err(|why| note("failing rules", why)).ok();
         let with_health = |report: MonitorReport| {
-            let health = Health::of(&report, targets.as_ref(), rules.as_ref());
+            let health = Health::of(&report, targets.as_ref(), rules.as_ref(), audience);
             (report, health)
         };
         let mut monitors = Vec::from_iter(reports.into_iter().map(with_health));
@@ -66,12 +69,17 @@ impl Ops {
         Ok(Listing { monitors, notes })
     }
 
-    async fn targets_by_job(&self, stack: &Stack<'_>, reports: &[MonitorReport]) -> Survey<Target> {
+    async fn targets_by_job(
+        &self,
+        stack: &Stack<'_>,
+        reports: &[MonitorReport],
+        audience: &Audience,
+    ) -> Survey<Target> {
         let jobs = Vec::from_iter(reports.iter().flat_map(|report| &report.jobs).map(|job| Some(job.as_str())));
         let mut by_job: HashMap<_, Vec<_>> = HashMap::new();
         for job in if jobs.len() <= FEW_JOBS { jobs } else { vec![None] } {
             let witnesses = self.witnesses(stack, |destination| !destination.is_ruler())?;
-            for target in self.targets(&witnesses, job).await? {
+            for target in self.targets(&witnesses, job, audience).await? {
                 by_job.entry(target.scrape_pool.clone()).or_default().push(target);
             }
         }
@@ -83,26 +91,6 @@ impl Ops {
             return Ok(HashMap::new());
         }
         self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, None).await
-    }
-
-    /// Under an invalid spec, delivery goes on with the last valid one, and so does this.
-    pub(super) async fn preview(&self, id: &ClusterId) -> Result<Preview> {
-        let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
-        let spec = match validate::parse(resource.spec(), &self.mirror.environment) {
-            Ok(spec) => spec,
-            Err(faults) => self.running_spec(id, &resource).await?.ok_or_else(|| {
-                Error::Precondition(format!("the configuration of cluster {id} is invalid: {faults}"))
-            })?,
-        };
-        if !spec.prometheus.enabled {
-            return Err(Error::Precondition(format!(
-                "cluster {id} loads no monitors while prometheus.enabled is false"
-            )));
-        }
-        let stack = Stack { id, uid: resource.uid(), spec: &spec, environment: &self.mirror.environment };
-        let status = Status::of(&resource);
-        let obstacle = status.condition(CONFIG_LOADED).filter(|condition| condition.reason == BLOCKED);
-        Ok(Preview::of(&self.mirror, &stack).await?.behind(obstacle.map(|condition| condition.message.clone())))
     }
 }
 
@@ -130,9 +118,13 @@ impl Health {
         report: &MonitorReport,
         targets: Option<&HashMap<String, Vec<Target>>>,
         rules: Option<&HashMap<String, Vec<Rule>>>,
+        audience: &Audience,
     ) -> Self {
         if let Some(by_job) = targets.filter(|_| !report.jobs.is_empty()) {
-            return Self::of_targets(&Vec::from_iter(report.jobs.iter().filter_map(|job| by_job.get(job)).flatten()));
+            return Self::of_targets(
+                &Vec::from_iter(report.jobs.iter().filter_map(|job| by_job.get(job)).flatten()),
+                audience,
+            );
         }
         let Some(by_file) = rules.filter(|_| report.rules > 0) else { return Self::default() };
         match by_file.get(&rule_file_path(&report.id)) {
@@ -141,10 +133,10 @@ impl Health {
         }
     }
 
-    fn of_targets(targets: &[&Target]) -> Self {
+    fn of_targets(targets: &[&Target], audience: &Audience) -> Self {
         let count = |is: fn(&Target) -> bool| targets.iter().filter(|target| is(target)).count();
         let trouble = match (targets.len(), count(Target::is_down)) {
-            (0, _) => Some("it has no targets".to_owned()),
+            (0, _) => Some(format!("it has no targets{}", audience.place())),
             (_, 0) => None,
             (total, down) => Some(format!("{down} of {total} targets are down")),
         };
@@ -166,7 +158,7 @@ mod tests {
     fn a_target_that_was_not_scraped_yet_is_neither_up_nor_trouble() {
         let health = |states: &[&str]| {
             let targets = Vec::from_iter(states.iter().map(|it| Target { health: (*it).into(), ..Target::default() }));
-            let Health { targets, trouble, .. } = Health::of_targets(&Vec::from_iter(&targets));
+            let Health { targets, trouble, .. } = Health::of_targets(&Vec::from_iter(&targets), &Audience::Platform);
             (targets.unwrap(), trouble.unwrap_or_default())
         };
         assert_eq!(health(&["up", "unknown"]), ((1, 2), String::new()));

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use url::form_urlencoded::byte_serialize;
 
 use super::Ops;
+use super::audience::Audience;
 use crate::compile::layout::Destination;
 use crate::k8s::pod_client::PodError;
 use crate::mirror::store::Live;
@@ -17,7 +18,7 @@ use crate::render::Stack;
 /// A serving pod of each destination.
 pub type Witnesses = Vec<(Destination, Arc<Live>)>;
 
-/// Most of a reply is discovered labels, which this leaves unread.
+/// Most of a reply is discovered labels, of which this reads one.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Target {
@@ -25,6 +26,7 @@ pub struct Target {
     /// Its parameters may hold a token.
     pub scrape_url: String,
     pub labels: TargetLabels,
+    pub discovered_labels: DiscoveredLabels,
     pub health: String,
     pub last_error: String,
 }
@@ -34,6 +36,13 @@ pub struct Target {
 pub struct TargetLabels {
     pub job: String,
     pub instance: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DiscoveredLabels {
+    #[serde(rename = "__meta_kubernetes_namespace")]
+    pub namespace: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -97,9 +106,17 @@ impl Ops {
     }
 
     /// Of one job, or of all.
-    pub(super) async fn targets(&self, witnesses: &Witnesses, job: Option<&str>) -> Result<Vec<Target>, PodError> {
+    pub(super) async fn targets(
+        &self,
+        witnesses: &Witnesses,
+        job: Option<&str>,
+        audience: &Audience,
+    ) -> Result<Vec<Target>, PodError> {
         let lists = self.ask(witnesses, "/api/v1/targets?state=active", job.map(|job| ("scrapePool", job))).await?;
-        Ok(lists.into_iter().flat_map(|lists: Lists| lists.active_targets).collect())
+        let all = lists.into_iter().flat_map(|lists: Lists| lists.active_targets);
+        Ok(all
+            .filter(|target| audience.sees_target(&target.scrape_pool, &target.discovered_labels.namespace))
+            .collect())
     }
 
     /// The labels of the few that Prometheus remembers.

@@ -1,53 +1,150 @@
-//! Reads the user's Alertmanager config, and the verdicts on it that are stored on our two Secrets.
+//! Reads the user's Alertmanager config and the teams' AlertmanagerConfigs, and finds what should run of them.
 
-use super::draft::Draft;
+mod room;
+mod stored;
+mod teams;
+
+use std::sync::Arc;
+
+use self::teams::Teams;
+use super::draft::{Draft, Routed};
+use super::ignored;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
+use crate::mirror::alertmanager_configs::AlertmanagerConfig;
 use crate::model::component::Component;
-use crate::model::object::Object;
+use crate::model::kinds;
 use crate::model::status::Problem;
 use crate::model::workload::secrets_directory;
-use crate::model::{Data, kinds};
-use crate::monitors::is_within;
+use crate::monitors::routing::Platform;
+use crate::monitors::{Candidate, MonitorReport, MonitorState, Policy, Unselected, is_within, select};
 use crate::render::Stack;
-use crate::render::alertmanager::copy::{
-    COPY, ConfigCopy, DIGEST, LAST_GOOD, MAIN_FILE, REFUSAL, REFUSED, digest, own_mounts,
-};
-use crate::render::alertmanager::{CONFIG_DIRECTORY, files};
+use crate::render::alertmanager::bundle::{Bundle, main_file};
+use crate::render::alertmanager::copy::{ConfigCopy, own_mounts, sealed};
+use crate::render::alertmanager::{CONFIG_DIRECTORY, MAIN_FILE, files};
+
+const NAME: &str = Component::Alertmanager.name();
+pub const UNLISTED: &str = "AlertmanagerConfigs can't be listed";
+
+/// The part of a plan that is about AlertmanagerConfigs, which also names those that the cluster has no use for.
+pub async fn survey(mirror: &Mirror, stack: &Stack<'_>) -> Result<Draft> {
+    let (mut draft, runs) = (Draft::default(), Component::Alertmanager.runs(stack.spec));
+    if runs {
+        gather(mirror, stack, &mut draft).await?;
+    }
+    if !runs || stack.spec.alerting.alertmanager_configs.enabled == Some(false) {
+        let why = if runs { Unselected::SwitchedOff } else { Unselected::NoAlertmanager };
+        let objects = mirror.alertmanager_configs(&mut draft.guards.watches).await;
+        draft.routing = objects.map(|objects| objects.iter().map(|object| unselected(object, why)).collect());
+    }
+    Ok(draft)
+}
 
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
     let mut config = ConfigCopy::default();
     let (namespace, name) = (&stack.id.namespace, &stack.spec.alerting.config_secret);
-    let mut lack = None;
+    let (mounts, mut lack) = (mounts(mirror, stack, draft).await?, None);
     if !name.is_empty() {
         match mirror.references.secret(namespace, name, &mut draft.guards.references).await? {
             Some(data) if data.contains_key(MAIN_FILE) => {
-                config.want(stack, &files::relocated(&data));
-                let mounts = mounts(mirror, stack, draft).await?;
+                config.platform = sealed(stack, &files::relocated(&data));
                 draft.problems.extend(files::missing(&data, &mounts).into_iter().map(|missing| {
                     let problem = if missing.is_certain { Problem::stalled } else { Problem::notice };
-                    let message = format!("{MAIN_FILE} of Secret {namespace}/{name}: {}", missing.message);
-                    problem(Component::Alertmanager.name(), "FileMissing", message)
+                    problem(
+                        NAME,
+                        "FileMissing",
+                        format!("{MAIN_FILE} of Secret {namespace}/{name}: {}", missing.message),
+                    )
                 }));
             }
             Some(_) => lack = Some(format!("has no key {MAIN_FILE}")),
             None => lack = Some("does not exist".to_owned()),
         }
     }
-    config.last_good = last_good(mirror, stack, &config.wanted).await?;
-    if let Some(lack) = lack {
-        let message = format!("alerting.configSecret: Secret {namespace}/{name} {lack}. {}", meanwhile(&config));
-        draft.problems.push(Problem::stalled(Component::Alertmanager.name(), "ConfigMissing", message));
-        config.wanted = config.fallback();
+    stored::read(mirror, stack, &mut config, &mut draft.guards.references).await?;
+    let unusable = lack.map(|lack| ("ConfigMissing", lack)).or_else(|| Some(("ConfigRefused", unmergeable(&config)?)));
+    if let Some((reason, why)) = &unusable {
+        let message = format!("alerting.configSecret: Secret {namespace}/{name} {why}. {}", meanwhile(&config));
+        draft.problems.push(Problem::stalled(NAME, reason, message));
     }
-    if pods_lack_a_mount(mirror, stack) {
-        // They would refuse a config that reads from it. They are being replaced.
-        config.wanted = config.fallback();
+    // Pods that lack a mount would refuse a config that reads from it. They are being replaced.
+    if unusable.is_some() || config.refusal.is_some() || pods_lack_a_mount(mirror, stack) {
+        config.platform = config.fallback().platform;
     }
-    let copy = mirror.store.get(&stack.id.child(kinds::SECRET, COPY));
-    config.refusal = copy.and_then(|copy| stored_refusal(stack, &config, &copy));
+    gather_parts(mirror, stack, mounts, &mut config, draft).await?;
     draft.inputs.alertmanager = config;
     Ok(())
+}
+
+/// Why the platform's files can't take the parts that run. Trying them alone would take those out.
+fn unmergeable(config: &ConfigCopy) -> Option<String> {
+    config.last_good.as_ref().filter(|good| !good.parts.is_empty() && good.platform != config.platform)?;
+    let why = Platform::read(main_file(&config.platform)).err()?;
+    Some(format!("has an {MAIN_FILE} that can't be merged with the AlertmanagerConfigs: {why}"))
+}
+
+async fn gather_parts(
+    mirror: &Mirror,
+    stack: &Stack<'_>,
+    mounts: Vec<String>,
+    config: &mut ConfigCopy,
+    draft: &mut Draft,
+) -> Result<()> {
+    let switch = stack.spec.alerting.alertmanager_configs.enabled;
+    let is_on = switch.unwrap_or(config.merges_by_default);
+    if switch == Some(false) {
+        config.refused_parts.clear();
+        return Ok(());
+    }
+    let Some(objects) = mirror.alertmanager_configs(&mut draft.guards.watches).await else {
+        draft.routing = None;
+        if is_on {
+            config.parts = config.fallback().parts;
+            let message = format!("{UNLISTED}, so their changes are not seen. Narthex's log says why");
+            draft.problems.push(Problem::notice(NAME, "WatchFailing", message));
+        }
+        return Ok(());
+    };
+    let (mut selected, mut reports) = (Vec::new(), Vec::new());
+    for object in objects {
+        match selects(mirror, stack, &object).and(if is_on { Ok(()) } else { Err(Unselected::SwitchedOff) }) {
+            Ok(()) => selected.push(object),
+            Err(why) => reports.push(unselected(&object, why)),
+        }
+    }
+    let waiting = reports.iter().map(|routed| &routed.report);
+    let waiting = waiting.filter(|report| report.state == MonitorState::NotSelected(Unselected::SwitchedOff));
+    let waiting = Vec::from_iter(waiting.map(|report| format!("{}/{}", report.id.namespace, report.id.name)));
+    let advice = "Loading them notifies people, so set alerting.alertmanagerConfigs.enabled to true or false";
+    draft.problems.extend(ignored::notice(Component::Alertmanager, "AlertmanagerConfig", &waiting, advice));
+    if selected.is_empty() {
+        config.refused_parts.clear();
+    } else {
+        let mut policy = Policy::of_alertmanager(&stack.id.namespace, stack.spec, stack.environment);
+        policy.surroundings.foreign_mounts = mounts;
+        policy
+            .surroundings
+            .foreign_mounts
+            .extend(config.platform.keys().map(|key| format!("{CONFIG_DIRECTORY}/{key}")));
+        reports.extend(
+            Teams::new(mirror, stack, policy, config, &mut draft.guards.references).settle(selected, config).await?,
+        );
+    }
+    reports.sort_by(|a, b| a.report.id.cmp(&b.report.id));
+    draft.routing = Some(reports);
+    Ok(())
+}
+
+fn selects(mirror: &Mirror, stack: &Stack, object: &AlertmanagerConfig) -> std::result::Result<(), Unselected> {
+    let namespace = &object.id.namespace;
+    let namespace_labels = mirror.catalog.namespace_labels(namespace);
+    let candidate = Candidate { namespace, namespace_labels: namespace_labels.as_deref(), labels: &object.labels };
+    select(stack.id, &stack.spec.monitors, &candidate)
+}
+
+fn unselected(object: &AlertmanagerConfig, why: Unselected) -> Routed {
+    let report = MonitorReport::new(object.id.clone(), MonitorState::NotSelected(why), why.explain());
+    Routed { report, source: Arc::clone(&object.source) }
 }
 
 fn pods_lack_a_mount(mirror: &Mirror, stack: &Stack) -> bool {
@@ -72,68 +169,11 @@ async fn mounts(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result
     Ok(mounts)
 }
 
-/// Outside a trial the copy has the same files, so either Secret can repair the other.
-async fn last_good(mirror: &Mirror, stack: &Stack<'_>, wanted: &Data) -> Result<Option<Data>> {
-    let secret = |suffix| mirror.store.get(&stack.id.child(kinds::SECRET, suffix));
-    let restored = secret(COPY).filter(|copy| !copy.annotation(REFUSED).is_empty());
-    for secret in secret(LAST_GOOD).into_iter().chain(restored) {
-        if secret.annotation(DIGEST) == digest(stack, wanted) {
-            return Ok(Some(wanted.clone()));
-        }
-        if let Some(files) = mirror.reader.get(&secret.key()).await?.and_then(|stored| if_intact(stack, &stored)) {
-            return Ok(Some(files));
-        }
-    }
-    Ok(None)
-}
-
-/// A Secret's files, unless someone has edited them.
-fn if_intact(stack: &Stack, secret: &Object) -> Option<Data> {
-    let files = secret.data();
-    (secret.annotation(DIGEST) == digest(stack, &files)).then_some(files)
-}
-
-fn stored_refusal(stack: &Stack, config: &ConfigCopy, copy: &Object) -> Option<String> {
-    (copy.annotation(REFUSED) == config.attempt(stack)).then(|| copy.annotation(REFUSAL).to_owned())
-}
-
 /// What runs while the wanted config can't.
 pub fn meanwhile(config: &ConfigCopy) -> &'static str {
-    if config.fallback() == ConfigCopy::default().wanted {
+    if config.fallback() == Bundle::default() {
         "Alertmanager runs with no receivers"
     } else {
         "Alertmanager runs with the last good config"
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::render::testing::with_stack;
-
-    fn wanting(text: &str) -> ConfigCopy {
-        ConfigCopy { wanted: [(MAIN_FILE.into(), text.into())].into(), ..ConfigCopy::default() }
-    }
-
-    #[test]
-    fn a_refusal_holds_only_for_the_same_files_and_the_same_image() {
-        let refused = ConfigCopy { refusal: Some("why".into()), ..wanting("bad") };
-        let copy = with_stack(json!({}), |stack| refused.secrets(stack).pop().unwrap());
-        let refusal = |spec, text| with_stack(spec, |stack| stored_refusal(stack, &wanting(text), &copy));
-        assert_eq!(refusal(json!({}), "bad"), Some("why".into()));
-        assert_eq!(refusal(json!({}), "corrected"), None);
-        assert_eq!(refusal(json!({"alerting": {"version": "0.30.0"}}), "bad"), None);
-    }
-
-    #[test]
-    fn an_edited_secret_is_no_last_good_config() {
-        with_stack(json!({}), |stack| {
-            let mut secret = wanting("good").secrets(stack).pop().unwrap();
-            assert_eq!(if_intact(stack, &secret), Some(wanting("good").wanted));
-            secret.json["data"]["more"] = json!("");
-            assert_eq!(if_intact(stack, &secret), None);
-        });
     }
 }

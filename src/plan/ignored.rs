@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::draft::Draft;
 use super::grafana;
 use crate::k8s::Query;
@@ -17,13 +15,6 @@ use crate::render::Stack;
 const NAMED: usize = 5;
 
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) {
-    if Component::Alertmanager.runs(stack.spec) {
-        let query = Query::all(kinds::ALERTMANAGER_CONFIG).metadata_only();
-        let listed = mirror.on_demand.read(query, |_| Some(Value::Null), &mut draft.guards.watches).await;
-        let advice = "Narthex doesn't read that kind; put its routes and receivers into alerting.configSecret";
-        let found = selected(mirror, stack, listed);
-        draft.problems.extend(notice(Component::Alertmanager, "AlertmanagerConfig", &found, advice));
-    }
     if Component::Grafana.runs(stack.spec) {
         let mut found = selected(mirror, stack, grafana::labelled(mirror, Query::all(kinds::CONFIG_MAP), draft).await);
         found.retain(|name| !grafana::reads(mirror, stack, namespace_of(name)));
@@ -43,7 +34,7 @@ fn selected(mirror: &Mirror, stack: &Stack, listed: Option<Arc<Snapshot>>) -> Ve
     listed.iter().flat_map(|listed| listed.by_name.keys()).filter(is_selected).cloned().collect()
 }
 
-fn notice(component: Component, what: &str, names: &[String], advice: &str) -> Option<Problem> {
+pub(super) fn notice(component: Component, what: &str, names: &[String], advice: &str) -> Option<Problem> {
     let (named, rest) = names.split_at(names.len().min(NAMED));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     let message = format!("ignored: {what} {}{more}. {advice}", named.join(", "));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::draft::{Draft, Guards};
+use super::draft::{Draft, Guards, Routed};
 use super::{
     alertmanager, autoscalers, connections, exporters, grafana, ignored, notices, silences, storage, system_jobs,
     volumes,
@@ -27,6 +27,8 @@ pub struct Plan {
     pub credentials: Credentials,
     /// How many bytes Prometheus keeps on the volumes that exist.
     pub size_limit: Option<u64>,
+    /// Each AlertmanagerConfig, if they are known.
+    pub routing: Option<Vec<Routed>>,
 }
 
 /// `credentials` stands in for those in the spec's Secret, which a dry run has not written.
@@ -75,10 +77,10 @@ impl Plan {
     }
 
     pub fn render(mirror: &Mirror, stack: &Stack, draft: Draft) -> (Self, Guards) {
-        let Draft { inputs, mut problems, frozen, guards } = draft;
+        let Draft { inputs, mut problems, frozen, routing, guards } = draft;
         let mut objects = render::render(stack, &inputs);
         let size_limit = inputs.smallest_volume.map(|bytes| render::size_limit(stack.spec, bytes));
         problems.extend(volumes::refuse_shrink(&mirror.store, stack, &mut objects));
-        (Self { objects, problems, frozen, credentials: inputs.credentials, size_limit }, guards)
+        (Self { objects, problems, frozen, credentials: inputs.credentials, size_limit, routing }, guards)
     }
 }

@@ -18,5 +18,5 @@ pub mod surplus;
 mod system_jobs;
 pub mod volumes;
 
-pub use self::draft::{Draft, Guards};
+pub use self::draft::{Draft, Guards, Routed};
 pub use self::make::{Plan, gather};

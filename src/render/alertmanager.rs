@@ -1,11 +1,12 @@
 //! The managed Alertmanager.
 
+pub mod bundle;
 pub mod copy;
 pub mod files;
 
 use serde_json::{Value, json};
 
-use self::copy::{COPY, ConfigCopy, MAIN_FILE};
+use self::copy::{COPY, ConfigCopy};
 use super::objects::{DATA_VOLUME, Volume, service_port};
 use super::pod::{self, container_port, given};
 use super::stack::{Stack, pods_suffix};
@@ -21,6 +22,7 @@ const MESH_PORT: u16 = 9094;
 const CLUSTERED_REPLICAS: u32 = 3;
 pub const PEER_FLAG: &str = "--cluster.peer=";
 pub const CONFIG_DIRECTORY: &str = "/etc/alertmanager";
+pub const MAIN_FILE: &str = "alertmanager.yaml";
 const DATA_DIRECTORY: &str = "/alertmanager";
 const VOLUME_SIZE: &str = "1Gi";
 
@@ -37,7 +39,7 @@ pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool, has_links: boo
     let web = service_port(WEB);
     let mesh = |name, protocol| json!({"name": name, "port": MESH_PORT, "targetPort": name, "protocol": protocol});
     let volume = Volume { size: given(&settings.volume_size).unwrap_or(VOLUME_SIZE), class: &settings.storage_class };
-    let set = stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(volume));
+    let set = config.marked(stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(volume)));
 
     let mut objects = config.secrets(stack);
     objects.extend(stack.account_if_asked_for(ALERTMANAGER));

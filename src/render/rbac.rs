@@ -18,14 +18,14 @@ pub const API_SERVICES: [&str; 2] = ["v1beta1.custom.metrics.k8s.io", "v1beta2.c
 /// What Narthex needs across the cluster.
 pub fn cluster_rules() -> Vec<Value> {
     let monitors: Vec<_> = monitors::MonitorKind::ALL.iter().map(|kind| kind.plural()).collect();
+    let statuses = Vec::from_iter(monitors.iter().map(|plural| format!("{plural}/status")));
     let own_definitions =
         [kinds::MONITORING_CLUSTER, kinds::GATEWAY].map(|kind| format!("{}.{}", kind.plural, kind.group()));
     let mut rules = vec![
         rule("apiextensions.k8s.io", &["customresourcedefinitions"], &["get", "list", "watch", "create"]),
         named(rule("apiextensions.k8s.io", &["customresourcedefinitions"], &["patch"]), &own_definitions),
         rule(monitors::GROUP, &monitors, READ),
-        // Only to say that they are not used.
-        rule(monitors::GROUP, &[kinds::ALERTMANAGER_CONFIG.plural], &["list", "watch"]),
+        rule(monitors::GROUP, &Vec::from_iter(statuses.iter().map(String::as_str)), &["patch"]),
         // Monitors name Secrets and ConfigMaps in their own namespaces.
         rule("", &["configmaps", "namespaces", "nodes", "secrets"], READ),
         rule("", &["events"], &["create"]),

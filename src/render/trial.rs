@@ -15,7 +15,7 @@ pub const COMPONENT: &str = "trial";
 /// By the volume's name: files with which a program scrapes, sends and stores nothing.
 const IDLE_FILES: [(&str, &str, &str); 3] = [
     ("config", prometheus_config::MAIN_FILE, "global: {external_labels: {trial: narthex}}"),
-    ("config", alertmanager::copy::MAIN_FILE, "{route: {receiver: nobody}, receivers: [{name: nobody}]}"),
+    ("config", alertmanager::MAIN_FILE, "{route: {receiver: nobody}, receivers: [{name: nobody}]}"),
     ("bucket", bucket::FILE, "{type: FILESYSTEM, config: {directory: /no-bucket}}"),
 ];
 

@@ -6,6 +6,7 @@ pub mod decode;
 pub mod duration;
 pub mod exposition;
 pub mod flags;
+pub mod gzip;
 mod literal;
 pub mod names;
 pub mod promql;

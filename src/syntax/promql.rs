@@ -1,5 +1,6 @@
 //! Checks PromQL's grammar and types as Prometheus does when it loads a rule, without building a tree.
 
+mod confine;
 mod durations;
 mod functions;
 mod lexer;
@@ -8,6 +9,8 @@ mod tally;
 
 use std::fmt;
 
+use self::confine::Selector;
+pub use self::confine::confine;
 use super::cost::Cost;
 use super::version::{PAST_KNOWN, Version};
 
@@ -46,6 +49,9 @@ pub enum Metric {
 pub struct Measured {
     pub cost: Cost,
     pub metrics: Vec<Metric>,
+    /// In the order of the text.
+    selectors: Vec<Selector>,
+    calls_info: bool,
 }
 
 /// Accepts what Prometheus `version` parses with no feature flags, whatever it costs.

@@ -5,7 +5,8 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::testing::{
-    CONFIG, HOSTILE, RULES, Rng, assert_promtool_accepts, cases, metric_names, promtool_accepts, promtool_targets,
+    CONFIG, HOSTILE, RULES, Rng, assert_promtool_accepts, cases, metric_names, promtool_accepts, promtool_promql,
+    promtool_targets,
 };
 use super::version::Version;
 use super::{duration, names, promql, regex, size, template, yaml};
@@ -296,4 +297,25 @@ fn checks_take_linear_time() {
 
     let variables = |count| "{{$a:=1}}".repeat(count) + &"{{$value}}".repeat(count);
     assert_linear(3400, variables, |text| template::measure(text, VERSION).is_ok());
+}
+
+/// promtool has its own rewrite, on Prometheus's own parse. A selector that ours missed would show in no other way.
+#[test]
+#[ignore = "needs promtool"]
+fn promtool_confines_an_expression_as_we_do() {
+    let mut rng = Rng::seeded();
+    let texts = (0..cases() * 4).map(|_| sentence(&mut rng, "<vector>", PROMQL, PROMQL_NOISE));
+    // The line ends let a comment end, and the operator joins only vectors.
+    let operands =
+        texts.map(|text| format!("({text}\n)")).filter(|text| promql::check(&format!("up or {text}"), VERSION).is_ok());
+    let operands = Vec::from_iter(operands);
+    assert!(operands.len() > cases() / 4);
+    for some in operands.chunks(25) {
+        let expr = format!("up or {}", some.join(" or "));
+        let ours = promql::confine(&expr, VERSION, "tenant", "shop").unwrap().expr;
+        let theirs = promtool_promql(&["label-matchers", "set", &expr, "tenant", "shop"]);
+        assert!(theirs.contains("up{tenant=\"shop\"}"), "{theirs}");
+        // Deleting a label that no selector has only respells the expression.
+        assert_eq!(promtool_promql(&["label-matchers", "delete", &ours, "absent"]), theirs, "{expr}");
+    }
 }

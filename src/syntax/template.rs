@@ -4,6 +4,7 @@ mod checker;
 mod functions;
 mod lexer;
 mod numbers;
+mod queries;
 mod steps;
 mod variables;
 
@@ -11,6 +12,8 @@ use super::cost::Cost;
 use super::shown;
 use super::version::Version;
 use checker::Checker;
+use functions::Language;
+pub use queries::rewrite_queries;
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_DEPTH: usize = 50;
@@ -26,13 +29,22 @@ pub struct Measured {
 
 /// Accepts what Prometheus `version` parses, whatever it costs.
 pub fn measure(text: &str, version: Version) -> Result<Measured, String> {
+    read(text, Language::Prometheus(version))
+}
+
+/// Accepts what Alertmanager `version` parses in a receiver's field.
+pub fn of_notification(text: &str, version: Version) -> Result<Cost, String> {
+    read(text, Language::Alertmanager(version)).map(|measured| measured.cost)
+}
+
+fn read(text: &str, language: Language) -> Result<Measured, String> {
     if !text.contains("{{") {
         return Ok(Measured::default());
     }
     if text.len() > MAX_BYTES {
         return Err(format!("the template is longer than {} KiB; shorten it", MAX_BYTES >> 10));
     }
-    let mut checker = Checker::new(version);
+    let mut checker = Checker::new(language);
     let mut rest = text;
     while let Some(start) = rest.find("{{") {
         let action = &rest[start..];
@@ -196,5 +208,19 @@ mod tests {
     fn an_unchecked_template_may_be_invalid_unless_it_could_loop() {
         assert_eq!(measure_unchecked("{{ shout }}", VERSION), Measured::default());
         assert!(measure_unchecked("{{ 1i }}{{ range 9000000000 }}{{ end }}", VERSION).cost.excess.is_some());
+    }
+
+    #[test]
+    fn a_notification_has_alertmanagers_functions_and_no_variables() {
+        let check = |text, minor| of_notification(text, Version::new(0, minor, 0)).map(drop);
+        let usual =
+            r#"{{ template "slack.default.title" . }}{{ range .Alerts }}{{ .Labels.Values | join "," }}{{ end }}"#;
+        assert_eq!(
+            [check(usual, 28), check("{{ toJson . }}", 30), check("{{ shout . }}", 99)],
+            [Ok(()), Ok(()), Ok(())]
+        );
+        assert!(check("{{ toJson . }}", 29).unwrap_err().contains("needs Alertmanager 0.30.0"));
+        assert!(check("{{ query `up` }}", 33).unwrap_err().contains("Alertmanager has no template function"));
+        assert!(check("{{ $labels.pod }}", 33).unwrap_err().contains(".CommonLabels"));
     }
 }

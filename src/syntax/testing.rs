@@ -147,6 +147,11 @@ pub fn promtool_targets(config: &str, job: &str) -> Vec<Value> {
     targets.iter().map(|target| target["labels"].clone()).filter(|labels| labels["instance"].is_string()).collect()
 }
 
+/// What `promtool promql` prints, such as an expression in its own spelling.
+pub fn promtool_promql(arguments: &[&str]) -> String {
+    promtool(&[&["--experimental", "promql"], arguments].concat(), &[], &[])
+}
+
 /// Returns its standard output and error, in the order written.
 fn promtool(arguments: &[&str], files: &[String], after: &[&str]) -> String {
     let directory = tempfile::tempdir().unwrap();

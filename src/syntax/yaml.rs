@@ -14,7 +14,7 @@ use serde_saphyr::localizer::ExternalMessageSource;
 
 use self::limits::options;
 pub use self::limits::{MAX_BYTES, MAX_DOCUMENTS, check_size, too_many};
-pub use self::write::{to_flow, to_string};
+pub use self::write::{to_flow, to_flow_as_written, to_string};
 use super::text;
 
 /// The documents of a YAML or JSON file, without the empty ones. An error never quotes the file, which may hold

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::storage::volume;
 use super::{each, known_key, label_name, optional};
 use crate::fault::Faults;
-use crate::model::alerting::{AlertmanagerService, DefaultAlerts};
+use crate::model::alerting::{AlertmanagerConfigs, AlertmanagerService, DefaultAlerts};
 use crate::model::spec::Spec;
 use crate::render::alerts;
 use crate::syntax::decode::join;
@@ -15,6 +15,13 @@ pub fn check(spec: &Spec, faults: &mut Faults) {
     let alerting = &spec.alerting;
     optional("alerting.configSecret", &alerting.config_secret, names::dns_subdomain, faults);
     optional("alerting.retention", &alerting.retention, retention, faults);
+    let strategy = |name: &str| known_key(name, &AlertmanagerConfigs::STRATEGIES);
+    optional(
+        "alerting.alertmanagerConfigs.matcherStrategy",
+        &alerting.alertmanager_configs.matcher_strategy,
+        strategy,
+        faults,
+    );
     for (index, service) in alerting.alertmanagers.iter().enumerate() {
         let path = format!("alerting.alertmanagers[{index}]");
         alertmanager(&path, service, faults);

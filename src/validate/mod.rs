@@ -7,6 +7,7 @@ mod exporters;
 mod extra_args;
 mod grafana;
 mod jobs;
+mod monitors;
 mod pod_template;
 mod prometheus;
 mod size;
@@ -76,7 +77,7 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     components::programs(spec, &mut faults);
     prometheus::check(spec, environment, &mut faults);
     jobs::check(spec, &mut faults);
-    monitors(spec, &mut faults);
+    monitors::check(&spec.monitors, &mut faults);
     exporters::check(spec, &mut faults);
     autoscalers::check(spec, environment, &mut faults);
     alerting::check(spec, &mut faults);
@@ -86,14 +87,6 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     components::collectors_and_labels(spec, &mut faults);
     each("imagePullSecrets", &spec.image_pull_secrets, names::dns_subdomain, &mut faults);
     faults
-}
-
-fn monitors(spec: &Spec, faults: &mut Faults) {
-    for (index, selector) in spec.monitors.selectors.iter().enumerate() {
-        selector.validate(&format!("monitors.selectors[{index}]"), faults);
-    }
-    spec.monitors.namespace_selector.validate("monitors.namespaceSelector", faults);
-    each("monitors.fileAccessNamespaces", &spec.monitors.file_access_namespaces, names::dns_label, faults);
 }
 
 /// Checks a field that may be left empty.

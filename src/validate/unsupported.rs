@@ -10,7 +10,14 @@ pub fn advice(path: &str) -> Option<String> {
         ("prometheus" | "alerting", "replicas") => "mode decides the number of replicas",
         ("prometheus", "additionalScrapeConfigs") => "use prometheus.additionalScrapeConfigsSecret",
         ("prometheus", "additionalAlertRelabelConfigs") => "use prometheus.alertRelabelings",
-        ("prometheus", "scrapeClasses") => "put a class's settings into each monitor",
+        ("prometheus", "scrapeClasses") => "use monitors.scrapeClasses",
+        ("prometheus", "excludedFromEnforcement") => "use monitors.enforced.exemptions",
+        ("prometheus", "overrideHonorLabels" | "overrideHonorTimestamps" | "ignoreNamespaceSelectors") => {
+            "set it under monitors.enforced"
+        }
+        ("prometheus", _) if field.starts_with("enforced") => "use monitors.enforced",
+        ("alerting", "alertmanagerConfigMatcherStrategy") => "use alerting.alertmanagerConfigs.matcherStrategy",
+        ("alerting", "alertmanagerConfigSelector") => "monitors.selectors selects AlertmanagerConfigs too",
         ("prometheus", "tsdb") => "use prometheus.outOfOrderTimeWindow",
         ("thanos", "externalUrl" | "ingress") => "set it under thanos.query",
         ("thanos", "objectStorageConfig") => "use storage.objstoreSecret",

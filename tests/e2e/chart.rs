@@ -2,18 +2,21 @@
 
 mod callers;
 pub mod release;
+mod teams;
 
 use std::collections::BTreeMap;
 use std::process::Command;
 
 use self::callers::check as kubernetes_decides_who_may_call;
 use self::release::{CHART, Release, helm};
+use self::teams::check as a_team_asks_about_its_own_namespace_alone;
 use crate::fixtures::*;
 use crate::support::*;
 
 tests! {
     the_chart_does_the_main_job_and_leaves_only_volumes,
     kubernetes_decides_who_may_call,
+    a_team_asks_about_its_own_namespace_alone,
     the_grpcurl_example_of_the_docs_works,
     uninstalling_takes_the_metrics_adapter_too: exclusive,
     values_are_checked_and_a_mirror_replaces_every_registry,

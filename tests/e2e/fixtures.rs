@@ -33,7 +33,7 @@ pub fn cortexops(s: &Server, method: &str, request: Value) -> Result<Value, Grpc
 }
 
 pub fn monitor(kind: &str, name: &str, spec: Value) -> Value {
-    let version = if kind == "ScrapeConfig" { "v1alpha1" } else { "v1" };
+    let version = if ["ScrapeConfig", "AlertmanagerConfig"].contains(&kind) { "v1alpha1" } else { "v1" };
     json!({"apiVersion": format!("monitoring.coreos.com/{version}"), "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 

@@ -98,26 +98,11 @@ fn objects_that_nothing_reads_are_named() {
     let w = World::new();
     let shop = w.namespace("shop");
     let s = w.serve();
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    w.apply(json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "alertmanagerconfigs.monitoring.coreos.com"},
-        "spec": {
-            "group": "monitoring.coreos.com",
-            "scope": "Namespaced",
-            "names": {"kind": "AlertmanagerConfig", "plural": "alertmanagerconfigs"},
-            "versions": [{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}],
-        },
-    }));
-    let routes = json!({"apiVersion": "monitoring.coreos.com/v1alpha1", "kind": "AlertmanagerConfig", "metadata": {"name": "routes"}});
-    eventually("the kind to be served", || kube().try_apply(&shop, &routes));
     let metadata = json!({"name": "sales", "labels": {"grafana_dashboard": "1"}});
     kube()
         .apply(&shop, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"a.json": "{}"}}));
-    s.configure(quiet(&w, json!({"alerting": {"enabled": true}, "grafana": {"enabled": true}})));
+    s.configure(quiet(&w, json!({"grafana": {"enabled": true}})));
     let names = |object: String| s.cli(&["status"]).stdout.contains(&format!("ignored: {object}"));
-    eventually("the AlertmanagerConfig", || names(format!("AlertmanagerConfig {shop}/routes")));
     eventually("the dashboard", || names(format!("dashboard ConfigMap {shop}/sales")));
 
     kube().delete("configmap", &shop, "sales");

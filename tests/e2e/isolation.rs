@@ -55,7 +55,7 @@ fn bad_objects_are_rejected_alone_and_a_last_good_version_outlives_a_restart() {
             monitor("ServiceMonitor", "shapeless", json!({"endpoints": "many", "selector": deep})),
             vec!["spec.endpoints"],
         ),
-        (monitor("ScrapeConfig", "cloud", json!({"ec2SDConfigs": [{"region": "eu"}]})), vec!["ec2SDConfigs"]),
+        (monitor("ScrapeConfig", "cloud", json!({"ec2SDConfigs": [{"zone": "eu"}]})), vec!["ec2SDConfigs[0].region"]),
     ];
     let good = [
         endpoint("equal", json!({"interval": "1m", "scrapeTimeout": "60s"})),

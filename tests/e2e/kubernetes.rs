@@ -1,6 +1,7 @@
 //! Kubernetes as it really is: behind proxies, with slow webhooks, throttled, incomplete, and restored from a backup.
 
 mod access;
+mod bindings;
 mod control_plane;
 mod leading;
 mod listeners;
@@ -11,6 +12,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use self::access::{proxies_and_oidc_serve_the_cli, proxies_and_oidc_serve_the_server};
+use self::bindings::a_status_subresource_gets_bindings_unless_prometheus_operator_runs;
 use self::leading::{
     a_server_that_cannot_lead_says_why, one_replica_leads_under_a_slow_webhook, writes_outlast_a_webhook_that_times_out,
 };
@@ -29,6 +31,7 @@ tests! {
     retry_after_is_obeyed,
     an_absent_api_is_awaited_and_a_deleted_one_is_empty,
     edits_are_carried_out_after_a_restore_of_etcd,
+    a_status_subresource_gets_bindings_unless_prometheus_operator_runs,
     proxies_and_oidc_serve_the_server,
     proxies_and_oidc_serve_the_cli,
 }

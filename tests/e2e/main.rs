@@ -36,6 +36,7 @@ mod serving;
 mod settings;
 mod shards;
 mod targets;
+mod teams;
 mod upgrade;
 mod warnings;
 mod workloads;
@@ -53,6 +54,7 @@ fn main() -> std::process::ExitCode {
         exporters::TESTS,
         autoscalers::TESTS,
         isolation::TESTS,
+        teams::TESTS,
         monitors::TESTS,
         health::TESTS,
         remote_write::TESTS,

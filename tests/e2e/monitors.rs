@@ -35,9 +35,19 @@ fn targets_equal_prometheus_operators() {
     assert_eq!(cluster["status"]["monitors"], json!({"active": 21, "stale": 0, "rejected": 0}));
     let url = format!("http://{}", w.prometheus().address().unwrap());
     let kubeconfig = testbed::state().unwrap().join("kubeconfig");
-    let mut compare = Command::new("python3");
-    compare.args(["tests/conformance/compare.py", &url]).env("KUBECONFIG", kubeconfig);
-    assert_contains(eventually("no difference", || run_command(&mut compare, "").into_result()), "0 of ");
+    let compare = |recorded: &str| {
+        let mut compare = Command::new("python3");
+        compare.args(["tests/conformance/compare.py", &url, recorded]).env("KUBECONFIG", &kubeconfig);
+        assert_contains(eventually("no difference", || run_command(&mut compare, "").into_result()), "0 of ");
+    };
+    compare("tests/conformance/expected.json");
+
+    let mut with_classes = documents(include_str!("../conformance/classes.yaml"));
+    let mut monitors = with_classes.remove(0);
+    with_classes.iter().for_each(|object| drop(w.apply(object)));
+    monitors["selectors"] = json!([{"matchLabels": {"set": "classes"}}]);
+    s.configure(json!({"monitors": monitors}));
+    compare("tests/conformance/classes.json");
 }
 
 fn all_of_kube_prometheus_loads() {

@@ -4,6 +4,7 @@ use crate::alerting::{notified, raise, routes, silence, silences};
 use crate::fixtures::*;
 use crate::isolation::{has_rule, misleading_version, too_new, wait_counts};
 use crate::support::*;
+use crate::teams::team_route;
 
 tests! {
     an_upgrade_restarts_nothing_and_keeps_samples_silences_and_last_good_versions: previous + exclusive,
@@ -104,6 +105,10 @@ fn an_upgrade_restarts_nothing_and_keeps_samples_silences_and_last_good_versions
     assert_eq!(kept_before["silences"][0]["status"]["state"], "active");
     assert_eq!(pods_before.len(), 3, "{pods_before:?}");
 
+    // The release ignored these, so the upgrade must not start to notify anyone. Another server adds their CRD.
+    World::new().serve().terminate();
+    w.apply(team_route("routes", json!({"url": receiver.url("/team")})));
+
     let new = upgrade(&w, &old);
     wait_metric(&new, "narthex_monitors{");
     assert_settles(&new, 0);
@@ -129,6 +134,13 @@ fn an_upgrade_restarts_nothing_and_keeps_samples_silences_and_last_good_versions
     assert_eq!(eventually("a notification", || non_empty(notified(&receiver, "Heard")))[0].0, "/good");
     assert_eq!(notified(&receiver, "Silenced"), []);
     assert_contains(&new.wait_condition("AlertmanagerReady", "False", "ConfigRefused")["message"], "last good config");
+
+    assert_contains(new.cli(&["status"]).stdout, &format!("ignored: AlertmanagerConfig {}/routes", w.ns));
+    let opted_in = new.cli(&["configure", "--set", "alerting.alertmanagerConfigs.enabled=true"]).success();
+    assert_contains(opted_in, "would be loaded, and start to notify");
+    w.wait("secret", "main-alertmanager-last-good", |kept| {
+        ["/good", "/team"].iter().all(|path| decoded(kept, "alertmanager.yaml").contains(path))
+    });
 }
 
 fn an_upgrade_does_not_retry_what_prometheus_refused() {

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "3"
+    narthex.dev/schema-revision: "4"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -40,6 +40,19 @@ spec:
             properties:
               alerting:
                 properties:
+                  alertmanagerConfigs:
+                    description: "How the AlertmanagerConfigs that monitors selects are merged into the config."
+                    properties:
+                      enabled:
+                        description: "Default true, but false for an Alertmanager that was installed by a release that ignored them."
+                        type: boolean
+                      matcherStrategy:
+                        description: "Which alerts an object's route gets: OnNamespace (default), OnNamespaceExceptForAlertmanagerNamespace or None."
+                        type: string
+                      skipDefaultReceiver:
+                        description: "As under prometheus-operator, an alert that an object's route takes no longer falls to the root's receiver."
+                        type: boolean
+                    type: object
                   alertmanagers:
                     description: "Existing Alertmanagers that also receive alerts."
                     items:
@@ -768,10 +781,68 @@ spec:
                 - HighlyAvailable
                 type: string
               monitors:
-                description: "Which ServiceMonitors, PodMonitors, Probes, ScrapeConfigs and PrometheusRules are loaded."
+                description: "Which of prometheus-operator's monitors, rules and AlertmanagerConfigs are loaded, and what they may do."
                 properties:
+                  enforced:
+                    description: "A monitor or rule may ask for less, never for more. Zero or absent means no limit."
+                    properties:
+                      bodySizeLimit:
+                        description: "A target's uncompressed reply, such as 10MB."
+                        type: string
+                      exemptions:
+                        description: "Objects to which none of this applies."
+                        items:
+                          properties:
+                            kind:
+                              description: "Such as ServiceMonitor. Default: every kind."
+                              type: string
+                            name:
+                              description: "Default: every name."
+                              type: string
+                            namespace:
+                              type: string
+                          type: object
+                        type: array
+                      ignoreNamespaceSelectors:
+                        description: "A monitor discovers targets only in its own namespace."
+                        type: boolean
+                      keepDroppedTargets:
+                        description: "Dropped targets that Prometheus remembers for one job."
+                        minimum: 0
+                        type: integer
+                      labelLimit:
+                        description: "Labels of one sample."
+                        minimum: 0
+                        type: integer
+                      labelNameLengthLimit:
+                        minimum: 0
+                        type: integer
+                      labelValueLengthLimit:
+                        minimum: 0
+                        type: integer
+                      minInterval:
+                        description: "The shortest interval of a scrape or a rule group."
+                        type: string
+                      namespaceLabel:
+                        description: "A label that every series and alert gets, with its object's namespace. Rules read only series that have it."
+                        type: string
+                      overrideHonorLabels:
+                        description: "Takes honorLabels as false."
+                        type: boolean
+                      overrideHonorTimestamps:
+                        description: "Takes honorTimestamps as false."
+                        type: boolean
+                      sampleLimit:
+                        description: "Samples in one scrape."
+                        minimum: 0
+                        type: integer
+                      targetLimit:
+                        description: "Targets of one job."
+                        minimum: 0
+                        type: integer
+                    type: object
                   fileAccessNamespaces:
-                    description: "Namespaces, besides the cluster's own, whose monitors may name files in the Prometheus pod."
+                    description: "Namespaces, besides the cluster's own, whose objects may use a pod's files, sockets and cloud identity."
                     items:
                       maxLength: 253
                       type: string
@@ -813,6 +884,12 @@ spec:
                         description: "Labels that must have exactly these values."
                         type: object
                     type: object
+                  scrapeClasses:
+                    description: "Settings that monitors share, in the shape of prometheus-operator's ScrapeClass."
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
                   selectors:
                     description: "An object is loaded when any selector matches its labels. The default is everything; [] selects nothing."
                     items:
@@ -2217,7 +2294,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "3"
+    narthex.dev/schema-revision: "4"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev

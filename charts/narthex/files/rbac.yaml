@@ -36,6 +36,7 @@ rules:
   - probes
   - prometheusrules
   - scrapeconfigs
+  - alertmanagerconfigs
   verbs:
   - get
   - list
@@ -43,10 +44,14 @@ rules:
 - apiGroups:
   - monitoring.coreos.com
   resources:
-  - alertmanagerconfigs
+  - servicemonitors/status
+  - podmonitors/status
+  - probes/status
+  - prometheusrules/status
+  - scrapeconfigs/status
+  - alertmanagerconfigs/status
   verbs:
-  - list
-  - watch
+  - patch
 - apiGroups:
   - ""
   resources:

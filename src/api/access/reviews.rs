@@ -12,8 +12,7 @@ use super::User;
 use super::cache::Cache;
 use crate::api::limits;
 use crate::k8s::Kube;
-use crate::model::cluster::ClusterId;
-use crate::model::kinds::MONITORING_CLUSTER;
+use crate::model::object::Key;
 
 const KEEP_YES: Duration = Duration::from_secs(10);
 /// Short, so that a new binding works almost at once.
@@ -72,13 +71,14 @@ impl Reviews {
         self.users.get(token, now).map(Some).or_else(|| self.refused.get(token, now).map(|()| None))
     }
 
-    pub(super) async fn allows(&self, user: &User, verb: &str, id: &ClusterId) -> Result<bool, Status> {
+    /// An empty name in `key` asks about the whole namespace.
+    pub(super) async fn allows(&self, user: &User, verb: &str, key: &Key) -> Result<bool, Status> {
         let attributes = json!({
-            "group": MONITORING_CLUSTER.group(),
-            "resource": MONITORING_CLUSTER.plural,
+            "group": key.kind.group(),
+            "resource": key.kind.plural,
             "verb": verb,
-            "namespace": id.namespace,
-            "name": id.name,
+            "namespace": key.namespace,
+            "name": key.name,
         });
         let User { username, uid, groups, extra } = user;
         let spec =

@@ -31,6 +31,14 @@ pub async fn metered<F: Future>(stream: TcpStream, peer: Arc<Peer>, talk: impl F
     std::future::poll_fn(turn).await
 }
 
+impl Socket {
+    /// It stays to be read. Zero when the peer has sent nothing and left.
+    pub async fn first_byte(&self) -> Result<u8> {
+        let mut first = [0];
+        self.stream.peek(&mut first).await.map(|_| first[0])
+    }
+}
+
 impl AsyncRead for Socket {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<Result<()>> {
         if self.read_in_turn.load(Ordering::Relaxed) >= TURN_BYTES {

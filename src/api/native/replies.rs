@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use crate::api::proto::v1;
-use crate::compile::{MonitorReport, MonitorState};
 use crate::model::status::State;
+use crate::monitors::{MonitorReport, MonitorState};
 use crate::ops::configure::Outcome;
 use crate::ops::explain::Step;
 use crate::ops::monitors::{Health, Listing};
+use crate::ops::routing::Notifications;
 use crate::ops::status::ClusterStatus;
 
 impl From<ClusterStatus> for v1::ClusterStatus {
@@ -117,6 +118,20 @@ impl From<Listing> for v1::ListMonitorsResponse {
             ..report.into()
         };
         Self { monitors: listing.monitors.into_iter().map(monitor).collect(), notes: listing.notes }
+    }
+}
+
+impl From<Notifications> for v1::ExplainAlertResponse {
+    fn from(Notifications { destinations, notes }: Notifications) -> Self {
+        let notifications = destinations.into_iter().map(|(destination, alertmanager_config)| v1::Notification {
+            receiver: destination.receiver,
+            alertmanager_config,
+            integrations: destination.integrations,
+            group_by: destination.group_by,
+            mute_time_intervals: destination.mute_time_intervals,
+            active_time_intervals: destination.active_time_intervals,
+        });
+        Self { notifications: notifications.collect(), notes }
     }
 }
 

@@ -13,14 +13,13 @@ use crate::model::kinds;
 use crate::model::object::{Object, text};
 use crate::model::spec::Spec;
 use crate::model::workload::secrets_directory;
-use crate::monitors::{self, Context, MonitorKind, Policy, REMOTE_WRITE, Unchecked};
+use crate::monitors::{self, Context, MonitorId, MonitorKind, Policy, REMOTE_WRITE, Reader, Unchecked, routing};
 use crate::render::{alertmanager, alerts};
 use crate::syntax::{names, spelling};
 use crate::validate;
 
 /// The other kinds of the two groups.
-const UNJUDGED: [&str; 6] =
-    ["Alertmanager", "AlertmanagerConfig", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
+const UNJUDGED: [&str; 5] = ["Alertmanager", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
 
 /// What there is to say of a valid object.
 type Notes = Vec<String>;
@@ -30,6 +29,7 @@ pub struct Cluster {
     namespace: String,
     spec: Spec,
     policy: Policy,
+    of_alertmanager: Policy,
 }
 
 impl Cluster {
@@ -38,7 +38,12 @@ impl Cluster {
         let spec = validate::parse(&object["spec"], &environment).ok()?;
         let mut policy = Policy::new(&namespace, &spec, &environment);
         policy.surroundings.default_alerts = alerts::enabled_names(&spec);
-        Some(Self { policy, namespace, spec })
+        Some(Self {
+            policy,
+            of_alertmanager: Policy::of_alertmanager(&namespace, &spec, &environment),
+            namespace,
+            spec,
+        })
     }
 
     /// None for a Secret that the cluster doesn't name.
@@ -94,13 +99,14 @@ pub fn judge(object: &mut Value, cluster: Option<&Cluster>) -> Option<Result<Not
         None => return None,
     };
     let mut faults = files::envelope(object);
-    for (field, expected) in [("kind", kind.name), ("apiVersion", kind.api_version)] {
-        if object[field] != expected {
-            faults.add(field, format!("must be {expected}"));
+    let api_versions = monitor.map_or(&[kinds::MONITORING_CLUSTER.api_version][..], MonitorKind::api_versions);
+    for (field, expected) in [("kind", &[kind.name][..]), ("apiVersion", api_versions)] {
+        if !expected.contains(&text(&object[field])) {
+            faults.add(field, format!("must be {}", expected.join(" or ")));
         }
     }
     let outcome = match monitor {
-        Some(kind) => judge_monitor(kind, object, cluster.map(|cluster| &cluster.policy), &mut faults),
+        Some(kind) => judge_monitor(kind, object, cluster, &mut faults),
         None => judge_cluster(object),
     };
     let notes = outcome.map_err(|found| faults.extend(found)).unwrap_or_default();
@@ -110,23 +116,34 @@ pub fn judge(object: &mut Value, cluster: Option<&Cluster>) -> Option<Result<Not
 fn judge_monitor(
     kind: MonitorKind,
     object: &Value,
-    policy: Option<&Policy>,
+    cluster: Option<&Cluster>,
     faults: &mut Faults,
 ) -> Result<Notes, Faults> {
     let (name, namespace) = (text(&object["metadata"]["name"]), text(&object["metadata"]["namespace"]));
     faults.check("metadata.name", names::dns_subdomain(name));
-    let compile = |context: Context| {
-        let namespace = if namespace.is_empty() { "default" } else { namespace };
-        let compiled = monitors::compile(kind, namespace, name, &object["spec"].to_string(), &context);
-        compiled.map(|compiled| compiled.warnings().map(noted).unwrap_or_default())
+    let (id, spec) = (
+        MonitorId::new(kind, if namespace.is_empty() { "default" } else { namespace }, name),
+        object["spec"].to_string(),
+    );
+    let settings = cluster.map(|cluster| cluster.spec.alerting.alertmanager_configs.clone()).unwrap_or_default();
+    let compile = |context: Context| match kind.reader() {
+        Reader::Alertmanager => routing::compile(&id, &spec, &settings, &context).map(|(_, warnings)| noted(&warnings)),
+        Reader::Prometheus => {
+            let compiled = monitors::compile(kind, &id.namespace, name, &spec, &context);
+            compiled.map(|compiled| compiled.warnings().map(noted).unwrap_or_default())
+        }
     };
-    if let Some(policy) = policy {
-        return compile(policy.context(namespace, &Unchecked));
+    let is_routing = kind.reader() == Reader::Alertmanager;
+    if let Some(cluster) = cluster {
+        let policy = if is_routing { &cluster.of_alertmanager } else { &cluster.policy };
+        return compile(Context { limits: policy.limits_of(&id), ..policy.context(namespace, &Unchecked) });
     }
-    let at_home = Policy::new(namespace, &Spec::default(), &Environment::default());
-    compile(Context { file_access: false, ..at_home.context(namespace, &Unchecked) }).or_else(|_| {
-        let note = "it names files, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces";
-        Ok([vec![note.into()], compile(at_home.context(namespace, &Unchecked))?].concat())
+    let at_home = if is_routing { Policy::of_alertmanager } else { Policy::new };
+    let at_home = at_home(namespace, &Spec::default(), &Environment::default());
+    let context = |file_access| Context { file_access, scrape_classes: None, ..at_home.context(namespace, &Unchecked) };
+    compile(context(false)).or_else(|_| {
+        let note = "it names files, or uses the pod's identity, so it must be in the cluster's namespace or in monitors.fileAccessNamespaces";
+        Ok([vec![note.into()], compile(context(true))?].concat())
     })
 }
 

@@ -1,16 +1,21 @@
-//! Reaches the chart's server by a port-forward through the API server.
+//! Reaches the chart's server through the API server: by a port-forward, or else by its proxy for Services.
 //!
 //! The server gets the kubeconfig's token, so it is never found by searching: anyone can label a pod in a namespace of
 //! their own. Its namespace comes from the user, or from a ClusterRole, which only an administrator can write.
 
 use anyhow::{Context, bail, ensure};
+use http::{Request, StatusCode, header};
+use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Pod;
+use kube::Client;
 use kube::client::ConfigExt;
 use rustls::ClientConfig;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::transport::Channel;
 
 use super::credentials::Bearer;
 use super::{Target, secure};
+use crate::api::UPGRADE_PROTOCOL;
 use crate::k8s::{self, Access, Kube, Query};
 use crate::model::object::{Key, text};
 use crate::model::{kinds, labels};
@@ -18,8 +23,9 @@ use crate::syntax::names;
 
 /// The chart fixes the container's port.
 const PORT: u16 = 11090;
+const PORT_NAME: &str = "grpc";
 const NAMESPACE_ANNOTATION: &str = "narthex.dev/server-namespace";
-const RIGHTS: &str = "The chart's `connect` value grants the rights that this takes";
+const RIGHTS: &str = "The chart's `teams` or `connect` value grants the rights that this takes";
 
 pub async fn open(target: &Target) -> anyhow::Result<(Channel, Bearer)> {
     let credentials = &target.credentials;
@@ -36,19 +42,46 @@ pub async fn open(target: &Target) -> anyhow::Result<(Channel, Bearer)> {
     let bearer =
         if credentials.name_the_caller() { credentials.bearer()? } else { identify(&access, &mut tls).await? };
 
-    let pod = best_pod(&kube, &namespace, &release).await?;
-    let failed = format!("can't reach the pod {namespace}/{pod}");
-    let pods = kube::Api::<Pod>::namespaced(client, &namespace);
-    let dial = move || {
-        let (pods, pod) = (pods.clone(), pod.clone());
-        async move {
-            let forward = pods.portforward(&pod, &[PORT]).await;
-            let mut forward = forward.with_context(|| format!("the port-forward failed. {RIGHTS}"))?;
-            forward.take_stream(PORT).context("the port-forward has no stream")
-        }
+    let (address, pod) = (format!("{release}.{namespace}.svc:{PORT}"), best_pod(&kube, &namespace, &release).await?);
+    let failed = match &pod {
+        Some(pod) => format!("can't reach the pod {namespace}/{pod}"),
+        None => format!("can't reach the Service {namespace}/{release}"),
     };
-    let channel = secure(&format!("{release}.{namespace}.svc:{PORT}"), name, tls, dial).await.context(failed)?;
-    Ok((channel, bearer))
+    let dial = move || dial(client.clone(), namespace.clone(), release.clone(), pod.clone());
+    Ok((secure(&address, name, tls, dial).await.context(failed)?, bearer))
+}
+
+trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<S: AsyncRead + AsyncWrite + Unpin + Send> Stream for S {}
+
+/// A port-forward also reaches a pod that is not ready. The proxy takes a right to no more than the server's port.
+async fn dial(
+    client: Client,
+    namespace: String,
+    release: String,
+    pod: Option<String>,
+) -> anyhow::Result<Box<dyn Stream>> {
+    let Some(pod) = pod else { return proxy(&client, &namespace, &release).await };
+    match kube::Api::<Pod>::namespaced(client.clone(), &namespace).portforward(&pod, &[PORT]).await {
+        Ok(mut forward) => Ok(Box::new(forward.take_stream(PORT).context("the port-forward has no stream")?)),
+        Err(error) => proxy(&client, &namespace, &release)
+            .await
+            .map_err(|_| error)
+            .with_context(|| format!("the port-forward failed. {RIGHTS}")),
+    }
+}
+
+async fn proxy(client: &Client, namespace: &str, release: &str) -> anyhow::Result<Box<dyn Stream>> {
+    let request = Request::get(format!("/api/v1/namespaces/{namespace}/services/{release}:{PORT_NAME}/proxy/"))
+        .header(header::CONNECTION, "Upgrade")
+        .header(header::UPGRADE, UPGRADE_PROTOCOL);
+    let reply = client.send(request.body(Vec::new().into())?).await?;
+    match reply.status() {
+        StatusCode::SWITCHING_PROTOCOLS => Ok(Box::new(TokioIo::new(hyper::upgrade::on(reply).await?))),
+        StatusCode::FORBIDDEN => bail!("Kubernetes refuses to proxy to it. {RIGHTS}"),
+        other => bail!("Kubernetes's proxy answers {other}. Check that a pod of it is ready"),
+    }
 }
 
 /// The `fix` is for a lack of rights, and would mislead after any other error.
@@ -89,14 +122,17 @@ async fn locate(kube: &Kube, release: &str) -> anyhow::Result<(String, String)> 
     }
 }
 
-async fn best_pod(kube: &Kube, namespace: &str, release: &str) -> anyhow::Result<String> {
+/// None for a caller who may not list them.
+async fn best_pod(kube: &Kube, namespace: &str, release: &str) -> anyhow::Result<Option<String>> {
     let selector = format!("{}={},{}={release}", labels::COMPONENT, labels::NARTHEX, labels::INSTANCE);
-    let pods = kube.list(&Query::within(kinds::POD, namespace).labels(selector)).await;
-    let pods = pods.map_err(|error| unreadable(format!("the pods in namespace {namespace}"), error, RIGHTS))?;
+    let pods = match kube.list(&Query::within(kinds::POD, namespace).labels(selector)).await {
+        Err(error) if error.code() == Some(403) => return Ok(None),
+        pods => pods.with_context(|| format!("can't read the pods in namespace {namespace}"))?,
+    };
     // A pod that is not ready may still tell why.
     let running = pods.iter().filter(|pod| pod.status()["phase"] == "Running" && !pod.is_terminating());
     let best = running.min_by_key(|pod| !pod.is_true("Ready"));
-    Ok(best.with_context(|| format!("no pod of {namespace}/{release} is ready"))?.name().to_owned())
+    Ok(Some(best.with_context(|| format!("no pod of {namespace}/{release} is ready"))?.name().to_owned()))
 }
 
 /// The kubeconfig's token. Without one, its client certificate goes into `tls`.

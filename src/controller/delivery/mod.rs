@@ -19,7 +19,7 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
 
-pub use self::report::Report;
+pub use self::report::{Report, export};
 use self::task::{Channels, Settings};
 use super::write::Writer;
 use crate::model::cluster::ClusterId;
@@ -29,7 +29,6 @@ use crate::model::status::Problem;
 
 /// Delivers until it is dropped.
 pub struct Delivery {
-    id: ClusterId,
     uid: String,
     settings: watch::Sender<Settings>,
     report: watch::Receiver<Option<Report>>,
@@ -46,8 +45,8 @@ impl Delivery {
         let (trouble_sender, start_trouble) = watch::channel(None);
         let channels =
             Channels { settings: settings.subscribe(), report: sender, start_trouble: trouble_sender, reported };
-        let task = tokio::spawn(task::run(writer.clone(), id.clone(), uid.clone(), channels).in_current_span());
-        Self { id, uid, settings, report, start_trouble, task }
+        let task = tokio::spawn(task::run(writer.clone(), id, uid.clone(), channels).in_current_span());
+        Self { uid, settings, report, start_trouble, task }
     }
 
     /// False also after a panic, so that the reconciler starts another.
@@ -75,6 +74,5 @@ impl Delivery {
 impl Drop for Delivery {
     fn drop(&mut self) {
         self.task.abort();
-        report::export(&self.id, None);
     }
 }

@@ -1,12 +1,14 @@
-//! Tells the owner of each newly rejected object, with one Warning event.
+//! What the owners of objects are told: one Warning event for each new rejection, and a verdict on every object.
 
 use tracing::warn;
 
+use crate::compile::EntryId;
 use crate::compile::versions::Versions;
-use crate::controller::write::events::{Event, EventType};
+use crate::controller::write::events::Event;
+use crate::controller::write::verdicts::{OfCluster, Verdict};
 use crate::mirror::monitors::Catalog;
 use crate::model::cluster::ClusterId;
-use crate::model::object::Key;
+use crate::monitors::MonitorState;
 
 pub fn take_events(cluster: &ClusterId, versions: &mut Versions, catalog: &Catalog) -> Vec<Event> {
     let mut events = Vec::new();
@@ -15,15 +17,22 @@ pub fn take_events(cluster: &ClusterId, versions: &mut Versions, catalog: &Catal
             && let Some(monitor) = catalog.get(id)
         {
             warn!(object = %id, fault, "rejected");
-            events.push(Event {
-                about: Key::new(id.kind.api_kind(), &id.namespace, &id.name),
-                uid: monitor.source.uid.to_string(),
-                event_type: EventType::Warning,
-                reason: "Rejected".into(),
-                message: format!("rejected by MonitoringCluster {cluster}: {fault}"),
-                occasion: monitor.source.generation.to_string(),
-            });
+            events.push(Event::rejection(cluster, id, &monitor.source, fault));
         }
     }
     events
+}
+
+pub fn verdicts(versions: &Versions, catalog: &Catalog) -> OfCluster {
+    let verdict = |entry: &EntryId| {
+        let (running, fault) = (versions.get(entry), versions.faults().get(entry));
+        let id = entry.monitor()?;
+        let generation = match fault {
+            Some(_) => catalog.get(id)?.source.generation,
+            None => running?.source.generation,
+        };
+        let state = MonitorState::of(fault.is_some(), running.is_some());
+        Some((id.clone(), Verdict::new(generation, state, fault.map_or("", String::as_str))))
+    };
+    versions.ids().filter_map(verdict).collect()
 }

@@ -10,6 +10,7 @@ use crate::model::component::Component;
 use crate::model::status::{
     BLOCKED, CONFIG_LOADED, Condition, MONITORS_VALID, MonitorCounts, Problem, REMOTE_WRITE, Replica, Truth, digest,
 };
+use crate::monitors::{MonitorId, MonitorReport, MonitorState};
 
 /// Its name among the components of the status.
 pub const DELIVERY: &str = "delivery";
@@ -26,6 +27,8 @@ pub struct Report {
     pub replicas: Vec<Replica>,
     pub conditions: Vec<Condition>,
     pub problems: Vec<Problem>,
+    /// What the condition MonitorsValid names.
+    pub faults: Vec<String>,
 }
 
 /// An entry whose current version is not in the config.
@@ -44,14 +47,36 @@ impl Report {
         problems.extend(standing.trouble.as_ref().and_then(|(trouble, pod)| problem(*trouble, pod)));
         problems.extend(faults.iter().filter_map(Faulty::problem));
         problems.extend(remarked(remarks));
+        let named = Vec::from_iter(faults.iter().filter_map(|faulty| Some(named(faulty.id.monitor()?, faulty.why))));
         Self {
             loaded_generation: standing.loaded_generation,
             delivered_generation: standing.delivered_generation,
-            conditions: vec![loading(&standing), validity(&faults)],
+            conditions: vec![loading(&standing), validity(&named)],
             monitors: counts(versions.monitor_count(), &faults),
             replicas: standing.replicas,
             problems,
+            faults: named,
         }
+    }
+
+    /// With the selected objects that go to Alertmanager instead.
+    pub fn with<'a>(mut self, others: impl Iterator<Item = &'a MonitorReport>) -> Self {
+        let mut warnings = Vec::new();
+        for MonitorReport { id, state, message, warnings: own, .. } in others {
+            let MonitorCounts { active, stale, rejected } = &mut self.monitors;
+            *match state {
+                MonitorState::Active => active,
+                MonitorState::Stale => stale,
+                MonitorState::Rejected | MonitorState::NotSelected(_) => rejected,
+            } += 1;
+            self.faults.extend((*state != MonitorState::Active).then(|| named(id, message)));
+            warnings.extend(own.first().map(|warning| format!("{id}: {}", clip(warning, 280))));
+        }
+        self.problems
+            .extend((!warnings.is_empty()).then(|| Problem::notice("monitors", WARNING, digest(warnings.into_iter()))));
+        self.conditions.retain(|condition| condition.kind != MONITORS_VALID);
+        self.conditions.push(validity(&self.faults));
+        self
     }
 
     /// Replicas load a change a moment apart, and just after a write that is not worth a write to the status.
@@ -157,9 +182,12 @@ fn counts(in_config: usize, faults: &[Faulty]) -> MonitorCounts {
     MonitorCounts { active: count(in_config - stale), stale: count(stale), rejected: count(faulty().count() - stale) }
 }
 
-fn validity(faults: &[Faulty]) -> Condition {
-    let describe = |faulty: &Faulty| Some(format!("{}: {}", faulty.id.monitor()?, clip(faulty.why, 400)));
-    match digest(faults.iter().filter_map(describe)).as_str() {
+fn named(id: &MonitorId, fault: &str) -> String {
+    format!("{id}: {}", clip(fault, 400))
+}
+
+fn validity(faults: &[String]) -> Condition {
+    match digest(faults.iter().cloned()).as_str() {
         "" => Condition::new(MONITORS_VALID, Truth::True, "Valid", "every selected monitor and rule is valid"),
         faults => Condition::new(MONITORS_VALID, Truth::False, "Rejected", faults),
     }
@@ -216,6 +244,9 @@ mod tests {
             report.conditions[1].message,
             "ServiceMonitor/team-namespace/monitor-1: why; ServiceMonitor/team-namespace/monitor-2: why"
         );
+        let route = MonitorId::new(crate::monitors::MonitorKind::AlertmanagerConfig, "shop", "web");
+        let both = report.clone().with([MonitorReport::new(route, MonitorState::Stale, "why")].iter());
+        assert!(both.monitors.stale == 2 && both.conditions[1].message.ends_with("; AlertmanagerConfig/shop/web: why"));
         assert!(matches!(&report.problems[..], [only] if only.component == "additional-scrape-configs"));
     }
 

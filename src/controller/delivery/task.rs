@@ -29,6 +29,7 @@ use crate::model::component::Component;
 use crate::model::kinds;
 use crate::model::spec::Spec;
 use crate::model::status::{Problem, Severity};
+use crate::monitors::Reader;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -63,6 +64,8 @@ struct Task {
     compiler: Compiler,
     secrets: Secrets,
     background: JoinSet<Outcome>,
+    /// Whether the posted verdicts are current.
+    has_posted: bool,
 }
 
 /// Runs until it is aborted.
@@ -76,6 +79,7 @@ pub async fn run(writer: Writer, id: ClusterId, uid: String, mut channels: Chann
         machine: Machine::new(versions, clock.now()),
         secrets: Secrets::new(writer.clone(), id.clone()),
         background: JoinSet::new(),
+        has_posted: false,
         writer,
         id,
         channels,
@@ -132,6 +136,7 @@ impl Task {
         let (writer, mirror) = (self.writer.clone(), Arc::clone(&self.writer.mirror));
         match action {
             Action::Compile(id) => {
+                self.has_posted = false;
                 let error = self.compiler.settle(&id, &mut self.machine.versions).await.err();
                 self.machine.compiled(&id, error.as_ref().map(failure), self.clock.now());
             }
@@ -256,10 +261,19 @@ impl Task {
         }
         let report = Report::of(machine.standing(now), &machine.versions, self.compiler.remarks());
         let is_news = |told: &Report| report.is_news_after(told, machine.has_just_written(now));
-        if self.channels.report.borrow().as_ref().is_none_or(is_news) {
-            report::export(&self.id, Some(&report.monitors));
+        let is_news = self.channels.report.borrow().as_ref().is_none_or(is_news);
+        if is_news {
             self.channels.report.send_replace(Some(report));
             self.channels.reported.notify_one();
+        }
+        self.has_posted &= !is_news;
+        // After a restart, an object that is still due would seem not to be selected.
+        if !self.has_posted
+            && (machine.versions.due.is_empty() || self.writer.verdicts.has(&self.id, Reader::Prometheus))
+        {
+            self.has_posted = true;
+            let verdicts = rejections::verdicts(&machine.versions, &self.writer.mirror.catalog);
+            self.writer.verdicts.post(&self.id, Reader::Prometheus, verdicts);
         }
     }
 

@@ -7,6 +7,7 @@ mod pass;
 mod prune;
 mod revisions;
 mod rollout;
+mod routing;
 mod steps;
 mod task;
 mod trials;

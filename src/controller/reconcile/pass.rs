@@ -12,6 +12,7 @@ use super::failures::{Failure, Failures, Work};
 use super::revisions::Revisions;
 use super::steps::Steps;
 use super::{credentials, prune};
+use crate::controller::delivery;
 use crate::controller::status::publish;
 use crate::controller::status::summary::{self, Findings, Halt};
 use crate::controller::write::Writer;
@@ -68,6 +69,12 @@ impl Reconciler {
         self.steps.uses(reference)
     }
 
+    /// Whether a namespace's labels may decide which AlertmanagerConfigs are selected.
+    pub fn heeds_namespaces(&self) -> bool {
+        let resource = self.writer.mirror.store.get(&self.id.key());
+        resource.is_some_and(|resource| !resource.spec()["monitors"]["namespaceSelector"].is_null())
+    }
+
     pub fn saw(&mut self, resource: Arc<Live>) {
         self.revisions.saw(resource);
     }
@@ -75,7 +82,8 @@ impl Reconciler {
     pub async fn pass(&mut self) -> Ending {
         let resource = self.writer.mirror.store.get(&self.id.key());
         let Some(resource) = resource.filter(|resource| !resource.is_terminating()) else {
-            self.steps.stop_delivery();
+            self.steps.stop(&self.id);
+            delivery::export(&self.id, None);
             let to_retry = prune::sweep(&self.writer, &self.id).await.err();
             return Ending { again: Some(credentials::RECHECK), has_failed: to_retry.is_some(), to_retry };
         };
@@ -83,6 +91,7 @@ impl Reconciler {
         let outcome = self.converge(&resource, &mut ending).await;
         let mut side_problems = self.do_chores(&resource, &mut ending).await;
         side_problems.extend(self.writer.mirror.crd_trouble.get());
+        delivery::export(&self.id, self.steps.delivery_report().map(|report| report.monitors).as_ref());
         self.report(&resource, outcome, side_problems, &mut ending).await;
         ending
     }
@@ -172,6 +181,13 @@ impl Reconciler {
                 Some(problem)
             }
         }
+    }
+}
+
+impl Drop for Reconciler {
+    /// A replica that no longer leads must not go on counting monitors.
+    fn drop(&mut self) {
+        delivery::export(&self.id, None);
     }
 }
 

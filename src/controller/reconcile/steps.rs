@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 
 use super::alertmanager::ConfigTrial;
+use super::routing::Routing;
 use super::{revisions, rollout, trials, volumes};
 use crate::controller::delivery::{Delivery, Report};
 use crate::controller::status::bucket::BucketWatch;
@@ -16,11 +17,12 @@ use crate::controller::status::summary::Findings;
 use crate::controller::write::Writer;
 use crate::controller::write::apply::Applier;
 use crate::k8s::Result;
+use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::object::Object;
 use crate::model::status::Severity;
 use crate::model::{kinds, labels};
-use crate::monitors::Reference;
+use crate::monitors::{Reader, Reference};
 use crate::plan::{self, Guards, Plan, surplus};
 use crate::render::Stack;
 
@@ -33,13 +35,14 @@ enum Step {
     Resize,
     Roll,
     Prune,
+    TellTeams,
     Assess,
     CheckBucket,
     CheckRemoteWrite,
 }
 
 /// The first error ends the list, so each step can rely on those before it.
-const STEPS: [Step; 10] = [
+const STEPS: [Step; 11] = [
     Step::Deliver,
     Step::Plan,
     Step::Claim,
@@ -47,6 +50,7 @@ const STEPS: [Step; 10] = [
     Step::Resize,
     Step::Roll,
     Step::Prune,
+    Step::TellTeams,
     Step::Assess,
     Step::CheckBucket,
     Step::CheckRemoteWrite,
@@ -57,7 +61,9 @@ pub struct Steps {
     wake: Arc<Notify>,
     applier: Applier,
     delivery: Option<Delivery>,
+    is_without_prometheus: bool,
     trial: ConfigTrial,
+    routing: Routing,
     bucket: BucketWatch,
     remote_write: RemoteWriteWatch,
     guards: Guards,
@@ -86,7 +92,9 @@ impl Steps {
             writer,
             wake,
             delivery: None,
+            is_without_prometheus: false,
             trial: ConfigTrial::default(),
+            routing: Routing::default(),
             bucket: BucketWatch::default(),
             remote_write: RemoteWriteWatch::default(),
             guards: Guards::default(),
@@ -97,8 +105,10 @@ impl Steps {
         self.guards.references.contains(reference)
     }
 
-    pub fn stop_delivery(&mut self) {
-        self.delivery = None;
+    /// For a cluster that goes.
+    pub fn stop(&mut self, id: &ClusterId) {
+        (self.delivery, self.routing) = (None, Routing::default());
+        self.writer.verdicts.withdraw(id);
     }
 
     pub fn stop_delivery_unless_it_serves(&mut self, resource: &Object) {
@@ -116,7 +126,12 @@ impl Steps {
     }
 
     pub fn delivery_report(&self) -> Option<Report> {
-        self.delivery.as_ref().and_then(Delivery::report)
+        let report = match &self.delivery {
+            Some(delivery) => delivery.report()?,
+            None if self.is_without_prometheus && !self.routing.selected.is_empty() => Report::default(),
+            None => return None,
+        };
+        Some(report.with(self.routing.selected.iter().map(|routed| &routed.report)))
     }
 
     pub async fn run(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<Converged> {
@@ -130,6 +145,7 @@ impl Steps {
                 Step::Resize => self.resize(stack, &mut run).await?,
                 Step::Roll => self.roll(stack, &run).await?,
                 Step::Prune => self.prune(stack, &run).await?,
+                Step::TellTeams => self.tell_teams(stack, &mut run).await,
                 Step::Assess => self.assess(stack, &mut run).await?,
                 Step::CheckBucket => self.check_bucket(stack, &mut run).await,
                 Step::CheckRemoteWrite => self.check_remote_write(stack, &mut run).await,
@@ -153,8 +169,10 @@ impl Steps {
     }
 
     async fn deliver(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<()> {
-        if !Component::Prometheus.runs(stack.spec) {
+        self.is_without_prometheus = !Component::Prometheus.runs(stack.spec);
+        if self.is_without_prometheus {
             self.delivery = None;
+            self.writer.verdicts.post(stack.id, Reader::Prometheus, Default::default());
             return self.writer.remove(&self.writer.mirror.store.secrets(stack.id, labels::ROLE_CONFIG)).await;
         }
         let generation = resource.generation();
@@ -238,6 +256,12 @@ impl Steps {
         self.writer.remove(&surplus::of_plan(&run.plan, self.writer.mirror.store.children(stack.id))).await
     }
 
+    async fn tell_teams(&mut self, stack: &Stack<'_>, run: &mut Run) {
+        if let Some(objects) = run.plan.routing.take() {
+            run.timers.extend(self.routing.tell(&self.writer, stack.id, objects).await);
+        }
+    }
+
     async fn assess(&self, stack: &Stack<'_>, run: &mut Run) -> Result<()> {
         let (mirror, findings) = (&self.writer.mirror, &mut run.findings);
         findings.pod_counts = health::assess(mirror, stack.id, &run.plan.objects, &mut findings.problems).await?;
@@ -286,7 +310,7 @@ mod tests {
     #[test]
     fn alertmanagers_secrets_are_applied_first_and_the_rest_in_order() {
         let mut inputs = Inputs::default();
-        inputs.alertmanager.last_good = Some(inputs.alertmanager.wanted.clone());
+        inputs.alertmanager.last_good = Some(inputs.alertmanager.fallback());
         let objects = rendered_with(json!({"alerting": {"enabled": true}}), &inputs);
         let ordered = verdicts_first(&objects);
         assert_eq!(

@@ -100,7 +100,8 @@ impl Triggers {
                 },
                 change = self.catalog.recv() => match change {
                     Ok(CatalogChange::Reference(reference)) => reconciler.uses(&reference),
-                    Ok(_) => false,
+                    Ok(CatalogChange::Namespace(_)) => reconciler.heeds_namespaces(),
+                    Ok(CatalogChange::Monitor(_)) => false,
                     Err(_) => true,
                 },
             };

@@ -5,7 +5,10 @@ use crate::model::component::Component;
 use crate::model::object::{Object, text};
 use crate::model::pod::crash_of;
 
-const CAUSES: [(&str, &str); 14] = [
+const CAUSES: [(&str, &str); 17] = [
+    ("update_message can only", "updating Slack messages needs the URL https://slack.com/api/chat.postMessage"),
+    ("threading.enabled conflicts", "threading can't be combined with the headers References and In-Reply-To"),
+    ("label name", "a label's name is not valid"),
     ("not found in type", "a field is unknown"),
     ("already set in", "a field is given twice"),
     ("cannot unmarshal", "a value has the wrong type"),
@@ -30,6 +33,10 @@ pub fn describe(error: &str) -> String {
         Some(line) => format!("{cause} (line {line})"),
         None => cause.to_owned(),
     }
+}
+
+pub fn without_line(description: &str) -> &str {
+    description.split(" (line ").next().unwrap_or(description)
 }
 
 /// Says why, if the config keeps this pod from starting.

@@ -47,6 +47,8 @@ pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Find
             let message = "waiting for Prometheus to load its config";
             problems.push(Problem::waiting(Component::Prometheus.name(), "LoadingConfig", message));
         }
+    } else if let Some(of_alertmanager) = delivery {
+        add_delivery(&mut status, &mut problems, of_alertmanager, &Status::default());
     }
     problems.sort_by(|a, b| (&a.component, b.severity, &a.message).cmp(&(&b.component, a.severity, &b.message)));
     problems.dedup();
@@ -75,7 +77,7 @@ fn last_report(previous: &Status) -> Report {
         monitors: previous.monitors.clone(),
         replicas: previous.replicas.clone(),
         conditions: conditions.filter_map(|kind| previous.condition(kind)).cloned().collect(),
-        problems: Vec::new(),
+        ..Report::default()
     }
 }
 

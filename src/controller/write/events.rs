@@ -5,8 +5,10 @@ use serde_json::json;
 use tracing::debug;
 
 use crate::k8s::Kube;
+use crate::model::cluster::ClusterId;
 use crate::model::object::{Key, Object};
 use crate::model::{clip, kinds, labels, short_hash};
+use crate::monitors::{MonitorId, Source};
 
 pub struct Event {
     pub about: Key,
@@ -22,6 +24,20 @@ pub struct Event {
 pub enum EventType {
     Normal,
     Warning,
+}
+
+impl Event {
+    /// Tells the owner of a monitor or rule.
+    pub fn rejection(cluster: &ClusterId, id: &MonitorId, source: &Source, fault: &str) -> Self {
+        Self {
+            about: id.key(),
+            uid: source.uid.to_string(),
+            event_type: EventType::Warning,
+            reason: "Rejected".into(),
+            message: format!("rejected by MonitoringCluster {cluster}: {fault}"),
+            occasion: source.generation.to_string(),
+        }
+    }
 }
 
 pub async fn publish(kube: &Kube, event: Event) {

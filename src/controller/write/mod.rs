@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod events;
 mod takeover;
+pub mod verdicts;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 use tracing::info;
 
+use self::verdicts::Verdicts;
 use crate::k8s::{Kube, Propagation, Result};
 use crate::mirror::Mirror;
 use crate::mirror::store::Live;
@@ -21,6 +23,7 @@ use crate::model::object::Object;
 pub struct Writer {
     pub kube: Kube,
     pub mirror: Arc<Mirror>,
+    pub verdicts: Verdicts,
 }
 
 impl Writer {

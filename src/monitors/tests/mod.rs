@@ -1,11 +1,14 @@
 //! Helpers that the compiler's tests share.
 
+mod classes;
 mod costs;
 mod credentials;
+mod enforced;
 mod hand_written;
 mod monitors;
 mod needs;
 mod properties;
+mod providers;
 mod remote_writes;
 mod targets;
 
@@ -15,11 +18,14 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::json;
 
+pub(super) use self::properties::mutated;
 use super::*;
 use crate::syntax::yaml;
 
 const ONE_SHARD: Shard = Shard { index: 0, count: 1 };
-const PASSWORD: &str = "hunter2";
+pub(super) const PASSWORD: &str = "hunter2";
+
+static SAMPLES: LazyLock<Value> = LazyLock::new(|| value(include_str!("samples.yaml")));
 
 static KEYS: LazyLock<Arc<BTreeMap<String, Vec<u8>>>> = LazyLock::new(|| {
     let identity = rcgen::generate_simple_self_signed(["client".to_owned()]).unwrap();
@@ -27,6 +33,8 @@ static KEYS: LazyLock<Arc<BTreeMap<String, Vec<u8>>>> = LazyLock::new(|| {
         ("user", "admin".into()),
         ("password", PASSWORD.into()),
         ("token", format!("{PASSWORD}\n").into()),
+        ("url", format!("https://a.test/{PASSWORD}\n").into()),
+        ("uuid", "00000000-0000-4000-8000-000000000002".into()),
         ("placeholder", "<unchecked>".into()),
         ("empty", Vec::new()),
         ("binary", vec![0xff]),
@@ -40,7 +48,7 @@ static KEYS: LazyLock<Arc<BTreeMap<String, Vec<u8>>>> = LazyLock::new(|| {
 
 /// Holds `shop/keys`, as a Secret and as a ConfigMap, and records what it is asked.
 #[derive(Default)]
-struct Cluster(RefCell<Vec<Reference>>, Surroundings);
+pub(super) struct Cluster(RefCell<Vec<Reference>>, Surroundings);
 
 impl Resolver for Cluster {
     fn get(&self, reference: &Reference) -> Lookup {
@@ -54,7 +62,11 @@ impl Resolver for Cluster {
 }
 
 impl Cluster {
-    fn context(&self, file_access: bool) -> Context<'_> {
+    pub(super) fn with(surroundings: Surroundings) -> Self {
+        Self(RefCell::default(), surroundings)
+    }
+
+    pub(super) fn context(&self, file_access: bool) -> Context<'_> {
         Context {
             version: Version::new(3, 5, 0),
             rules_version: None,
@@ -62,12 +74,14 @@ impl Cluster {
             file_access,
             is_lenient: false,
             surroundings: &self.1,
+            scrape_classes: Some(&[]),
+            limits: &limits::UNLIMITED,
             references: self,
         }
     }
 }
 
-fn value(text: &str) -> Value {
+pub(super) fn value(text: &str) -> Value {
     yaml::documents(text.as_bytes()).unwrap().remove(0)
 }
 
@@ -93,7 +107,7 @@ fn first_job(compiled: &Compiled) -> Value {
 }
 
 #[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T, Faults>, expected: &str) {
+pub(super) fn assert_refused<T: std::fmt::Debug>(result: Result<T, Faults>, expected: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(expected) && !message.contains(PASSWORD), "{message}");
 }

@@ -44,13 +44,13 @@ fn spelled_out_defaults_and_empty_chart_values_are_left_out() {
 }
 
 #[test]
-fn every_unsupported_field_is_named() {
+fn every_faulty_field_is_named() {
     let faults = build(
         MonitorKind::ScrapeConfig,
         "{consulSDConfigs: [{}], scrapeClass: a, tlsConfig: {sni: a}, sampleLimit: -1}",
     );
     let paths: Vec<_> = faults.unwrap_err().iter().map(|fault| fault.path.clone()).collect();
-    assert_eq!(paths, ["spec.tlsConfig.sni", "spec.scrapeClass", "spec.sampleLimit", "spec.consulSDConfigs"]);
+    assert_eq!(paths, ["spec.tlsConfig.sni", "spec.sampleLimit", "spec.scrapeClass", "spec.consulSDConfigs[0].server"]);
     assert_refused(build(MonitorKind::ScrapeConfig, "scrapeNativeHistograms: true"), "needs Prometheus 3.8.0");
 }
 
@@ -139,7 +139,7 @@ fn any_spec_gets_a_verdict() {
 
 #[test]
 fn discovery_tells_what_a_monitor_looks_for() {
-    let found = |kind, spec| discovery(kind, "shop", &value(spec).to_string());
+    let found = |kind, spec| discovery(kind, "shop", &value(spec).to_string(), &limits::UNLIMITED);
     let spec = "{selector: {matchLabels: {a: b}}, endpoints: [{port: web, targetPort: 1}, {targetPort: admin}, {targetPort: 80}, {}]}";
     let services = found(MonitorKind::ServiceMonitor, spec).unwrap();
     let ports =

@@ -97,11 +97,7 @@ fn a_final_newline_is_no_part_of_a_credential() {
 }
 
 #[test]
-fn a_field_is_either_unknown_or_unsupported() {
+fn an_unknown_field_gets_a_suggestion() {
     assert_refused(endpoint("intervall: 5s"), "intervall: is unknown; did you mean interval?");
-    assert_refused(
-        build(MonitorKind::ScrapeConfig, "ec2SDConfigs: [{}]"),
-        "ec2SDConfigs: is not supported; write the job",
-    );
-    assert_refused(build(MonitorKind::ScrapeConfig, "scrapeClass: a"), "scrapeClass: is not supported");
+    assert_refused(build(MonitorKind::ScrapeConfig, "ec2SdConfigs: [{}]"), "did you mean ec2SDConfigs?");
 }

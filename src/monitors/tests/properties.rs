@@ -1,12 +1,11 @@
 //! Whatever compiles, promtool accepts; and nothing makes the compiler panic.
 
 use super::*;
-use crate::syntax::testing::{CONFIG, HOSTILE, RULES, Rng, assert_promtool_accepts, cases};
+use crate::monitors::providers::PROVIDERS;
+use crate::syntax::testing::{CONFIG, HOSTILE, RULES, Rng, assert_promtool_accepts, cases, promtool_accepts};
 
 const NAMES: [&str; 7] =
     ["ServiceMonitor", "PodMonitor", "Probe", "ScrapeConfig", "PrometheusRule", "remoteWrite", "additional"];
-
-static SAMPLES: LazyLock<Value> = LazyLock::new(|| value(include_str!("samples.yaml")));
 
 /// Compiles the input called `name`, to the file that Prometheus would read.
 fn file(name: &str, input: &Value, shard: Shard) -> Result<String, Faults> {
@@ -14,7 +13,7 @@ fn file(name: &str, input: &Value, shard: Shard) -> Result<String, Faults> {
     let context = cluster.context(true);
     let compiled = match MonitorKind::parse(name) {
         Some(kind) => {
-            discovery(kind, "shop", &input.to_string());
+            discovery(kind, "shop", &input.to_string(), context.limits);
             compile(kind, "shop", "web", &input.to_string(), &context)?
         }
         None if name == "additional" => compile_additional(yaml::to_string(input).as_bytes(), &context)?,
@@ -45,7 +44,7 @@ fn parts<'a>(key: &'a str, value: &'a Value, pointer: String, out: &mut Vec<(Str
 }
 
 /// Changes a few values of a sample, or grafts fields from elsewhere in it.
-fn mutated(rng: &mut Rng, sample: &Value) -> Value {
+pub fn mutated(rng: &mut Rng, sample: &Value) -> Value {
     let (mut all, mut input) = (Vec::new(), sample.clone());
     parts("", sample, String::new(), &mut all);
     for _ in 0..=rng.below(3) {
@@ -71,9 +70,9 @@ fn mutated(rng: &mut Rng, sample: &Value) -> Value {
     input
 }
 
-fn accepted_mutants(name: &str, rng: &mut Rng) -> Vec<String> {
+fn accepted_mutants(name: &str, sample: &Value, rng: &mut Rng) -> Vec<String> {
     let shards = [ONE_SHARD, Shard { index: u32::MAX - 1, count: u32::MAX }];
-    let attempt = |_| file(name, &mutated(rng, &SAMPLES[name]), rng.pick(&shards)).ok();
+    let attempt = |_| file(name, &mutated(rng, sample), rng.pick(&shards)).ok();
     (0..cases() / 4).filter_map(attempt).collect()
 }
 
@@ -81,7 +80,7 @@ fn accepted_mutants(name: &str, rng: &mut Rng) -> Vec<String> {
 fn no_mutant_panics_and_the_mutants_get_both_verdicts() {
     let mut rng = Rng::seeded();
     for name in NAMES {
-        let accepted = accepted_mutants(name, &mut rng).len();
+        let accepted = accepted_mutants(name, &SAMPLES[name], &mut rng).len();
         assert!(accepted > cases() / 40 && accepted < cases() / 4, "{name}: {accepted}");
     }
 }
@@ -92,8 +91,27 @@ fn promtool_accepts_whatever_compiles() {
     let mut rng = Rng::seeded();
     for name in NAMES {
         let mut files = vec![file(name, &SAMPLES[name], ONE_SHARD).unwrap()];
-        files.extend(accepted_mutants(name, &mut rng));
+        files.extend(accepted_mutants(name, &SAMPLES[name], &mut rng));
         assert_promtool_accepts(if name == "PrometheusRule" { RULES } else { CONFIG }, &files);
+    }
+}
+
+/// Debian builds promtool without some providers, which then go unchecked. It only parses, and runs no discovery.
+#[test]
+#[ignore = "needs promtool"]
+fn promtool_accepts_every_provider_that_it_has() {
+    let empty = |key: &str| json!({"scrape_configs": [{"job_name": "a", key: []}]}).to_string();
+    let has = promtool_accepts(CONFIG, &Vec::from_iter(PROVIDERS.iter().map(|(_, key, _)| empty(key))));
+    let (known, lacking): (Vec<_>, Vec<_>) =
+        PROVIDERS.iter().map(|(name, ..)| *name).zip(has).partition(|(_, has)| *has);
+    println!("skipped, because this promtool lacks them: {:?}", Vec::from_iter(lacking.iter().map(|(name, _)| name)));
+    assert!(known.len() > PROVIDERS.len() / 2);
+    let mut rng = Rng::seeded();
+    for (name, _) in known {
+        let sample = json!({name: SAMPLES["providers"][name]});
+        let mut files = vec![file("ScrapeConfig", &sample, ONE_SHARD).unwrap()];
+        files.extend(accepted_mutants("ScrapeConfig", &sample, &mut rng));
+        assert_promtool_accepts(CONFIG, &files);
     }
 }
 

@@ -155,3 +155,33 @@ additional:
     oauth2: {client_id: a, client_secret_file: /a, token_url: "http://a"}
     kubernetes_sd_configs: [{role: pod, kubeconfig_file: /a}, {role: node, api_server: "https://a", bearer_token: a}]
     dns_sd_configs: [{names: [a]}]
+providers:
+  azureSDConfigs:
+  - {subscriptionID: a, tenantID: b, clientID: c, clientSecret: *token, environment: d, resourceGroup: e, port: 80}
+  - {subscriptionID: a, authenticationMethod: ManagedIdentity, refreshInterval: 1d}
+  consulSDConfigs:
+  - {server: "a:8500", scheme: HTTPS, pathPrefix: /a, tokenRef: *token, datacenter: a, namespace: b, partition: c,
+     services: [a], tags: [b], tagSeparator: ";", nodeMeta: {a: b}, filter: a, allowStale: false, tlsConfig: *tls}
+  digitalOceanSDConfigs: [{authorization: {credentials: *token}, port: 80, enableHTTP2: false}]
+  dockerSDConfigs:
+  - {host: "unix:///run/docker.sock", hostNetworkingHost: a, matchFirstNetwork: false, filters: [{name: a, values: [b]}]}
+  dockerSwarmSDConfigs: [{host: "tcp://a:2375", role: Tasks, port: 80}]
+  ec2SDConfigs: [{region: a, accessKey: *token, secretKey: *token, roleARN: b, filters: [{name: a, values: [b]}], <<: *proxy}]
+  eurekaSDConfigs: [{server: "http://a/eureka", oauth2: *oauth2}]
+  gceSDConfigs: [{project: a, zone: b, filter: c, tagSeparator: ";", port: 80}]
+  hetznerSDConfigs: [{role: robot, labelSelector: a, basicAuth: {username: *token, password: *token}}]
+  ionosSDConfigs: [{datacenterID: a, authorization: {credentials: *token}}]
+  kumaSDConfigs: [{server: "http://a", clientID: a, fetchTimeout: 1m}]
+  lightSailSDConfigs: [{region: a, endpoint: "http://a", accessKey: *token, secretKey: *token, roleARN: b}]
+  linodeSDConfigs: [{region: a, tagSeparator: ";", followRedirects: false}]
+  nomadSDConfigs: [{server: "http://a:4646", namespace: a, region: b, tagSeparator: ";", allowStale: true}]
+  openstackSDConfigs:
+  - {role: LoadBalancer, region: a, identityEndpoint: "https://a", username: a, userid: b, password: *token, domainName: a,
+     domainID: b, projectName: a, projectID: b, applicationCredentialName: a, applicationCredentialId: b,
+     applicationCredentialSecret: *token, allTenants: true, availability: Internal, tlsConfig: *tls}
+  ovhcloudSDConfigs:
+  - {endpoint: ovh-eu, applicationKey: a, applicationSecret: *token, consumerKey: *token, service: DedicatedServer}
+  puppetDBSDConfigs: [{url: "https://a", query: b, includeParameters: true}]
+  scalewaySDConfigs:
+  - {role: Baremetal, projectID: 00000000-0000-4000-8000-000000000001, accessKey: SCW00000000000000000,
+     secretKey: {name: keys, key: uuid}, apiURL: "https://a", zone: fr-par-1, nameFilter: a, tagsFilter: [b]}

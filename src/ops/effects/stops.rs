@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::compile::{EntryId, MonitorReport, MonitorState, Preview};
-use crate::mirror::monitors::MonitorId;
+use crate::compile::{EntryId, Preview};
+use crate::monitors::{MonitorId, MonitorReport, MonitorState};
+use crate::plan::Routed;
 
 /// What is kept of a preview, which is large.
 #[derive(Default)]
@@ -37,10 +38,28 @@ impl Running {
         let leaves_remote_write = self.has_remote_write && then.has_remote_write && !self.uses_ruler && then.uses_ruler;
         let describe = |before: &MonitorReport| {
             let fate = fate(before, then.monitors.get(&before.id), leaves_remote_write)?;
-            Some(format!("{} {}/{} {fate}", before.id.kind, before.id.namespace, before.id.name))
+            Some(line(&before.id, &fate))
         };
         self.monitors.values().filter_map(describe).chain(then.remarks.difference(&self.remarks).cloned()).collect()
     }
+}
+
+fn line(id: &MonitorId, fate: &str) -> String {
+    format!("{} {}/{} {fate}", id.kind, id.namespace, id.name)
+}
+
+/// One line for each AlertmanagerConfig that would stop, or start to notify people.
+pub fn of_routes(before: &[Routed], after: &[Routed]) -> Vec<String> {
+    let after = BTreeMap::from_iter(after.iter().map(|routed| (&routed.report.id, &routed.report)));
+    let describe = |Routed { report: before, .. }: &Routed| {
+        let after = after.get(&before.id)?;
+        let starts =
+            after.state == MonitorState::Active && !matches!(before.state, MonitorState::Active | MonitorState::Stale);
+        let fate =
+            if starts { "would be loaded, and start to notify".into() } else { fate(before, Some(after), false)? };
+        Some(line(&before.id, &fate))
+    };
+    before.iter().filter_map(describe).collect()
 }
 
 fn fate(before: &MonitorReport, after: Option<&MonitorReport>, leaves_remote_write: bool) -> Option<String> {
@@ -67,8 +86,8 @@ fn fate(before: &MonitorReport, after: Option<&MonitorReport>, leaves_remote_wri
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compile::Unselected;
     use crate::monitors::MonitorKind;
+    use crate::monitors::Unselected;
 
     fn running(state: MonitorState, uses_ruler: bool) -> Running {
         let id = MonitorId::new(MonitorKind::PrometheusRule, "shop", "tills");

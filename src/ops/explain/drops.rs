@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::candidates::{Candidates, is_known};
 use crate::model::object::{items, text};
 use crate::model::{StringMap, clip};
-use crate::monitors::MonitorKind;
 use crate::monitors::replay::{Fate, Relabelings};
+use crate::monitors::{MonitorKind, chosen_class, relabel};
 use crate::ops::survey::Target;
 use crate::syntax::shown;
 
@@ -19,13 +19,14 @@ pub struct Dropping {
     pub fix: &'static str,
 }
 
-/// The user's relabelings of one job, which are its last.
-pub struct OwnRules {
+/// Relabelings that somebody wrote, in Prometheus's words.
+pub struct Written {
     path: String,
-    count: usize,
+    rules: Vec<Value>,
 }
 
-pub fn own_rules(kind: MonitorKind, spec: &str, job: usize) -> OwnRules {
+/// Those of one job of a monitor: its own, and those of its scrape class.
+pub fn written_rules(kind: MonitorKind, spec: &str, job: usize, classes: &[Value]) -> Vec<Written> {
     let spec: Value = serde_json::from_str(spec).unwrap_or_default();
     let (path, rules) = match kind {
         MonitorKind::ServiceMonitor | MonitorKind::PodMonitor => {
@@ -37,23 +38,36 @@ pub fn own_rules(kind: MonitorKind, spec: &str, job: usize) -> OwnRules {
             let group = if is_static { "staticConfig" } else { "ingress" };
             (format!("targets.{group}.relabelingConfigs"), &spec["targets"][group]["relabelingConfigs"])
         }
-        MonitorKind::ScrapeConfig | MonitorKind::PrometheusRule => ("relabelings".into(), &spec["relabelings"]),
+        _ => ("relabelings".into(), &spec["relabelings"]),
     };
-    OwnRules { path: format!("spec.{path}"), count: items(rules).len() }
+    let written = |path, rules: &Value| Written { path, rules: relabel::native(items(rules)) };
+    let class = chosen_class(classes, spec["scrapeClass"].as_str().filter(|name| !name.is_empty()));
+    let of_class =
+        class.map(|it| written(format!("scrape class {}'s relabelings", shown(text(&it["name"]))), &it["relabelings"]));
+    [written(format!("spec.{path}"), rules)].into_iter().chain(of_class).collect()
+}
+
+/// The path of a job's rule, unless it is one of ours.
+fn origin(index: usize, rules: &[Value], written: &[Written]) -> Option<String> {
+    written.iter().filter(|list| !list.rules.is_empty()).find_map(|list| {
+        let first = rules.windows(list.rules.len()).rposition(|window| window == list.rules)?;
+        let place = index.checked_sub(first).filter(|place| *place < list.rules.len())?;
+        Some(format!("{}[{place}]", list.path))
+    })
 }
 
 /// The drop that came furthest. `remembered` are dropped targets as Prometheus discovered them.
 pub fn find(
     job: &Value,
-    own: OwnRules,
+    written: &[Written],
     candidates: &Candidates,
     remembered: Vec<StringMap>,
     active: &[Target],
 ) -> Option<Dropping> {
     let rules = items(&job["relabel_configs"]);
-    let (relabelings, first_own) = (Relabelings::new(rules)?, rules.len().saturating_sub(own.count));
+    let relabelings = Relabelings::new(rules)?;
     // The others of ours select objects and ports, which is no news.
-    let is_news = |index: usize| index >= first_own || state_dropped_by(&rules[index]).is_some();
+    let is_news = |index: usize| origin(index, rules, written).is_some() || state_dropped_by(&rules[index]).is_some();
     let guessed = candidates.targets.iter().cloned().chain(listed(job)).map(|labels| (labels, false));
     let mut drops = Vec::new();
     for (mut labels, is_whole) in remembered.into_iter().map(|labels| (labels, true)).chain(guessed).take(MOST_REPLAYED)
@@ -71,19 +85,14 @@ pub fn find(
     let (index, target, value) = drops.into_iter().max_by_key(|(index, ..)| *index)?;
     // A probed URL may hold a token.
     let target = clip(target.split('?').next().unwrap_or_default(), 200);
-    Some(match state_dropped_by(&rules[index]).filter(|_| index < first_own) {
-        Some(state) => Dropping {
-            detail: format!("{target} is dropped, because its pod {state}"),
-            fix: "Such a pod is not scraped. Check why no other runs",
+    Some(match origin(index, rules, written) {
+        Some(path) => Dropping {
+            detail: format!("{target} is dropped by {path}: {}", how(&rules[index], &value)),
+            fix: "Change that relabeling, or the labels that it reads",
         },
         None => Dropping {
-            detail: format!(
-                "{target} is dropped by {}[{}]: {}",
-                own.path,
-                index - first_own,
-                how(&rules[index], &value)
-            ),
-            fix: "Change that relabeling, or the labels that it reads",
+            detail: format!("{target} is dropped, because its pod {}", state_dropped_by(&rules[index])?),
+            fix: "Such a pod is not scraped. Check why no other runs",
         },
     })
 }
@@ -137,11 +146,21 @@ mod tests {
 
     fn detail(labels: &[(&str, &str)], source: &str, active: &[Target]) -> Option<String> {
         let rule = |action, source, regex| json!({"action": action, "source_labels": [source], "regex": regex});
-        let rules = [rule("keep", "app", "web"), rule("drop", PHASE, "Failed"), rule("keep", source, "gold")];
+        let rules = [
+            rule("keep", "app", "web"),
+            rule("drop", PHASE, "Failed"),
+            rule("drop", "odd", "1"),
+            rule("keep", source, "gold"),
+            relabel::set("namespace", "shop"),
+        ];
         let labels = labels.iter().chain(&[(ADDRESS, "a:80")]).map(|(name, value)| ((*name).into(), (*value).into()));
         let candidates = Candidates { targets: vec![labels.collect()], lack: None };
-        let own = own_rules(MonitorKind::ServiceMonitor, r#"{"endpoints": [{"relabelings": [{}]}]}"#, 0);
-        find(&json!({"relabel_configs": rules}), own, &candidates, Vec::new(), active).map(|dropping| dropping.detail)
+        let own =
+            json!({"endpoints": [{"relabelings": [{"action": "keep", "sourceLabels": [source], "regex": "gold"}]}]});
+        let class = json!({"name": "safe", "default": true, "relabelings": [{"action": "drop", "sourceLabels": ["odd"], "regex": "1"}]});
+        let written = written_rules(MonitorKind::ServiceMonitor, &own.to_string(), 0, &[class]);
+        find(&json!({"relabel_configs": rules}), &written, &candidates, Vec::new(), active)
+            .map(|dropping| dropping.detail)
     }
 
     #[test]
@@ -153,6 +172,8 @@ mod tests {
             )
         );
         assert!(detail(&[("app", "web"), (PHASE, "Failed")], TIER, &[]).unwrap().ends_with("its pod has ended"));
+        let by_class = detail(&[("app", "web"), ("odd", "1")], TIER, &[]).unwrap();
+        assert!(by_class.contains(r#"dropped by scrape class "safe"'s relabelings[0]"#), "{by_class}");
         assert_eq!(detail(&[("app", "other")], TIER, &[]), None);
     }
 

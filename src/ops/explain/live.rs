@@ -3,24 +3,15 @@
 use super::{Step, Subject};
 use crate::compile::layout::Destination;
 use crate::compile::loaded::{Observation, probe};
-use crate::compile::{EntryId, MonitorReport, Preview};
+use crate::compile::{EntryId, Preview};
 use crate::k8s::pod_client::PodError;
-use crate::mirror::monitors::MonitorId;
 use crate::model::clip;
-use crate::monitors::MonitorKind;
+use crate::monitors::{MonitorId, MonitorKind, MonitorReport};
 use crate::ops::Ops;
 use crate::ops::monitors::rule_file_path;
 use crate::ops::survey::Witnesses;
 
-impl Step {
-    fn unreachable(name: &'static str, why: impl std::fmt::Display) -> Self {
-        Self::failed(
-            name,
-            format!("Prometheus can't be asked: {why}"),
-            "Allow Narthex or the API server to reach the pod's port",
-        )
-    }
-}
+const PROGRAM: &str = "Prometheus";
 
 impl Ops {
     /// The step `loaded`, and then `targets` or `rules`.
@@ -30,19 +21,14 @@ impl Ops {
             Err(failure) => return vec![failure],
         };
         let (name, last) = match report.id.kind {
-            MonitorKind::PrometheusRule => ("rules", self.rule_step(&witnesses, &report.id).await),
+            MonitorKind::PrometheusRule => ("rules", self.rule_step(&witnesses, subject, &report.id).await),
             _ => ("targets", self.target_step(&witnesses, subject, report).await),
         };
-        vec![
-            Step::passed("loaded", "every ready replica has loaded it"),
-            last.unwrap_or_else(|why| Step::unreachable(name, why)),
-        ]
+        vec![Step::loaded(), last.unwrap_or_else(|why| Step::unreachable(name, PROGRAM, why))]
     }
 
     /// The replicas to ask about an object, once all have loaded the Secret that holds it.
     async fn having_loaded(&self, preview: &Preview, monitor: &MonitorId) -> Result<Witnesses, Step> {
-        let not_loaded =
-            |detail: String| Step::failed("loaded", detail, "Wait a few seconds. If it lasts, see `narthex status`");
         let stack = preview.stack();
         let entry = EntryId::Monitor(monitor.clone());
         let mut witnesses = Vec::new();
@@ -56,25 +42,52 @@ impl Ops {
                     Observation::Loaded { markers, .. } if expectation.is_met_by(&markers) => {}
                     // Thanos Ruler tells how a reload went only to whoever asked for it.
                     Observation::Showing(markers) if destination.is_ruler() && expectation.is_met_by(&markers) => {}
-                    Observation::Unreachable(why) => return Err(Step::unreachable("loaded", why)),
-                    _ => return Err(not_loaded(format!("pod {} has not loaded the current config", pod.name()))),
+                    Observation::Unreachable(why) => return Err(Step::unreachable("loaded", PROGRAM, why)),
+                    _ => return Err(Step::not_loaded(format!("pod {} has not loaded the current config", pod.name()))),
                 }
             }
-            let pod = pods.into_iter().next().ok_or_else(|| not_loaded(format!("{set} has no ready pod")))?;
+            let pod = pods.into_iter().next().ok_or_else(|| Step::not_loaded(format!("{set} has no ready pod")))?;
             witnesses.push((destination, pod));
         }
         Ok(witnesses)
     }
 
-    async fn rule_step(&self, witnesses: &Witnesses, monitor: &MonitorId) -> Result<Step, PodError> {
+    async fn rule_step(
+        &self,
+        witnesses: &Witnesses,
+        subject: &Subject<'_>,
+        monitor: &MonitorId,
+    ) -> Result<Step, PodError> {
         let file = rule_file_path(monitor);
         let rules = self.rules(witnesses, Some(&file)).await?.remove(&file).unwrap_or_default();
         Ok(match rules.iter().find(|rule| rule.is_failing()) {
             Some(rule) => {
-                let detail = format!("rule {:?} fails: {}", rule.name, clip(&rule.last_error, 500));
+                let is_confined = subject.preview.limits_of(monitor).namespace_label.is_some();
+                let error = if subject.audience.team().is_none() || is_confined {
+                    &rule.last_error
+                } else {
+                    without_series(&rule.last_error)
+                };
+                let detail = format!("rule {:?} fails: {}", rule.name, clip(error, 500));
                 Step::failed("rules", detail, "Run its expression as a query, and correct it")
             }
             None => Step::passed("rules", format!("{} rules are loaded, and none fails", rules.len())),
         })
+    }
+}
+
+/// An error may quote the labels of any series that the rule reads.
+fn without_series(error: &str) -> &str {
+    error.split(['{', '"', '[']).next().unwrap_or_default().trim_end()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_ends_where_it_begins_to_quote() {
+        let error = r#"found duplicate series for the match group {namespace="bank"} on the right hand-side"#;
+        assert_eq!(without_series(error), "found duplicate series for the match group");
     }
 }

@@ -8,6 +8,7 @@ use crate::k8s::Query;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, items, text};
 use crate::monitors::{Discovery, Port, Role, ServiceApi};
+use crate::ops::audience::Audience;
 use crate::ops::{Ops, Result};
 
 const NAMED: usize = 20;
@@ -16,7 +17,25 @@ const MOST_SERVICES_READ: usize = 20;
 
 impl Ops {
     /// The steps `matched` and `port`, up to the first that fails. Also finds the `candidates`.
-    pub(super) async fn match_steps(&self, discovery: &Discovery, candidates: &mut Candidates) -> Result<Vec<Step>> {
+    pub(super) async fn match_steps(
+        &self,
+        mut discovery: Discovery,
+        candidates: &mut Candidates,
+        audience: &Audience,
+    ) -> Result<Vec<Step>> {
+        if let Some(team) = audience.team()
+            && discovery.namespaces.as_ref().is_none_or(|names| *names != [team])
+        {
+            if discovery.namespaces.as_ref().is_some_and(|names| names.iter().all(|name| name != team)) {
+                let fix = "Ask whoever runs the cluster, or add its own namespace to spec.namespaceSelector";
+                return Ok(vec![Step::failed(
+                    "matched",
+                    "it looks only in other namespaces, which are not shown",
+                    fix,
+                )]);
+            }
+            discovery.namespaces = Some(vec![team.to_owned()]);
+        }
         let kind = match discovery.role {
             Role::Service => kinds::SERVICE,
             Role::Pod => kinds::POD,
@@ -25,7 +44,7 @@ impl Ops {
         let selector = discovery.selector.to_string();
         let found = self.find(kind, discovery.namespaces.as_deref(), &selector).await?;
         if found.is_empty() {
-            return Ok(vec![self.nothing_matched(kind, discovery).await?]);
+            return Ok(vec![self.nothing_matched(kind, &discovery, audience).await?]);
         }
         let matched =
             Step::passed("matched", format!("matches {}", list(found.iter().map(|object| object.key().to_string()))));
@@ -54,13 +73,17 @@ impl Ops {
         Ok(found)
     }
 
-    async fn nothing_matched(&self, kind: Kind, discovery: &Discovery) -> Result<Step> {
+    async fn nothing_matched(&self, kind: Kind, discovery: &Discovery, audience: &Audience) -> Result<Step> {
         let selector = discovery.selector.to_string();
         let place = discovery
             .namespaces
             .as_ref()
             .map_or("any namespace".into(), |names| format!("namespace {}", names.join(", ")));
-        let elsewhere = if selector.is_empty() { Vec::new() } else { self.find(kind, None, &selector).await? };
+        let elsewhere = if selector.is_empty() || audience.team().is_some() {
+            Vec::new()
+        } else {
+            self.find(kind, None, &selector).await?
+        };
         let fix = match elsewhere.first() {
             Some(object) => format!("{} matches. Add its namespace to spec.namespaceSelector.matchNames", object.key()),
             None if kind == kinds::SERVICE => {

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use super::drops::{self, Dropping};
-use super::{Step, Subject};
-use crate::compile::MonitorReport;
+use super::{Step, Subject, limits};
 use crate::k8s::pod_client::PodError;
 use crate::model::clip;
-use crate::monitors::LACKS_FILE;
+use crate::monitors::{Job, LACKS_FILE, Limits, MonitorReport};
 use crate::ops::Ops;
 use crate::ops::survey::{Target, Witnesses};
 
@@ -33,23 +32,25 @@ impl Ops {
     ) -> Result<Step, PodError> {
         let (mut own, mut dropped) = (Vec::new(), None);
         for (index, job) in subject.preview.jobs_of(&report.id).enumerate() {
-            let targets = self.targets(witnesses, Some(job.name())).await?;
+            let targets = self.targets(witnesses, Some(job.name()), subject.audience).await?;
             let mut dropping = None;
             if targets.is_empty() || (dropped.is_none() && index < MOST_JOBS_REPLAYED) {
-                let remembered = self.dropped_targets(witnesses, job.name()).await?;
-                let own_rules = drops::own_rules(report.id.kind, subject.spec, index);
-                let find = || drops::find(&job.config(), own_rules, &subject.candidates, remembered, &targets);
+                let mut remembered = self.dropped_targets(witnesses, job.name()).await?;
+                remembered.retain(|labels| subject.audience.sees_dropped(labels));
+                let classes = &subject.preview.stack().spec.monitors.scrape_classes;
+                let written = drops::written_rules(report.id.kind, subject.spec, index, classes);
+                let find = || drops::find(&job.config(), &written, &subject.candidates, remembered, &targets);
                 dropping = tokio::task::block_in_place(find);
             }
             if targets.is_empty() {
                 return Ok(no_targets(job.name(), dropping, subject, &report.warnings));
-            } else if let Some(failure) = unhealthy(job.name(), &targets) {
+            } else if let Some(failure) = unhealthy(job, &targets, subject.preview.limits_of(&report.id)) {
                 return Ok(failure);
             }
             dropped = dropped.or(dropping);
             own.extend(targets);
         }
-        match self.targets(witnesses, None).await.map(|all| overlap(&own, &all)) {
+        match self.targets(witnesses, None, subject.audience).await.map(|all| overlap(&own, &all)) {
             Ok(Some(Overlap { detail, shares_job_label: true })) => {
                 let fix = "Sums count it twice. Remove one of the two; prometheus.scrape switches a built-in job off";
                 return Ok(Step::failed(STEP, detail, fix));
@@ -63,6 +64,7 @@ impl Ops {
 }
 
 fn no_targets(job: &str, dropping: Option<Dropping>, subject: &Subject, warnings: &[String]) -> Step {
+    let place = subject.audience.place();
     // Prometheus can't even begin a job whose CA or certificate is missing.
     let lacks_file = warnings.iter().find(|warning| warning.contains(LACKS_FILE));
     let (why, fix) = if let Some(Dropping { detail, fix }) = dropping {
@@ -73,17 +75,22 @@ fn no_targets(job: &str, dropping: Option<Dropping>, subject: &Subject, warnings
         (why, fix)
     } else {
         let fix = "Check that its discovery finds something; Prometheus's log has any error. New targets take 5 s";
-        return Step::failed(STEP, format!("job {job} has no targets"), fix);
+        return Step::failed(STEP, format!("job {job} has no targets{place}"), fix);
     };
-    Step::failed(STEP, format!("job {job} has no targets. {why}"), fix)
+    Step::failed(STEP, format!("job {job} has no targets{place}. {why}"), fix)
 }
 
-fn unhealthy(job: &str, targets: &[Target]) -> Option<Step> {
+fn unhealthy(compiled: &Job, targets: &[Target], enforced: &Limits) -> Option<Step> {
+    let job = compiled.name();
     let down = Vec::from_iter(targets.iter().filter(|target| target.is_down()));
     if let Some(first) = down.first() {
         let (instance, error) = (&first.labels.instance, without_queries(&first.last_error));
         let counts = format!("{} of {} targets of job {job} are down", down.len(), targets.len());
-        return Some(Step::failed(STEP, format!("{counts}. {instance}: {}", clip(&error, 500)), scrape_fix(&error)));
+        let detail = format!("{counts}. {instance}: {}", clip(&error, 500));
+        return Some(match limits::hit(&error, &compiled.config(), enforced) {
+            Some((limit, fix)) => Step::failed(STEP, format!("{detail}. {limit}"), fix),
+            None => Step::failed(STEP, detail, scrape_fix(&error)),
+        });
     }
     let detail = format!("job {job} has targets that were not scraped yet");
     (!targets.iter().all(Target::is_up)).then(|| Step::failed(STEP, detail, "Wait for one scrape interval"))

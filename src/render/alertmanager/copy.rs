@@ -1,24 +1,32 @@
 //! Our copy of the user's config, and the last one that loaded.
 
+use std::collections::BTreeSet;
+
+use md5::{Digest, Md5};
 use serde_json::json;
 
+use super::MAIN_FILE;
+use super::bundle::{Bundle, Change, Parts, Version, main_file};
 use crate::model::component::{Component, Program};
 use crate::model::object::{Object, encode_data};
 use crate::model::workload::secrets_directory;
-use crate::model::{Data, kinds};
+use crate::model::{Data, StringMap, kinds};
 use crate::render::stack::Stack;
 
-pub const MAIN_FILE: &str = "alertmanager.yaml";
 /// The Secret that the pods mount, and the one that keeps the last config that loaded.
 pub const COPY: &str = "alertmanager-mounted";
 pub const LAST_GOOD: &str = "alertmanager-last-good";
 /// On both Secrets: the `digest` of their files.
 pub const DIGEST: &str = "narthex.dev/digest";
-/// On the copy: the `ConfigCopy::attempt` that Alertmanager refused, and why.
+/// On the copy: the `attempt` of the platform's files that Alertmanager refused, and why.
 pub const REFUSED: &str = "narthex.dev/refused";
 pub const REFUSAL: &str = "narthex.dev/refusal";
-
-const NO_RECEIVERS: &str = "route: {receiver: nobody}\nreceivers: [{name: nobody}]\n";
+/// On the copy: a JSON map from each `ConfigCopy::attempt_of` that Alertmanager refused to why.
+pub const REFUSED_PARTS: &str = "narthex.dev/refused-parts";
+/// On both Secrets and the StatefulSet. The first release, which ignored AlertmanagerConfigs, made them without.
+pub const MERGES_BY_DEFAULT: &str = "narthex.dev/merges-by-default";
+/// So many fit in an object's annotations.
+const MOST_REFUSED_PARTS: usize = 1000;
 
 /// Where the spec mounts Secrets and volumes in Alertmanager's container.
 pub fn own_mounts(stack: &Stack) -> Vec<String> {
@@ -30,63 +38,124 @@ pub fn own_mounts(stack: &Stack) -> Vec<String> {
 /// Which files the pods get.
 #[derive(Clone)]
 pub struct ConfigCopy {
-    pub wanted: Data,
-    pub last_good: Option<Data>,
-    /// Why Alertmanager refused `wanted`.
-    pub refusal: Option<String>,
-    /// `wanted` has to wait for its turn.
-    pub held_back: bool,
+    /// The platform's files and the parts that should run. What Alertmanager has refused is not among them.
+    pub platform: Data,
+    pub parts: Parts,
+    pub last_good: Option<Bundle>,
+    /// What the copy holds now, if that is known.
+    pub in_copy: Option<Bundle>,
+    /// What it is to hold, where that is not all that should run.
+    pub next: Option<Bundle>,
+    /// The `attempt` of the platform's files that Alertmanager refused, and why.
+    pub refusal: Option<(String, String)>,
+    pub refused_parts: StringMap,
+    pub merges_by_default: bool,
 }
 
 impl Default for ConfigCopy {
     fn default() -> Self {
-        let wanted = Data::from([(MAIN_FILE.to_owned(), NO_RECEIVERS.into())]);
-        Self { wanted, last_good: None, refusal: None, held_back: false }
+        Self {
+            platform: Bundle::default().platform,
+            parts: Parts::new(),
+            last_good: None,
+            in_copy: None,
+            next: None,
+            refusal: None,
+            refused_parts: StringMap::new(),
+            merges_by_default: true,
+        }
     }
 }
 
 impl ConfigCopy {
-    /// Alertmanager reports the hash of its main file alone, so a comment there stands for the other files.
-    pub fn want(&mut self, stack: &Stack, files: &Data) {
-        self.wanted = files.clone();
-        if files.len() > 1
-            && let Some(main) = self.wanted.get_mut(MAIN_FILE)
-        {
-            let gap = if main.ends_with(b"\n") { "" } else { "\n" };
-            main.extend(format!("{gap}# {}\n", digest(stack, files)).bytes());
-        }
+    pub fn fallback(&self) -> Bundle {
+        self.last_good.clone().unwrap_or_default()
     }
 
-    pub fn fallback(&self) -> Data {
-        self.last_good.clone().unwrap_or_else(|| Self::default().wanted)
+    /// What should run, and has not been seen to load.
+    pub fn changes(&self) -> BTreeSet<Change> {
+        self.fallback().changes_to(&self.platform, &self.parts)
     }
 
-    pub fn mounted(&self) -> Data {
-        if self.refusal.is_some() || self.held_back { self.fallback() } else { self.wanted.clone() }
+    pub fn with(&self, changes: &BTreeSet<Change>) -> Bundle {
+        self.fallback().with(changes, &self.platform, &self.parts)
     }
 
-    /// Names the wanted files together with the image and the mounts, because others may make them acceptable.
-    pub fn attempt(&self, stack: &Stack) -> String {
-        stack.salted_hash(
-            digest(stack, &self.wanted) + &stack.image(Program::Alertmanager) + &own_mounts(stack).concat(),
-        )
+    pub fn mounted(&self) -> Bundle {
+        self.next.clone().unwrap_or_else(|| self.with(&self.changes()))
+    }
+
+    /// Names a part together with all that may make it acceptable.
+    pub fn attempt_of(stack: &Stack, platform_attempt: &str, version: &Version) -> String {
+        stack.salted_hash(json!([platform_attempt, version.part]).to_string())
     }
 
     pub fn secrets(&self, stack: &Stack) -> Vec<Object> {
-        let secret = |suffix, files: &Data| {
-            let body = json!({"type": "Opaque", "data": encode_data(files)});
-            stack
-                .object(kinds::SECRET, Component::Alertmanager, suffix, body)
-                .with_annotation(DIGEST, &digest(stack, files))
+        let secret = |suffix, bundle: &Bundle| {
+            let body = json!({"type": "Opaque", "data": encode_data(bundle.files())});
+            let secret = stack.object(kinds::SECRET, Component::Alertmanager, suffix, body);
+            self.marked(secret.with_annotation(DIGEST, &digest(stack, bundle.files())))
         };
         let mut copy = secret(COPY, &self.mounted());
-        if let Some(refusal) = &self.refusal {
-            copy = copy.with_annotation(REFUSED, &self.attempt(stack)).with_annotation(REFUSAL, refusal);
+        if let Some((attempt, why)) = &self.refusal {
+            copy = copy.with_annotation(REFUSED, attempt).with_annotation(REFUSAL, why);
         }
-        self.last_good.iter().map(|files| secret(LAST_GOOD, files)).chain([copy]).collect()
+        if !self.refused_parts.is_empty() {
+            let kept = self.refused_parts.iter().take(MOST_REFUSED_PARTS).map(|(attempt, why)| (attempt, why.as_str()));
+            copy = copy.with_annotation(REFUSED_PARTS, &serde_json::Value::from_iter(kept).to_string());
+        }
+        self.last_good.iter().map(|bundle| secret(LAST_GOOD, bundle)).chain([copy]).collect()
     }
+
+    pub(super) fn marked(&self, object: Object) -> Object {
+        if self.merges_by_default { object.with_annotation(MERGES_BY_DEFAULT, "true") } else { object }
+    }
+}
+
+/// Alertmanager reports the hash of its main file alone, so a comment there stands for the other files.
+pub fn sealed(stack: &Stack, files: &Data) -> Data {
+    let mut sealed = files.clone();
+    if files.len() > 1
+        && let Some(main) = sealed.get_mut(MAIN_FILE)
+    {
+        let gap = if main.ends_with(b"\n") { "" } else { "\n" };
+        main.extend(format!("{gap}# {}\n", digest(stack, files)).bytes());
+    }
+    sealed
+}
+
+/// Names the platform's files together with the image and the mounts, because others may make them acceptable.
+pub fn attempt(stack: &Stack, platform: &Data) -> String {
+    stack.salted_hash(digest(stack, platform) + &stack.image(Program::Alertmanager) + &own_mounts(stack).concat())
 }
 
 pub fn digest(stack: &Stack, files: &Data) -> String {
     stack.salted_hash(encode_data(files).to_string())
+}
+
+/// The value of `alertmanager_config_hash`: the first six bytes of the main file's MD5, little-endian.
+pub fn config_hash(bundle: &Bundle) -> f64 {
+    let digest = Md5::digest(main_file(bundle.files()));
+    digest.iter().take(6).rev().fold(0.0, |hash, byte| hash * 256.0 + f64::from(*byte))
+}
+
+/// Whether a replica with these metrics runs the config that has this hash.
+pub fn has_loaded(metrics: &str, hash: f64) -> bool {
+    let gauge = |name: &str| metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok());
+    gauge("alertmanager_config_hash") == Some(hash) && gauge("alertmanager_config_last_reload_successful") == Some(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loaded_takes_both_the_hash_and_a_reload_that_succeeded() {
+        let is_loaded = |hash: &str, succeeded: u8| {
+            let metrics =
+                format!("alertmanager_config_hash {hash}\nalertmanager_config_last_reload_successful {succeeded}\n");
+            has_loaded(&metrics, 1500.0)
+        };
+        assert!(is_loaded("1.5e+03", 1) && !is_loaded("1.5e+03", 0) && !is_loaded("7", 1));
+    }
 }

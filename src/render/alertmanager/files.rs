@@ -4,8 +4,7 @@ use std::path::{Component, Path};
 
 use serde_json::Value;
 
-use super::CONFIG_DIRECTORY;
-use super::copy::MAIN_FILE;
+use super::{CONFIG_DIRECTORY, MAIN_FILE};
 use crate::model::object::items;
 use crate::model::workload::secrets_directory;
 use crate::model::{Data, clip};

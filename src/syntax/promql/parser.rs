@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::lexer::{self, Error, Token};
 use super::tally::Tally;
-use super::{Measured, Metric, Type, functions};
+use super::{Measured, Metric, Selector, Type, functions};
 use crate::syntax::version::{PAST_KNOWN, Version};
 use crate::syntax::{regex, shown};
 
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
         }
         let token = self.peek().clone();
         if self.at("{") {
-            return self.selector(false);
+            return self.selector(None);
         }
         if matches!(token, Token::End | Token::Symbol(_)) && !self.at("(") || RESERVED.iter().any(|word| self.at(word))
         {
@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
                 Some(result) => result,
                 None => {
                     self.tally.metrics.push(Metric::Named(word.into()));
-                    return self.selector(true);
+                    return self.selector(Some(offset + word.len()));
                 }
             },
             Token::Symbol(_) | Token::End => {
@@ -217,6 +217,7 @@ impl<'a> Parser<'a> {
             self.grouping()?;
         }
         signature.check(name, &arguments).map_err(|problem| (offset, problem))?;
+        self.tally.calls_info |= name == "info";
         if name == "label_replace" {
             self.tally.cost.add(regex::cost_of_unchecked(&self.last_text));
         }
@@ -245,8 +246,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads what follows a metric's name, or a whole selector that has none.
-    fn selector(&mut self, named: bool) -> Result<Type, Error> {
-        let offset = self.offset();
+    fn selector(&mut self, end_of_name: Option<usize>) -> Result<Type, Error> {
+        let (offset, named, has_braces) = (self.offset(), end_of_name.is_some(), self.at("{"));
+        let place = end_of_name.filter(|_| !has_braces).unwrap_or(offset + 1);
+        self.tally.selectors.push(Selector { offset: place, has_braces, equalities: Vec::new() });
         let mut narrows = named;
         if self.eat("{") {
             while !self.eat("}") {
@@ -288,6 +291,9 @@ impl<'a> Parser<'a> {
         } else {
             value.is_empty()
         };
+        if let Some(selector) = self.tally.selectors.last_mut().filter(|_| operator == "=") {
+            selector.equalities.push((label, value.clone()));
+        }
         if is_name {
             self.tally.metrics.push(if operator == "=" { Metric::Named(value) } else { Metric::Matched });
         }

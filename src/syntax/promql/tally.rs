@@ -1,6 +1,6 @@
 //! Counts what is costly in an expression while it is read.
 
-use super::{Measured, Metric};
+use super::{Measured, Metric, Selector};
 use crate::syntax::cost::Cost;
 
 const MAX_OPERATORS: u64 = 2000;
@@ -15,6 +15,8 @@ pub struct Tally {
     pub operands: u64,
     pub operators: u64,
     pub metrics: Vec<Metric>,
+    pub selectors: Vec<Selector>,
+    pub calls_info: bool,
     pub cost: Cost,
 }
 
@@ -33,6 +35,6 @@ impl Tally {
             let fix = "use an aggregation, or split it with recording rules";
             self.cost.excess = Some(format!("the expression has more than {MAX_OPERATORS} binary operators; {fix}"));
         }
-        Measured { cost: self.cost, metrics: self.metrics }
+        Measured { cost: self.cost, metrics: self.metrics, selectors: self.selectors, calls_info: self.calls_info }
     }
 }

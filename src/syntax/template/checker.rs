@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::functions::Language;
 use super::lexer::Token;
 use super::numbers::{Numbers, Place};
 use super::steps::{self, Event};
 use super::variables::Variables;
-use super::{MAX_DEPTH, Measured, OWN_PREFIX, functions};
+use super::{MAX_DEPTH, Measured, OWN_PREFIX};
 use crate::syntax::cost::Cost;
-use crate::syntax::version::Version;
 use crate::syntax::{shown, spelling};
 
 const VARIABLES: [&str; 5] = ["$", "$labels", "$value", "$externalLabels", "$externalURL"];
@@ -50,7 +50,7 @@ impl Block<'_> {
 }
 
 pub struct Checker<'a> {
-    version: Version,
+    language: Language,
     /// What is left of the current action, last token first.
     tokens: Vec<Token<'a>>,
     variables: Variables<'a>,
@@ -66,12 +66,12 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(version: Version) -> Self {
+    pub fn new(language: Language) -> Self {
         let (mut variables, mut numbers) = (Variables::default(), Numbers::default());
-        VARIABLES.into_iter().for_each(|name| variables.declare(name));
+        given_variables(language).iter().for_each(|name| variables.declare(name));
         let alert = numbers.unknown();
         Self {
-            version,
+            language,
             tokens: Vec::new(),
             variables,
             searched_variables: 0,
@@ -280,7 +280,7 @@ impl<'a> Checker<'a> {
             Some(Token::Dot) => return Ok(self.dot),
             Some(token) if is_constant(&token) => return Ok(self.numbers.unknown()),
             Some(Token::Word(name)) => {
-                functions::check(name, self.version)?;
+                self.language.check_function(name)?;
                 self.events.extend((name == "query").then_some(Event::Steps(STEPS_PER_QUERY)));
                 self.numbers.unknown()
             }
@@ -322,15 +322,25 @@ impl<'a> Checker<'a> {
         let template = self.blocks.iter().rfind(|block| block.is_template());
         match template {
             Some(template) if name == "$" => Ok(template.root),
-            None if name == "$" && !self.variables.has_after(VARIABLES.len(), name) => Ok(self.alert),
+            None if name == "$" && !self.variables.has_after(given_variables(self.language).len(), name) => {
+                Ok(self.alert)
+            }
             _ if self.variables.has_after(template.map_or(0, |block| block.variables), name) => {
                 Ok(self.numbers.variable(name))
             }
             _ => {
-                Err(format!("variable {} is not defined here; an alert has {}", shown(name), VARIABLES[1..].join(", ")))
+                let fix = match self.language {
+                    Language::Prometheus(_) => format!("an alert has {}", VARIABLES[1..].join(", ")),
+                    Language::Alertmanager(_) => "a notification has fields such as .CommonLabels and .Alerts".into(),
+                };
+                Err(format!("variable {} is not defined here; {fix}", shown(name)))
             }
         }
     }
+}
+
+fn given_variables(language: Language) -> &'static [&'static str] {
+    if matches!(language, Language::Prometheus(_)) { &VARIABLES } else { &VARIABLES[..1] }
 }
 
 fn too_deep() -> String {

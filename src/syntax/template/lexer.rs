@@ -21,12 +21,26 @@ pub enum Token<'a> {
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
+/// How many bytes of the text are left before and after a token is read.
+#[derive(Default)]
+pub struct Left {
+    pub before: usize,
+    pub after: usize,
+}
+
+pub type Located<'a> = (Token<'a>, Left);
+
 /// Reads from just after `{{`. Returns the tokens and the text after `}}`.
 pub fn action(text: &str) -> Result<(Vec<Token<'_>>, &str), String> {
+    located(text).map(|(tokens, after)| (tokens.into_iter().map(|(token, _)| token).collect(), after))
+}
+
+/// Like [`action`], with each token's place.
+pub fn located(text: &str) -> Result<(Vec<Located<'_>>, &str), String> {
     let mut rest = text.strip_prefix('-').and_then(|rest| rest.strip_prefix(SPACE)).unwrap_or(text);
     if let Some(comment) = rest.strip_prefix("/*") {
         let after = comment.split_once("*/").and_then(|(_, rest)| closed(rest));
-        return Ok((vec![Token::Comment], after.ok_or("a comment must end with */}}")?));
+        return Ok((vec![(Token::Comment, Left::default())], after.ok_or("a comment must end with */}}")?));
     }
     let mut tokens = Vec::new();
     loop {
@@ -34,8 +48,8 @@ pub fn action(text: &str) -> Result<(Vec<Token<'_>>, &str), String> {
             return Ok((tokens, after));
         }
         let (token, tail) = token(rest)?;
-        if token != Token::Space || tokens.last() != Some(&Token::Space) {
-            tokens.push(token);
+        if token != Token::Space || !matches!(tokens.last(), Some((Token::Space, _))) {
+            tokens.push((token, Left { before: rest.len(), after: tail.len() }));
         }
         rest = tail;
     }

@@ -17,7 +17,15 @@ pub fn to_string(value: &Value) -> String {
 /// One terse line, with no newline at its end.
 pub fn to_flow(value: &Value) -> String {
     let mut out = String::new();
-    flow(value, &mut out);
+    flow(value, &Value::Null, &mut out);
+    out
+}
+
+/// Like [`to_flow`], but a number or a boolean is spelt as in `written`, which has the same shape. Go gives a string
+/// field that very text, and any other field its value.
+pub fn to_flow_as_written(typed: &Value, written: &Value) -> String {
+    let mut out = String::new();
+    flow(typed, written, &mut out);
     out
 }
 
@@ -51,19 +59,19 @@ fn block(value: &Value, indent: usize, out: &mut String) {
             }
         }
         _ => {
-            flow(value, out);
+            flow(value, &Value::Null, out);
             out.push('\n');
         }
     }
 }
 
-fn flow(value: &Value, out: &mut String) {
+fn flow(value: &Value, written: &Value, out: &mut String) {
     match value {
         Value::Array(items) => {
             out.push('[');
             for (index, item) in items.iter().enumerate() {
                 out.push_str(if index == 0 { "" } else { "," });
-                flow(item, out);
+                flow(item, &written[index], out);
             }
             out.push(']');
         }
@@ -73,14 +81,15 @@ fn flow(value: &Value, out: &mut String) {
                 out.push_str(if index == 0 { "" } else { "," });
                 let explicit = key(name, out);
                 out.push_str(if explicit { " : " } else { ": " });
-                flow(value, out);
+                flow(value, &written[name], out);
             }
             out.push('}');
         }
         Value::String(text) => string(text, out),
-        scalar => {
-            let _ = write!(out, "{scalar}");
-        }
+        scalar => match written {
+            Value::String(text) => out.push_str(text),
+            _ => drop(write!(out, "{scalar}")),
+        },
     }
 }
 

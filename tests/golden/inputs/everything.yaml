@@ -28,10 +28,27 @@ spec:
     priorityClassName: high
     labels: {of: prometheus}
     annotations: {of: prometheus}
+  monitors:
+    scrapeClasses: [{name: mesh, default: true, relabelings: [{targetLabel: mesh, replacement: "on"}]}]
+    enforced:
+      sampleLimit: 50000
+      targetLimit: 500
+      labelLimit: 40
+      labelNameLengthLimit: 100
+      labelValueLengthLimit: 1000
+      keepDroppedTargets: 10
+      bodySizeLimit: 10MB
+      minInterval: 15s
+      overrideHonorLabels: true
+      overrideHonorTimestamps: true
+      ignoreNamespaceSelectors: true
+      namespaceLabel: namespace
+      exemptions: [{namespace: monitoring, kind: PrometheusRule, name: platform}]
   alerting:
     enabled: true
     version: 0.30.0
     retention: 10d
+    alertmanagerConfigs: {enabled: true, matcherStrategy: None, skipDefaultReceiver: true}
     alertmanagers: [{namespace: other, name: alertmanager, port: web, scheme: https, pathPrefix: /am}]
     resources: {requests: {memory: 2Gi}}
     nodeSelector: {kubernetes.io/os: other}

@@ -4,7 +4,9 @@
 //! one, and once a replica has refused it, the last good one comes back. Both verdicts are stored on the two
 //! Secrets, which are part of the plan, so a restart of Narthex loses nothing.
 
+mod batches;
 mod replica;
+mod verdict;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -12,19 +14,22 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use tokio::time::Instant;
 
+use self::batches::Batches;
 use self::replica::{Standing, TrialPod};
+use self::verdict::{Evidence, judge};
 use crate::controller::status::refusal;
 use crate::controller::write::Writer;
 use crate::k8s::{Propagation, Result};
 use crate::mirror::store;
 use crate::model::component::Component;
 use crate::model::object::Object;
-use crate::model::status::Problem;
+use crate::model::status::{Problem, Severity};
 use crate::model::{Data, kinds};
 use crate::plan::Draft;
 use crate::plan::alertmanager::meanwhile;
 use crate::render::Stack;
-use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, MAIN_FILE, digest};
+use crate::render::alertmanager::MAIN_FILE;
+use crate::render::alertmanager::copy::{COPY, ConfigCopy, DIGEST, config_hash, digest};
 
 const NAME: &str = Component::Alertmanager.name();
 
@@ -36,17 +41,9 @@ pub struct ConfigTrial {
     earlier: HashSet<String>,
     /// The serving pods, by uid.
     replicas: HashMap<String, TrialPod>,
-}
-
-/// What the pods say of the copy.
-#[derive(Default)]
-struct Evidence<'a> {
-    is_loaded: bool,
-    refusal: Option<String>,
-    /// Some replica may yet load it.
-    is_awaited: bool,
-    /// These crashed on a config, but perhaps not on this one. Only a new pod can tell.
-    to_restart: Vec<&'a Object>,
+    batches: Batches,
+    /// The platform's files that every replica has been seen to load.
+    settled: Option<Data>,
 }
 
 impl ConfigTrial {
@@ -65,9 +62,14 @@ impl ConfigTrial {
             self.follow(copy.annotation(DIGEST), &pods, Instant::now());
             self.try_copy(writer, stack, &pods, config).await?;
         }
-        let now = Instant::now();
-        self.follow(&digest(stack, &config.mounted()), &pods, now);
-        draft.problems.extend(self.problem(stack, config, now));
+        let (now, mounted) = (Instant::now(), config.mounted());
+        self.follow(&digest(stack, mounted.files()), &pods, now);
+        if !self.replicas.is_empty() && self.replicas.values().all(|replica| *replica.standing() == Standing::Loaded) {
+            self.settled = Some(mounted.platform.clone());
+        }
+        let is_settled = self.settled.as_ref() == Some(&mounted.platform);
+        config.next = Some(mounted);
+        draft.problems.extend(self.problem(stack, config, is_settled, now));
         Ok(self.replicas.values().filter_map(|replica| replica.due_in(now)).min())
     }
 
@@ -86,13 +88,12 @@ impl ConfigTrial {
         pods: &[&Object],
         config: &mut ConfigCopy,
     ) -> Result<()> {
-        let candidates = [config.wanted.clone(), config.fallback()];
-        let Some(files) = candidates.into_iter().find(|files| digest(stack, files) == self.copy) else {
-            // The user has moved on from a config that is still on trial.
-            config.held_back = true;
+        let Some(bundle) = config.in_copy.clone() else {
+            // Someone has edited the copy in the middle of a trial.
+            config.next = Some(config.fallback());
             return Ok(());
         };
-        self.visit(writer, pods, &files).await?;
+        self.visit(writer, pods, config_hash(&bundle)).await?;
         let set = writer.mirror.store.get(&stack.id.child(kinds::STATEFUL_SET, NAME));
         // An outdated pod may run a version that the config is not meant for.
         let is_current = |pod: &&Object| set.as_ref().is_some_and(|set| set.is_observed() && !pod.is_outdated(set));
@@ -100,17 +101,16 @@ impl ConfigTrial {
         for pod in &evidence.to_restart {
             writer.delete(pod, Propagation::Background).await?;
         }
-        judge(config, files, evidence);
+        config.next = Some(judge(stack, config, bundle, &evidence, &mut self.batches));
         Ok(())
     }
 
-    async fn visit(&mut self, writer: &Writer, pods: &[&Object], files: &Data) -> Result<()> {
+    async fn visit(&mut self, writer: &Writer, pods: &[&Object], hash: f64) -> Result<()> {
         let serving: HashMap<_, _> = pods.iter().filter(|pod| pod.is_serving()).map(|pod| (pod.uid(), *pod)).collect();
         self.replicas.retain(|uid, _| serving.contains_key(uid.as_str()));
         for (uid, pod) in &serving {
             self.replicas.entry((*uid).to_owned()).or_insert_with(|| TrialPod::new(pod.name(), Instant::now()));
         }
-        let hash = replica::config_hash(files.get(MAIN_FILE).map_or(&[], Vec::as_slice));
         let visits = self.replicas.iter_mut().filter_map(|(uid, replica)| Some((replica, serving.get(uid.as_str())?)));
         try_join_all(visits.map(|(replica, pod)| replica.visit(writer, pod, hash))).await?;
         Ok(())
@@ -123,7 +123,7 @@ impl ConfigTrial {
             let standing = self.replicas.get(pod.uid()).map(TrialPod::standing);
             match (refusal::of_crash(pod), standing) {
                 (Some(_), _) if self.earlier.contains(pod.uid()) => evidence.to_restart.push(pod),
-                (Some(why), _) => evidence.refusal = Some(why),
+                (Some(why), _) => (evidence.refusal, evidence.has_crashed) = (Some(why), true),
                 (None, Some(Standing::Refused(why))) => evidence.refusal = Some(why.clone()),
                 (None, Some(Standing::Loaded)) => evidence.is_loaded = true,
                 (None, _) => {}
@@ -132,8 +132,9 @@ impl ConfigTrial {
         evidence
     }
 
-    fn problem(&self, stack: &Stack, config: &ConfigCopy, now: Instant) -> Option<Problem> {
-        if let Some(why) = &config.refusal {
+    /// Once the platform's files have settled, a team's change on its way is no news about the cluster.
+    fn problem(&self, stack: &Stack, config: &ConfigCopy, is_settled: bool, now: Instant) -> Option<Problem> {
+        if let Some((_, why)) = &config.refusal {
             let message = format!(
                 "Alertmanager refused {MAIN_FILE} of Secret {}/{}: {why}. Check it with amtool check-config. {}",
                 stack.id.namespace,
@@ -142,20 +143,12 @@ impl ConfigTrial {
             );
             return Some(Problem::stalled(NAME, "ConfigRefused", message));
         }
-        let problems = self.replicas.values().filter_map(|replica| replica.problem(now));
+        let problem = |replica: &TrialPod| {
+            let is_routine = is_settled && replica.is_awaited(now);
+            replica.problem(now).filter(|problem| !is_routine || problem.severity != Severity::Waiting)
+        };
+        let problems = self.replicas.values().filter_map(problem);
         problems.max_by(|a, b| (a.severity, &a.message).cmp(&(b.severity, &b.message)))
-    }
-}
-
-/// `files` are those in the copy: the wanted ones, or the fallback.
-fn judge(config: &mut ConfigCopy, files: Data, evidence: Evidence) {
-    if files != config.wanted {
-        // A failed reload doesn't say which file it read. So a trial starts only from a config that loads.
-        config.held_back = evidence.is_awaited;
-    } else if evidence.is_loaded {
-        config.last_good = Some(files);
-    } else if files != config.fallback() {
-        config.refusal = evidence.refusal;
     }
 }
 
@@ -163,31 +156,6 @@ fn judge(config: &mut ConfigCopy, files: Data, evidence: Evidence) {
 mod tests {
     use super::*;
     use crate::model::testing::{crashed, pod};
-
-    fn files(text: &str) -> Data {
-        [(MAIN_FILE.into(), text.into())].into()
-    }
-
-    /// The mounted and the last good files, while the user goes from `old` to `new`.
-    fn judged(in_copy: &str, evidence: Evidence) -> [Data; 2] {
-        let mut config = ConfigCopy { wanted: files("new"), last_good: Some(files("old")), ..ConfigCopy::default() };
-        judge(&mut config, files(in_copy), evidence);
-        [config.mounted(), config.fallback()]
-    }
-
-    #[test]
-    fn a_config_is_good_once_one_replica_loads_it_and_taken_back_once_one_refuses() {
-        let refused = || Evidence { refusal: Some("why".into()), ..Evidence::default() };
-        assert_eq!(judged("new", Evidence::default()), ["new", "old"].map(files));
-        assert_eq!(judged("new", refused()), ["old", "old"].map(files));
-        assert_eq!(judged("new", Evidence { is_loaded: true, ..refused() }), ["new", "new"].map(files));
-    }
-
-    #[test]
-    fn a_trial_waits_until_the_replicas_have_the_last_good_config() {
-        assert_eq!(judged("old", Evidence { is_awaited: true, ..Evidence::default() }), ["old", "old"].map(files));
-        assert_eq!(judged("old", Evidence::default()), ["new", "old"].map(files));
-    }
 
     #[test]
     fn a_crash_counts_only_against_a_copy_that_the_pod_started_with() {

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use md5::{Digest, Md5};
 use tokio::time::{Instant, timeout};
 
 use crate::controller::status::refusal;
@@ -12,6 +11,7 @@ use crate::k8s::pod_client::{PodClient, PodError};
 use crate::model::component::{Component, Port};
 use crate::model::object::Object;
 use crate::model::status::Problem;
+use crate::render::alertmanager::copy::has_loaded;
 
 const NAME: &str = Component::Alertmanager.name();
 const PORT: u16 = Port::ALERTMANAGER.number;
@@ -38,11 +38,6 @@ pub struct TrialPod {
     refreshed: bool,
     since: Instant,
     due: Instant,
-}
-
-/// The value of `alertmanager_config_hash`: the first six bytes of the file's MD5, little-endian.
-pub fn config_hash(main_file: &[u8]) -> f64 {
-    Md5::digest(main_file).iter().take(6).rev().fold(0.0, |hash, byte| hash * 256.0 + f64::from(*byte))
 }
 
 impl TrialPod {
@@ -118,30 +113,12 @@ async fn ask(pods: &PodClient, pod: &Object, hash: f64, reload: bool) -> Result<
         }
     }
     let metrics = pods.get(pod, PORT, "/metrics").await?;
-    Ok(standing_in(&String::from_utf8_lossy(&metrics), hash))
-}
-
-fn standing_in(metrics: &str, hash: f64) -> Standing {
-    let gauge = |name: &str| metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok());
-    let has_the_file = gauge("alertmanager_config_hash") == Some(hash);
-    let has_reloaded = gauge("alertmanager_config_last_reload_successful") == Some(1.0);
-    if has_the_file && has_reloaded { Standing::Loaded } else { Standing::Behind }
+    Ok(if has_loaded(&String::from_utf8_lossy(&metrics), hash) { Standing::Loaded } else { Standing::Behind })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn loaded_takes_both_the_hash_and_a_reload_that_succeeded() {
-        let standing = |hash: &str, succeeded: u8| {
-            let metrics =
-                format!("alertmanager_config_hash {hash}\nalertmanager_config_last_reload_successful {succeeded}\n");
-            standing_in(&metrics, 1500.0)
-        };
-        assert_eq!(standing("1.5e+03", 1), Standing::Loaded);
-        assert_eq!([standing("1.5e+03", 0), standing("7", 1)], [Standing::Behind, Standing::Behind]);
-    }
 
     #[test]
     fn a_replica_is_blamed_only_after_it_has_had_time() {

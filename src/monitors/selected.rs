@@ -1,7 +1,7 @@
 //! Which objects a cluster loads.
 
 use crate::model::cluster::ClusterId;
-use crate::model::spec::Monitors;
+use crate::model::monitors::Monitors;
 use crate::model::{StringMap, labels};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -9,6 +9,9 @@ pub enum Unselected {
     Namespace,
     Labels,
     OtherCluster,
+    /// These two are for AlertmanagerConfigs.
+    NoAlertmanager,
+    SwitchedOff,
 }
 
 /// An object, as far as selection goes.
@@ -43,6 +46,8 @@ impl Unselected {
             Self::Namespace => "its namespace's labels don't match monitors.namespaceSelector",
             Self::Labels => "its labels match none of monitors.selectors",
             Self::OtherCluster => "it belongs to an exporter of another cluster",
+            Self::NoAlertmanager => "the cluster runs no Alertmanager of its own",
+            Self::SwitchedOff => "the cluster loads no AlertmanagerConfigs",
         }
     }
 }

@@ -1,0 +1,82 @@
+//! The section `monitors`.
+
+use serde_json::Value;
+
+use super::is_default;
+use super::workload::{Embedded, section};
+use crate::syntax::selector::Selector;
+
+section! {
+    /// Which of prometheus-operator's monitors, rules and AlertmanagerConfigs are loaded, and what they may do.
+    Monitors {
+        /// An object is loaded when any selector matches its labels. The default is everything; [] selects nothing.
+        selectors: Vec<Selector> = vec![Selector::default()],
+        /// Matches the labels of the object's namespace. The default is every namespace.
+        #[serde(skip_serializing_if = "is_default")]
+        namespace_selector: Selector,
+        /// Namespaces, besides the cluster's own, whose objects may use a pod's files, sockets and cloud identity.
+        #[serde(skip_serializing_if = "is_default")]
+        file_access_namespaces: Vec<String>,
+        /// Settings that monitors share, in the shape of prometheus-operator's ScrapeClass.
+        #[schemars(with = "Vec<Embedded>")]
+        #[serde(skip_serializing_if = "is_default")]
+        scrape_classes: Vec<Value>,
+        #[serde(skip_serializing_if = "is_default")]
+        enforced: Enforced,
+    }
+}
+
+section! {
+    /// A monitor or rule may ask for less, never for more. Zero or absent means no limit.
+    Enforced {
+        /// Samples in one scrape.
+        #[serde(skip_serializing_if = "is_default")]
+        sample_limit: u32,
+        /// Targets of one job.
+        #[serde(skip_serializing_if = "is_default")]
+        target_limit: u32,
+        /// Labels of one sample.
+        #[serde(skip_serializing_if = "is_default")]
+        label_limit: u32,
+        #[serde(skip_serializing_if = "is_default")]
+        label_name_length_limit: u32,
+        #[serde(skip_serializing_if = "is_default")]
+        label_value_length_limit: u32,
+        /// Dropped targets that Prometheus remembers for one job.
+        #[serde(skip_serializing_if = "is_default")]
+        keep_dropped_targets: u32,
+        /// A target's uncompressed reply, such as 10MB.
+        #[serde(skip_serializing_if = "is_default")]
+        body_size_limit: String,
+        /// The shortest interval of a scrape or a rule group.
+        #[serde(skip_serializing_if = "is_default")]
+        min_interval: String,
+        /// Takes honorLabels as false.
+        #[serde(skip_serializing_if = "is_default")]
+        override_honor_labels: bool,
+        /// Takes honorTimestamps as false.
+        #[serde(skip_serializing_if = "is_default")]
+        override_honor_timestamps: bool,
+        /// A monitor discovers targets only in its own namespace.
+        #[serde(skip_serializing_if = "is_default")]
+        ignore_namespace_selectors: bool,
+        /// A label that every series and alert gets, with its object's namespace. Rules read only series that have it.
+        #[serde(skip_serializing_if = "is_default")]
+        namespace_label: String,
+        /// Objects to which none of this applies.
+        #[serde(skip_serializing_if = "is_default")]
+        exemptions: Vec<Exemption>,
+    }
+}
+
+section! {
+    Exemption {
+        namespace: String,
+        /// Such as ServiceMonitor. Default: every kind.
+        #[serde(skip_serializing_if = "is_default")]
+        kind: String,
+        /// Default: every name.
+        #[serde(skip_serializing_if = "is_default")]
+        name: String,
+    }
+}

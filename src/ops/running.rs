@@ -1,0 +1,64 @@
+//! The spec that a cluster runs with, for the operations that tell what it makes of monitors.
+
+use super::audience::{Audience, FOR_THE_PLATFORM};
+use super::{Error, Ops, Result};
+use crate::compile::Preview;
+use crate::mirror::Mirror;
+use crate::model::cluster::ClusterId;
+use crate::model::spec::Spec;
+use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
+use crate::render::Stack;
+use crate::validate;
+
+pub(super) struct Running {
+    uid: String,
+    pub spec: Spec,
+    /// Why Prometheus's config can't be written now.
+    obstacle: Option<String>,
+}
+
+impl Running {
+    pub fn stack<'a>(&'a self, id: &'a ClusterId, mirror: &'a Mirror) -> Stack<'a> {
+        Stack { id, uid: &self.uid, spec: &self.spec, environment: &mirror.environment }
+    }
+}
+
+impl Ops {
+    /// The turn lasts while the result lives.
+    pub(super) async fn turn_to_compile(&self, audience: &Audience) -> impl Sized {
+        let of_teams = if audience.team().is_some() { Some(self.teams.lock().await) } else { None };
+        (self.compiles.acquire().await, of_teams)
+    }
+
+    /// Under an invalid spec, delivery goes on with the last valid one, and so does this.
+    pub(super) async fn running(&self, id: &ClusterId, audience: &Audience) -> Result<Running> {
+        let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
+        let told = |why: String| if audience.team().is_some() { FOR_THE_PLATFORM.into() } else { why };
+        let spec = match validate::parse(resource.spec(), &self.mirror.environment) {
+            Ok(spec) => spec,
+            Err(faults) => self.running_spec(id, &resource).await?.ok_or_else(|| {
+                Error::Precondition(format!(
+                    "the configuration of cluster {id} is invalid: {}",
+                    told(faults.to_string())
+                ))
+            })?,
+        };
+        let status = Status::of(&resource);
+        let blocked = status.condition(CONFIG_LOADED).filter(|condition| condition.reason == BLOCKED);
+        let obstacle = blocked.map(|condition| match audience.team() {
+            Some(_) => format!("changes don't reach Prometheus now; {FOR_THE_PLATFORM}"),
+            None => condition.message.clone(),
+        });
+        Ok(Running { uid: resource.uid().to_owned(), spec, obstacle })
+    }
+
+    pub(super) async fn preview(&self, id: &ClusterId, running: &Running, audience: &Audience) -> Result<Preview> {
+        if !running.spec.prometheus.enabled {
+            return Err(Error::Precondition(format!(
+                "cluster {id} loads no monitors while prometheus.enabled is false"
+            )));
+        }
+        let preview = Preview::within(&self.mirror, &running.stack(id, &self.mirror), audience.team()).await?;
+        Ok(preview.behind(running.obstacle.clone()))
+    }
+}

@@ -1,0 +1,71 @@
+//! A team with rights only in its own namespace asks the chart's server.
+
+use super::release::Release;
+use crate::fixtures::*;
+use crate::support::*;
+use crate::teams::team_route;
+
+pub fn check() {
+    let w = World::new();
+    let (shop, bank) = (w.namespace("shop"), w.namespace("bank"));
+    w.target_in(&shop, "till", "sales 1");
+    w.target_in(&bank, "vault", "balance 42");
+    let everywhere =
+        json!({"selector": {}, "namespaceSelector": {"matchNames": [shop, bank]}, "endpoints": [{"port": "metrics"}]});
+    kube().apply(&shop, monitor("ServiceMonitor", "wide", everywhere));
+    kube().apply(&shop, service_monitor("astray", "vault", json!({"port": "metrics"})));
+    kube().apply(&shop, recording("hidden", "vector(1)"));
+    kube().apply(&bank, service_monitor("till", "vault", json!({"port": "metrics"})));
+    for namespace in [&shop, &bank] {
+        kube().apply(namespace, team_route("routes", json!({"url": "http://127.0.0.1:9"})));
+    }
+    let spec = quiet(&w, json!({"alerting": {"enabled": true}}));
+    let r = Release::install(&w, json!({"replicas": 1, "cluster": {"create": true, "spec": spec}}));
+    kube().apply(
+        &shop,
+        format!(
+            "
+{{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {{name: team}},
+ rules: [{{apiGroups: [monitoring.coreos.com], resources: [servicemonitors, alertmanagerconfigs], verbs: [get, list]}}]}}
+---
+{{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {{name: team}},
+ roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: team}},
+ subjects: [{{kind: ServiceAccount, name: default, namespace: {shop}}}]}}"
+        ),
+    );
+    w.wait_installed("main");
+    w.prometheus().wait_for(r#"count(up{job=~"till|vault"} == 1) == 3"#);
+
+    let token = kube().token(&shop, "default");
+    let ask = |args: &[&str]| r.cli(json!({"token": token}), args);
+    let answer = |args: &[&str], part: &str| {
+        let text = eventually(part, || {
+            let Output { stdout, stderr, .. } = ask(args);
+            if stdout.contains(part) { Ok(stdout + &stderr) } else { Err(stdout + &stderr) }
+        });
+        assert_lacks(&text, &bank);
+        text
+    };
+    assert_lacks(answer(&["explain", &format!("ServiceMonitor/{shop}/wide")], "1 of 1 targets are up"), "vault");
+    answer(&["explain", &format!("ServiceMonitor/{shop}/astray")], "no Service in namespace");
+    answer(&["explain", &format!("AlertmanagerConfig/{shop}/routes")], "every ready replica has loaded it");
+    answer(&["explain", "--alert", &format!("namespace={shop}")], &format!("{shop}/routes/hook"));
+    let listed = answer(&["monitors", "-n", &shop], "1/1");
+    assert_eq!(listed.lines().filter(|line| line.contains(&shop)).count(), 3, "{listed}");
+
+    for refused in [
+        &["explain", &format!("ServiceMonitor/{bank}/till")][..],
+        &["explain", &format!("ServiceMonitor/{bank}/absent")],
+        &["explain", &format!("PrometheusRule/{shop}/hidden")],
+        &["explain", "--alert", &format!("namespace={bank}")],
+        &["monitors", "--in", &bank],
+        &["monitors"],
+        &["status"],
+    ] {
+        assert_contains(ask(refused).failure(), ":default may not ");
+    }
+    let forward = ["auth", "can-i", "create", "pods", "--subresource=portforward", "-n", &w.ns];
+    let as_team = format!("--as=system:serviceaccount:{shop}:default");
+    assert_eq!(kube().kubectl(&[&forward[..], &[&as_team]].concat(), "").stdout.trim(), "no");
+    r.assert_nothing_was_forbidden();
+}
