@@ -40,7 +40,13 @@ pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Res
     let reply = match client.list_monitors(request.clone()).await {
         Err(status) if inside.is_none() && !request.namespace.is_empty() && may_mean_objects(&status) => {
             request.monitor_namespace = std::mem::take(&mut request.namespace);
-            client.list_monitors(request).await?
+            let reply = client.list_monitors(request).await?;
+            if status.code() == tonic::Code::PermissionDenied {
+                eprintln!(
+                    "note: these are the objects in that namespace, as a cluster in the server's first one sees them"
+                );
+            }
+            reply
         }
         reply => reply?,
     };

@@ -16,7 +16,8 @@ use crate::model::cluster::ClusterId;
 use crate::model::kinds;
 use crate::model::spec::Spec;
 use crate::monitors::{
-    Candidate, Connections, Context, MonitorId, Policy, Resolver, Source, Surroundings, Unselected, select,
+    Candidate, Connections, Context, MonitorId, Policy, Resolver, Source, Surroundings, Unchecked, Unselected,
+    is_of_exporter, select,
 };
 use crate::render::Stack;
 
@@ -55,8 +56,16 @@ impl Compiler {
         Stack { id: &self.id, uid: &self.uid, spec: &self.spec, environment: &self.mirror.environment }
     }
 
-    pub(super) fn policy(&self) -> &Policy {
-        &self.policy
+    /// An exporter's monitor comes from the spec, so like a built-in job it has no limits and no default class.
+    pub(super) fn context<'a>(&'a self, id: &EntryId, references: &'a dyn Resolver) -> Context<'a> {
+        let is_of_spec = |id: &MonitorId| {
+            *id.namespace == self.id.namespace
+                && self.mirror.catalog.get(id).is_some_and(|it| is_of_exporter(&it.labels()))
+        };
+        match id.monitor() {
+            Some(monitor) if !is_of_spec(monitor) => self.policy.context_of(monitor, references),
+            _ => Context { scrape_classes: Some(&[]), ..self.policy.context(&self.id.namespace, references) },
+        }
     }
 
     pub fn remarks(&self) -> &Remarks {
@@ -127,12 +136,24 @@ impl Compiler {
         if let Some(last_good) = versions.offer(id, wanted) {
             versions.offer_last_good(id, self.compile(id, last_good, true, &mut used).await?.ok());
         }
+        if self.is_past_limits(id, versions) {
+            versions.offer_last_good(id, None);
+        }
         if used.is_empty() {
             self.references.remove(id);
         } else {
             self.references.insert(id.clone(), used);
         }
         Ok(())
+    }
+
+    /// A version that stays for lack of room for the next one may be from before a limit.
+    fn is_past_limits(&self, id: &EntryId, versions: &Versions) -> bool {
+        let stale = versions.get(id).filter(|_| versions.faults().contains_key(id));
+        let (Some(monitor), Some(version)) = (id.monitor(), stale) else { return false };
+        let context = self.context(id, &Unchecked);
+        let holds = || version.output.parts.iter().all(|part| context.limits_hold_for(part, &monitor.namespace));
+        !if version.output.size() > QUICK_TO_COMPILE { tokio::task::block_in_place(holds) } else { holds() }
     }
 
     /// A check that Prometheus doesn't make never takes out a source that runs. Also returns the faults so waived.
@@ -165,11 +186,7 @@ impl Compiler {
     ) -> Result<std::result::Result<Version, Faults>> {
         let namespace = id.monitor().map_or(&*self.id.namespace, |monitor| &monitor.namespace);
         let compile = |references: &dyn Resolver| {
-            let context = match id.monitor() {
-                Some(monitor) => self.policy.context_of(monitor, references),
-                None => self.policy.context(namespace, references),
-            };
-            let context = Context { is_lenient, ..context };
+            let context = Context { is_lenient, ..self.context(id, references) };
             let work = || Ok(Version::new(Arc::clone(&source), sources::compile(id, &source, namespace, &context)?));
             // Hand-written jobs can grow through YAML's aliases.
             let may_be_slow = source.spec.len() > QUICK_TO_COMPILE || *id == EntryId::Additional;

@@ -11,7 +11,7 @@ use super::versions::Versions;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
 use crate::model::object::Object;
-use crate::monitors::{Compiled, Job, Limits, MonitorId, MonitorReport, MonitorState};
+use crate::monitors::{Compiled, Job, Limits, MonitorId, MonitorReport, MonitorState, Unchecked};
 use crate::render::Stack;
 
 pub struct Preview {
@@ -108,7 +108,7 @@ impl Preview {
     }
 
     pub fn limits_of(&self, monitor: &MonitorId) -> &Limits {
-        self.compiler.policy().limits_of(monitor)
+        self.compiler.context(&EntryId::Monitor(monitor.clone()), &Unchecked).limits
     }
 
     pub fn remarks(&self) -> &Remarks {

@@ -109,19 +109,19 @@ impl Bindings {
         let is_gone = |cluster: &ClusterId| {
             mirror.runs(&cluster.namespace) && mirror.store.get(&cluster.key()).is_none_or(|it| it.is_terminating())
         };
-        let mut outcome = Ok(());
+        let (mut outcome, mut forbidden) = (Ok(()), "");
         for (name, object) in &objects.by_name {
             let Some((namespace, name)) = name.split_once('/') else { continue };
             let (id, stored) = (MonitorId::new(kind, namespace, name), items(&object["bindings"]));
             let wanted = status::bindings(&id, stored, posted, is_gone, Timestamp::now());
-            if wanted == stored {
+            if wanted == stored || namespace == forbidden {
                 continue;
             }
             // The list is replaced whole, so another writer's entry must not have come meanwhile.
             let wanted = Some(wanted).filter(|wanted| !wanted.is_empty());
             let patch = json!({"metadata": {"resourceVersion": object["version"]}, "status": {"bindings": wanted}});
             match self.writer.kube.merge_status(&Key::new(served, namespace, name), &patch).await {
-                Err(error) if error.code() == Some(403) => return Err(error),
+                Err(error) if error.code() == Some(403) => (outcome, forbidden) = (Err(error), namespace),
                 Err(error) if !error.is_conflict() && !error.is_not_found() => outcome = Err(error),
                 _ => {}
             }

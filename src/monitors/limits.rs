@@ -1,5 +1,7 @@
 //! `monitors.enforced`, as it applies to one object.
 
+mod kept;
+
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -9,6 +11,7 @@ use super::references::Scope;
 use super::{MonitorId, MonitorKind, relabel};
 use crate::model::monitors::Exemption;
 use crate::model::spec::Spec;
+use crate::syntax::version::PAST_KNOWN;
 use crate::syntax::{duration, size};
 
 pub const ENFORCED: &str = "monitors.enforced";
@@ -21,7 +24,7 @@ const INTERVAL_LABEL: &str = "__scrape_interval__";
 pub struct Limits {
     /// By a monitor's field of the same name.
     amounts: Vec<(&'static str, u64)>,
-    min_interval: Duration,
+    pub min_interval: Duration,
     /// That of a rule group that sets none.
     evaluation_interval: Duration,
     overrides_honor_labels: bool,
@@ -72,6 +75,10 @@ impl Limits {
         }
     }
 
+    fn is_empty(&self) -> bool {
+        *self == UNLIMITED
+    }
+
     /// The most that the field `name` may be.
     pub fn amount(&self, name: &str) -> Option<u64> {
         self.amounts.iter().find(|(known, _)| *known == name).map(|(_, amount)| *amount)
@@ -99,12 +106,23 @@ impl Limits {
                 format!("is taken as false, because of {ENFORCED}.overrideHonorLabels"),
             );
         }
+        if !scope.context.file_access && scope.context.version >= PAST_KNOWN {
+            // From then on, this label would have Prometheus scrape one of its pod's sockets.
+            relabel::append(job, "relabelConfigs", &[json!({"action": "labeldrop", "regex": "__unix_socket__"})]);
+        }
         if self.overrides_honor_timestamps {
             job.put("honorTimestamps", false);
         }
         if !self.min_interval.is_zero() {
             self.slow_down(job, "scrapeInterval", scope.context.scrape_interval, (endpoint, interval_field), scope);
-            relabel::append(job, "relabelConfigs", &self.interval_rules());
+            let own = interval_in(job, "scrapeInterval").unwrap_or(scope.context.scrape_interval);
+            relabel::append(job, "relabelConfigs", &self.interval_rules(own));
+            let discoveries = job.iter_mut().filter(|(key, _)| key.ends_with("_sd_configs"));
+            for entry in
+                discoveries.filter_map(|(_, list)| list.as_array_mut()).flatten().filter_map(Value::as_object_mut)
+            {
+                self.slow_down(entry, "refreshInterval", self.min_interval, (endpoint, "refreshInterval"), scope);
+            }
         }
         if let Some(label) = &self.namespace_label {
             // The first is for `up` and the other series about a scrape, which no metric relabeling sees.
@@ -120,7 +138,7 @@ impl Limits {
 
     /// `origin` is the field that `key` was compiled from.
     fn slow_down(&self, config: &mut Config, key: &str, default: Duration, origin: (&Fields, &str), scope: &Scope) {
-        let asked = config.field(key).and_then(Value::as_str).and_then(|text| duration::parse(text).ok());
+        let asked = interval_in(config, key);
         if asked.unwrap_or(default) >= self.min_interval {
             return;
         }
@@ -132,14 +150,14 @@ impl Limits {
     }
 
     /// A relabeling or a discovery can give one target an interval of its own. One that is too short becomes the
-    /// shortest.
-    fn interval_rules(&self) -> [Value; 2] {
+    /// shortest. Only the first unit of an interval is compared, so the job's `own` is listed as well.
+    fn interval_rules(&self, own: Duration) -> [Value; 2] {
         let shortest = duration::format(self.min_interval);
         let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400), ("w", 604_800)];
         let long_enough = units.map(|(unit, seconds)| {
             format!("(?:{}){unit}", at_least(self.min_interval.as_millis().div_ceil(seconds * 1000)))
         });
-        let regex = format!("((?:{})(?:[0-9].*)?)|.*", long_enough.join("|"));
+        let regex = format!("((?:{})(?:[0-9].*)?|{})|.*", long_enough.join("|"), duration::format(own));
         [
             json!({"source_labels": [INTERVAL_LABEL], "regex": regex, "target_label": INTERVAL_LABEL}),
             json!({
@@ -156,6 +174,10 @@ impl Limits {
 pub fn amount_in(job: &Config, name: &str) -> Option<u64> {
     let value = job.field(name)?;
     value.as_u64().or_else(|| size::prometheus_bytes(value.as_str()?).ok())
+}
+
+fn interval_in(config: &Config, name: &str) -> Option<Duration> {
+    duration::parse(config.field(name)?.as_str()?).ok()
 }
 
 /// A regex for the numbers from `least` on.

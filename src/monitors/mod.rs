@@ -51,7 +51,7 @@ pub use references::{Lookup, MAX_REFERENCED_BYTES, Reference, ReferenceKind, Res
 pub use relabel::check_relabelings;
 pub use remote_write::{REMOTE_WRITE, RemoteWrites, feature_flags, remote_write};
 pub use scrape_class::chosen as chosen_class;
-pub use selected::{Candidate, Unselected, select};
+pub use selected::{Candidate, Unselected, is_of_exporter, select};
 pub use selection::{Discovery, Port, Role, ServiceApi};
 pub use service_discovery::{NAMESPACE_METADATA, OWNER_METADATA};
 

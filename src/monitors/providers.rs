@@ -188,7 +188,7 @@ const OPENSTACK: Table = Table {
 pub const TLS: Field = field("tlsConfig", Own(tls));
 
 const OVHCLOUD: Table = plain(&[
-    text("endpoint").required(),
+    text("endpoint"),
     text("applicationKey").required(),
     secret("applicationSecret").required(),
     secret("consumerKey").required(),

@@ -1,5 +1,6 @@
 //! AlertmanagerConfigs: each is compiled alone to a part, and the parts are merged into the platform's config.
 
+mod globals;
 mod integrations;
 mod intervals;
 mod matchers;
@@ -51,8 +52,14 @@ impl Part {
         self.inhibit_rules.len()
     }
 
-    /// The bytes that it adds to the config, or a few more.
-    pub fn size(&self) -> usize {
+    /// Whether it has no right that its object would not be given now.
+    pub fn is_allowed(&self, id: &MonitorId, settings: &AlertmanagerConfigs, context: &Context) -> bool {
+        let is_free = self.confinement.is_empty();
+        !(is_free && settings.confines(&id.namespace, &context.surroundings.home))
+            && (context.file_access || !self.is_trusted)
+    }
+
+    fn size(&self) -> usize {
         let sections = self.route.iter().chain(&self.receivers).chain(&self.inhibit_rules).chain(&self.time_intervals);
         sections.map(|section| yaml::to_flow(section).len() + 1).sum()
     }

@@ -8,6 +8,7 @@ use super::compiled::Builder;
 use super::fields::{Config, Fields, Section};
 use super::group_cost::{self, GroupCost};
 use super::references::Scope;
+use super::routing::NAMESPACE_LABEL;
 use super::{ENFORCED, settings};
 use crate::syntax::cost::Cost;
 use crate::syntax::decode::join;
@@ -99,11 +100,13 @@ fn read_rule(rule: &mut Fields, scope: &Scope, group: &mut GroupCost) -> Config 
         confine_templates(rule, "labels", &mut labels, scope);
         confine_templates(rule, "annotations", &mut annotations, scope);
     }
-    if let Some(label) = &scope.context.limits.namespace_label
-        && labels.insert(label.clone(), scope.namespace.into()).is_some_and(|own| is_other_text(&own, scope.namespace))
-    {
-        let why = format!("{label} is set to {}, because of {ENFORCED}.namespaceLabel", scope.namespace);
-        scope.warn(rule, "labels", why);
+    // Teams' routes match the usual label, whichever is enforced.
+    let enforced = scope.context.limits.namespace_label.as_deref();
+    for label in enforced.into_iter().chain(enforced.filter(|_| out.contains_key("alert")).and(Some(NAMESPACE_LABEL))) {
+        if labels.insert(label.into(), scope.namespace.into()).is_some_and(|own| is_other_text(&own, scope.namespace)) {
+            let why = format!("{label} is set to {}, because of {ENFORCED}.namespaceLabel", scope.namespace);
+            scope.warn(rule, "labels", why);
+        }
     }
     out.put("labels", json!(labels));
     out.put("annotations", json!(annotations));

@@ -22,11 +22,16 @@ pub struct Candidate<'a> {
     pub labels: &'a StringMap,
 }
 
+/// Whether these are the labels of a ServiceMonitor that Narthex made.
+pub fn is_of_exporter(own: &StringMap) -> bool {
+    own.get(labels::MANAGED_BY).is_some_and(|manager| manager == labels::NARTHEX) && own.contains_key(labels::ENTRY)
+}
+
 /// Says why a cluster doesn't select an object.
 pub fn select(cluster: &ClusterId, monitors: &Monitors, candidate: &Candidate) -> Result<(), Unselected> {
     let has = |key: &str, value: &str| candidate.labels.get(key).is_some_and(|found| found == value);
     // An exporter's own ServiceMonitor is for its cluster, and for no other.
-    if has(labels::MANAGED_BY, labels::NARTHEX) && candidate.labels.contains_key(labels::ENTRY) {
+    if is_of_exporter(candidate.labels) {
         let is_own = candidate.namespace == cluster.namespace && has(labels::INSTANCE, &cluster.name);
         return if is_own { Ok(()) } else { Err(Unselected::OtherCluster) };
     }

@@ -118,7 +118,7 @@ pub fn timing(fields: &mut Fields, interval_field: &str, context: &Context) -> C
         // The default has dropped below the timeout of a job that runs. A shorter timeout could fail its scrapes.
         interval = interval.or(timeout.filter(|timeout| *timeout > context.scrape_interval));
     }
-    let effective = interval.unwrap_or(context.scrape_interval);
+    let effective = interval.unwrap_or(context.scrape_interval).max(context.limits.min_interval);
     if let Some(timeout) = timeout.filter(|timeout| *timeout > effective) {
         let (timeout, effective) = (duration::format(timeout), duration::format(effective));
         let which = if interval.is_some() { "interval" } else { "default interval" };

@@ -26,12 +26,16 @@ use crate::render::alertmanager::{CONFIG_DIRECTORY, MAIN_FILE, files};
 const NAME: &str = Component::Alertmanager.name();
 pub const UNLISTED: &str = "AlertmanagerConfigs can't be listed";
 
-/// The part of a plan that is about AlertmanagerConfigs, which also names those that the cluster has no use for.
+/// The part of a plan that is about Alertmanager's config.
+pub async fn alone(mirror: &Mirror, stack: &Stack<'_>) -> Result<Draft> {
+    let mut draft = Draft::default();
+    gather(mirror, stack, &mut draft).await.map(|()| draft)
+}
+
+/// Like [`alone`], but it also names the AlertmanagerConfigs of a cluster that has no use for them.
 pub async fn survey(mirror: &Mirror, stack: &Stack<'_>) -> Result<Draft> {
-    let (mut draft, runs) = (Draft::default(), Component::Alertmanager.runs(stack.spec));
-    if runs {
-        gather(mirror, stack, &mut draft).await?;
-    }
+    let runs = Component::Alertmanager.runs(stack.spec);
+    let mut draft = if runs { alone(mirror, stack).await? } else { Draft::default() };
     if !runs || stack.spec.alerting.alertmanager_configs.enabled == Some(false) {
         let why = if runs { Unselected::SwitchedOff } else { Unselected::NoAlertmanager };
         let objects = mirror.alertmanager_configs(&mut draft.guards.watches).await;
@@ -71,7 +75,7 @@ pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft
     if unusable.is_some() || config.refusal.is_some() || pods_lack_a_mount(mirror, stack) {
         config.platform = config.fallback().platform;
     }
-    gather_parts(mirror, stack, mounts, &mut config, draft).await?;
+    gather_parts(mirror, stack, mounts, &mut config, draft).await;
     draft.inputs.alertmanager = config;
     Ok(())
 }
@@ -89,12 +93,12 @@ async fn gather_parts(
     mounts: Vec<String>,
     config: &mut ConfigCopy,
     draft: &mut Draft,
-) -> Result<()> {
+) {
     let switch = stack.spec.alerting.alertmanager_configs.enabled;
     let is_on = switch.unwrap_or(config.merges_by_default);
     if switch == Some(false) {
         config.refused_parts.clear();
-        return Ok(());
+        return;
     }
     let Some(objects) = mirror.alertmanager_configs(&mut draft.guards.watches).await else {
         draft.routing = None;
@@ -103,7 +107,7 @@ async fn gather_parts(
             let message = format!("{UNLISTED}, so their changes are not seen. Narthex's log says why");
             draft.problems.push(Problem::notice(NAME, "WatchFailing", message));
         }
-        return Ok(());
+        return;
     };
     let (mut selected, mut reports) = (Vec::new(), Vec::new());
     for object in objects {
@@ -127,12 +131,11 @@ async fn gather_parts(
             .foreign_mounts
             .extend(config.platform.keys().map(|key| format!("{CONFIG_DIRECTORY}/{key}")));
         reports.extend(
-            Teams::new(mirror, stack, policy, config, &mut draft.guards.references).settle(selected, config).await?,
+            Teams::new(mirror, stack, policy, config, &mut draft.guards.references).settle(selected, config).await,
         );
     }
     reports.sort_by(|a, b| a.report.id.cmp(&b.report.id));
     draft.routing = Some(reports);
-    Ok(())
 }
 
 fn selects(mirror: &Mirror, stack: &Stack, object: &AlertmanagerConfig) -> std::result::Result<(), Unselected> {

@@ -148,6 +148,13 @@ fn a_bad_alertmanager_config_harms_no_other_and_the_last_good_one_outlives_a_res
     ];
     said.iter().for_each(|text| assert_lacks(text, "hunter2"));
 
+    // A typo in the cluster's spec stops no team.
+    w.patch("monitoringcluster", "main", json!({"spec": {"monitors": {"enforced": {"namespaceLabel": "job"}}}}));
+    s.wait_condition("Stalled", "True", "InvalidSpec");
+    kube().apply(&bank, team_route("routes", json!({"url": receiver.url("/bank-again")})));
+    w.wait("secret", "main-alertmanager-last-good", |kept| decoded(kept, "alertmanager.yaml").contains("-again"));
+    w.patch("monitoringcluster", "main", json!({"spec": {"monitors": {"enforced": null}}}));
+
     let off = ["--set", "alerting.alertmanagerConfigs.enabled=false"];
     assert_contains(
         s.cli(&[&["diff"], &off[..]].concat()).stdout,

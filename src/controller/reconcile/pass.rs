@@ -104,6 +104,10 @@ impl Reconciler {
             Err(problem) => {
                 if !resource.is_suspended() {
                     self.steps.keep_delivering(resource);
+                    match self.steps.keep_routing(&self.id, resource).await {
+                        Ok(again) => ending.come_back(again),
+                        Err(error) => (ending.has_failed, ending.to_retry) = (true, Some(error)),
+                    }
                 }
                 self.failures.end(Work::Converging);
                 return Outcome::Halted(problem);

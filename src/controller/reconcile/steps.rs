@@ -125,6 +125,25 @@ impl Steps {
         }
     }
 
+    /// Likewise for Alertmanager's config. Returns when to come back even if nothing changes.
+    pub async fn keep_routing(&mut self, id: &ClusterId, resource: &Object) -> Result<Option<Duration>> {
+        let mirror = Arc::clone(&self.writer.mirror);
+        let last =
+            revisions::last_carried_out(&mirror, resource).filter(|(_, spec)| Component::Alertmanager.runs(spec));
+        let Some((_, spec)) = last else { return Ok(None) };
+        let stack = Stack { id, uid: resource.uid(), spec: &spec, environment: &mirror.environment };
+        let mut draft = plan::alertmanager::alone(&mirror, &stack).await?;
+        let mut timers = Vec::from_iter(self.trial.advance(&self.writer, &stack, &mut draft).await?);
+        for secret in draft.inputs.alertmanager.secrets(&stack) {
+            self.applier.apply(&secret).await?;
+        }
+        self.guards = Guards { references: draft.guards.references, watches: draft.guards.watches.waking(&self.wake) };
+        if let Some(objects) = draft.routing {
+            timers.extend(self.routing.tell(&self.writer, id, objects).await);
+        }
+        Ok(timers.into_iter().min())
+    }
+
     pub fn delivery_report(&self) -> Option<Report> {
         let report = match &self.delivery {
             Some(delivery) => delivery.report()?,

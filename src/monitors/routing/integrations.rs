@@ -1,8 +1,8 @@
 //! The ways in which a receiver notifies, as an AlertmanagerConfig has them.
 
 use super::shapes::{
-    host_and_port, plain_url, read_attributes, read_authorized, read_custom_fields, read_html, read_pairs, read_shared,
-    read_threading, responder_type, url_or_template,
+    host_and_port, no_template, plain_url, read_attributes, read_authorized, read_custom_fields, read_html, read_pairs,
+    read_shared, read_threading, responder_type, url_or_template,
 };
 use crate::monitors::fields::{Config, Fields, Section};
 use crate::monitors::http::check_web_url;
@@ -21,6 +21,8 @@ pub struct Integration {
     /// The fields that say where its requests go.
     pub addresses: &'static [&'static str],
     pub defaults: &'static [Global],
+    /// Alertmanager uses these of `global` even where the integration has a credential of its own.
+    pub overruling_files: &'static [&'static str],
 }
 
 /// A setting that Alertmanager takes from the platform's `global` where the integration has none of its `fields`.
@@ -40,7 +42,7 @@ const fn credential(fields: &'static [&'static str], keys: &'static [&'static st
     Global { is_secret: true, ..setting(fields, keys) }
 }
 
-pub const INTEGRATIONS: [Integration; 15] = [
+pub static INTEGRATIONS: [Integration; 15] = [
     DISCORD, EMAIL, MSTEAMS, MSTEAMS_V2, OPSGENIE, PAGERDUTY, PUSHOVER, ROCKETCHAT, SLACK, SNS, TELEGRAM, VICTOROPS,
     WEBEX, WEBHOOK, WECHAT,
 ];
@@ -65,6 +67,11 @@ const fn secret_url(name: &'static str) -> Field {
     secret(name).checked(plain_url)
 }
 
+/// Alertmanager expands it as a template.
+const fn expanded_secret(name: &'static str) -> Field {
+    secret(name).checked(no_template)
+}
+
 const fn pairs(name: &'static str) -> Field {
     field(name, Own(read_pairs))
 }
@@ -75,7 +82,13 @@ const fn over_http(
     fields: &'static [Field],
     rules: &'static [Rule],
 ) -> Integration {
-    Integration { name, table: Table { shared: Some(read_shared), fields, rules }, addresses, defaults: &[] }
+    Integration {
+        name,
+        table: Table { shared: Some(read_shared), fields, rules },
+        addresses,
+        defaults: &[],
+        overruling_files: &[],
+    }
 }
 
 const API_URL: Field = url("apiURL");
@@ -124,6 +137,7 @@ const EMAIL: Integration = Integration {
         Global { is_required: false, ..credential(&["authPassword"], &["smtp_auth_password"]) },
         Global { is_required: false, ..credential(&["authSecret"], &["smtp_auth_secret"]) },
     ],
+    overruling_files: &["smtp_auth_secret_file"],
 };
 
 const MSTEAMS: Integration = over_http(
@@ -153,7 +167,7 @@ const OPSGENIE: Integration = Integration {
         "opsgenieConfigs",
         &["apiURL"],
         &[
-            secret("apiKey"),
+            expanded_secret("apiKey"),
             API_URL,
             MESSAGE,
             template("description"),
@@ -175,8 +189,8 @@ const PAGERDUTY: Integration = over_http(
     "pagerdutyConfigs",
     &["url"],
     &[
-        secret("routingKey"),
-        secret("serviceKey"),
+        expanded_secret("routingKey"),
+        expanded_secret("serviceKey"),
         url("url"),
         template("client"),
         template("clientURL"),
@@ -199,9 +213,9 @@ const PUSHOVER: Integration = over_http(
     "pushoverConfigs",
     &[],
     &[
-        secret("userKey"),
+        expanded_secret("userKey"),
         field("userKeyFile", File),
-        secret("token"),
+        expanded_secret("token"),
         field("tokenFile", File),
         TITLE,
         MESSAGE,
@@ -225,29 +239,32 @@ const PUSHOVER: Integration = over_http(
     ],
 );
 
-const ROCKETCHAT: Integration = over_http(
-    "rocketchatConfigs",
-    &["apiURL"],
-    &[
-        API_URL,
-        secret("token").required(),
-        secret("tokenID").required(),
-        template("channel"),
-        template("color"),
-        template("emoji"),
-        template("iconURL"),
-        TITLE,
-        template("titleLink"),
-        TEXT,
-        template("imageURL"),
-        template("thumbURL"),
-        flag("shortFields"),
-        flag("linkNames"),
-        field("fields", Objects(&plain(&[TITLE, template("value"), flag("short")]))),
-        field("actions", Objects(&plain(&[TEXT, template("url"), template("msg")]))),
-    ],
-    &[],
-);
+const ROCKETCHAT: Integration = Integration {
+    overruling_files: &["rocketchat_token_file", "rocketchat_token_id_file"],
+    ..over_http(
+        "rocketchatConfigs",
+        &["apiURL"],
+        &[
+            API_URL,
+            secret("token").required(),
+            secret("tokenID").required(),
+            template("channel"),
+            template("color"),
+            template("emoji"),
+            template("iconURL"),
+            TITLE,
+            template("titleLink"),
+            TEXT,
+            template("imageURL"),
+            template("thumbURL"),
+            flag("shortFields"),
+            flag("linkNames"),
+            field("fields", Objects(&plain(&[TITLE, template("value"), flag("short")]))),
+            field("actions", Objects(&plain(&[TEXT, template("url"), template("msg")]))),
+        ],
+        &[],
+    )
+};
 
 const SLACK_ACTION: Table = Table {
     shared: None,
@@ -377,6 +394,7 @@ const WEBEX: Integration = Integration {
     },
     addresses: &["apiURL"],
     defaults: &[],
+    overruling_files: &[],
 };
 
 const WEBHOOK: Integration = over_http(

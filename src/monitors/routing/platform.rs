@@ -1,21 +1,16 @@
-//! The platform's own config: what it lends to the parts, and their merge into it.
+//! The platform's own config: which parts suit it, and their merge into it.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::Part;
-use super::integrations::{Global, INTEGRATIONS, Integration};
+use super::{Part, globals};
 use crate::fault::Faults;
-use crate::model::object::{items, text};
-use crate::monitors::fields::{Config, snake_case};
+use crate::model::object::items;
 use crate::syntax::yaml;
 
 /// Notifies nobody. An object's receivers have two slashes.
 pub const NOBODY: &str = "narthex/nobody";
-/// What of `global.http_config` is no credential.
-const PLAIN_CLIENT_SETTINGS: [&str; 6] =
-    ["proxy_url", "no_proxy", "proxy_from_environment", "proxy_connect_header", "follow_redirects", "enable_http2"];
 
 /// It holds credentials.
 pub struct Platform {
@@ -49,32 +44,14 @@ impl Platform {
                 format!("the cluster's own config uses names that start with {prefix}; rename one"),
             );
         }
-        for (index, receiver) in part.receivers.iter().enumerate() {
-            for kind in &INTEGRATIONS {
-                for (place, config) in items(&receiver[snake_case(kind.name)]).iter().enumerate() {
-                    let Some(config) = config.as_object() else { continue };
-                    let may_borrow = part.is_trusted || !has_own_address(kind, config);
-                    let lacking = kind.defaults.iter().filter(|global| !has_any(kind, config, global.fields));
-                    for (global, why) in lacking.filter_map(|it| Some((it, self.objection(it, may_borrow)?))) {
-                        faults.add(format!("spec.receivers[{index}].{}[{place}].{}", kind.name, global.fields[0]), why);
-                    }
-                }
-            }
-        }
+        globals::check(&self.written["global"], part, &mut faults);
         faults.or(())
     }
 
-    fn objection(&self, global: &Global, may_borrow: bool) -> Option<String> {
-        let is_set = |key: &str| !text(&self.written["global"][key]).is_empty();
-        match global.keys.iter().find(|key| is_set(key) || is_set(&format!("{key}_file"))) {
-            None if global.is_required => {
-                Some(format!("is required, because the cluster's own config has no global.{}", global.keys[0]))
-            }
-            Some(key) if global.is_secret && !may_borrow => Some(format!(
-                "is required with an address or proxy of its own, which must not get the cluster's global.{key}"
-            )),
-            _ => None,
-        }
+    /// The most bytes that a part adds to the merged config.
+    pub fn size_of(&self, part: &Part) -> usize {
+        let last_route = self.way_to_root(&part.confinement, items(&self.written["route"]["routes"]));
+        part.size() + globals::added_bytes(&self.written["global"], part) + yaml::to_flow(&last_route).len()
     }
 
     /// The whole config. The parts come in the order of their routes, and have passed [`Self::check`].
@@ -93,7 +70,10 @@ impl Platform {
             let mut append =
                 |list: &str, more: Vec<Value>| merged[list] = [items(&config[list]), &more].concat().into();
             let nobody = (!confinements.is_empty()).then(|| json!({"name": NOBODY}));
-            append("receivers", parts.iter().flat_map(|part| receivers(part, config)).chain(nobody).collect());
+            append(
+                "receivers",
+                parts.iter().flat_map(|part| globals::receivers(&config["global"], part)).chain(nobody).collect(),
+            );
             append("inhibit_rules", parts.iter().flat_map(|part| part.inhibit_rules.clone()).collect());
             append("time_intervals", parts.iter().flat_map(|part| part.time_intervals.clone()).collect());
             merged
@@ -119,36 +99,6 @@ impl Platform {
         });
         json!({"matchers": matchers, "routes": Value::from_iter(taken)})
     }
-}
-
-/// A part's receivers. Those with an address of their own inherit only what is no credential of the global client.
-fn receivers(part: &Part, platform: &Value) -> Vec<Value> {
-    let mut receivers = part.receivers.clone();
-    let Some(global) = platform["global"]["http_config"].as_object().filter(|_| !part.is_trusted) else {
-        return receivers;
-    };
-    let mut client = global.clone();
-    client.retain(|key, _| PLAIN_CLIENT_SETTINGS.contains(&key.as_str()) || key == "tls_config");
-    if let Some(tls) = client.get_mut("tls_config").and_then(Value::as_object_mut) {
-        tls.retain(|key, _| !key.starts_with("cert") && !key.starts_with("key"));
-    }
-    for receiver in &mut receivers {
-        for kind in INTEGRATIONS.iter().filter(|kind| kind.table.shared.is_some()) {
-            let configs = receiver.get_mut(snake_case(kind.name)).and_then(Value::as_array_mut).into_iter().flatten();
-            for config in configs.filter_map(Value::as_object_mut).filter(|config| has_own_address(kind, config)) {
-                config.entry("http_config").or_insert_with(|| client.clone().into());
-            }
-        }
-    }
-    receivers
-}
-
-fn has_any(kind: &Integration, config: &Config, fields: &[&str]) -> bool {
-    fields.iter().any(|name| kind.table.value(config, name).is_some())
-}
-
-fn has_own_address(kind: &Integration, config: &Config) -> bool {
-    has_any(kind, config, kind.addresses) || config.get("http_config").is_some_and(|it| !it["proxy_url"].is_null())
 }
 
 fn collect_names(value: &Value, is_name: bool, names: &mut BTreeSet<String>) {

@@ -79,12 +79,12 @@ pub fn read_threading(config: &mut Fields, name: &str, _: &Scope) -> Option<Valu
 }
 
 /// A template in a Secret could not be checked without quoting it.
+pub fn no_template(text: &str) -> Result<(), String> {
+    if text.contains("{{") { Err("holds a template, which a Secret may not".into()) } else { Ok(()) }
+}
+
 pub fn plain_url(text: &str) -> Result<(), String> {
-    if text.contains("{{") {
-        Err("holds a template, which only a URL outside a Secret may".into())
-    } else {
-        check_web_url(text)
-    }
+    no_template(text).and_then(|()| check_web_url(text))
 }
 
 pub fn url_or_template(text: &str) -> Result<(), String> {

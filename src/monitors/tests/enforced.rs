@@ -3,9 +3,13 @@
 use super::*;
 use crate::syntax::testing::promtool_targets;
 
+fn policy(enforced: &str) -> Policy {
+    let spec = crate::validate::read(&json!({"monitors": {"enforced": value(enforced)}})).unwrap();
+    Policy::new("ops", &spec, &Default::default())
+}
+
 fn built(enforced: &str, kind: MonitorKind, spec: &str) -> Result<Compiled, Faults> {
-    let spec_of_cluster = crate::validate::read(&json!({"monitors": {"enforced": value(enforced)}})).unwrap();
-    let policy = Policy::new("ops", &spec_of_cluster, &Default::default());
+    let policy = policy(enforced);
     let context = policy.context_of(&MonitorId::new(kind, "shop", "web"), &Unchecked);
     // No limit is waived for a version that already runs.
     compile(kind, "shop", "web", &value(spec).to_string(), &Context { is_lenient: true, ..context })
@@ -129,5 +133,47 @@ fn a_query_that_cant_be_confined_is_refused_also_where_it_runs() {
             &format!("{path}: under monitors.enforced.namespaceLabel"),
         );
         assert!(rules("sampleLimit: 1", &group).is_ok());
+    }
+}
+
+#[test]
+fn an_alert_gets_the_label_that_routes_match_whichever_is_enforced() {
+    let compiled = rules(
+        "namespaceLabel: tenant",
+        "rules: [{alert: A, expr: up, labels: {namespace: bank}}, {record: r, expr: up}]",
+    );
+    let group = first_group(&compiled.unwrap());
+    assert_eq!(
+        [0, 1].map(|index| &group["rules"][index]["labels"]),
+        [&json!({"tenant": "shop", "namespace": "shop"}), &json!({"tenant": "shop"})]
+    );
+}
+
+#[test]
+fn the_shortest_interval_leaves_a_slower_job_alone_and_holds_for_discovery() {
+    let spec = "{scrapeInterval: 105s, scrapeTimeout: 100s, dnsSDConfigs: [{names: [a], refreshInterval: 1ms}]}";
+    let job = first_job(&built("minInterval: 90s", MonitorKind::ScrapeConfig, spec).unwrap());
+    assert!(job["relabel_configs"][0]["regex"].as_str().unwrap().ends_with("|1m45s)|.*"));
+    assert_eq!(job["dns_sd_configs"][0]["refresh_interval"], "1m30s");
+}
+
+#[test]
+fn a_version_from_before_a_limit_is_told_from_one_that_keeps_to_it() {
+    let job = "{scrapeInterval: 5s, honorLabels: true, kubernetesSDConfigs: [{role: Pod}]}";
+    let alert = |expr: &str, text: &str| {
+        format!("groups: [{{name: g, rules: [{{alert: A, expr: '{expr}', labels: {{ns: shop, a: '{text}'}}}}]}}]")
+    };
+    let of_jobs = "sampleLimit: 5,minInterval: 1m,overrideHonorLabels: true,overrideHonorTimestamps: true,\
+                   ignoreNamespaceSelectors: true,namespaceLabel: ns";
+    let of_jobs = of_jobs.split(',').map(|limit| (limit, MonitorKind::ScrapeConfig, job.to_owned()));
+    let of_rules = [alert("up", "a"), alert("vector(1)", "{{ query `up` }}")];
+    for (limit, kind, spec) in
+        of_jobs.chain(of_rules.map(|spec| ("namespaceLabel: ns", MonitorKind::PrometheusRule, spec)))
+    {
+        let policy = policy(limit);
+        let context = policy.context_of(&MonitorId::new(kind, "shop", "web"), &Unchecked);
+        let holds =
+            ["{}", limit].map(|enforced| context.limits_hold_for(&built(enforced, kind, &spec).unwrap(), "shop"));
+        assert_eq!(holds, [false, true], "{limit} {spec}");
     }
 }

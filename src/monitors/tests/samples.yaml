@@ -181,6 +181,7 @@ providers:
      applicationCredentialSecret: *token, allTenants: true, availability: Internal, tlsConfig: *tls}
   ovhcloudSDConfigs:
   - {endpoint: ovh-eu, applicationKey: a, applicationSecret: *token, consumerKey: *token, service: DedicatedServer}
+  - {applicationKey: a, applicationSecret: *token, consumerKey: *token, service: VPS}
   puppetDBSDConfigs: [{url: "https://a", query: b, includeParameters: true}]
   scalewaySDConfigs:
   - {role: Baremetal, projectID: 00000000-0000-4000-8000-000000000001, accessKey: SCW00000000000000000,

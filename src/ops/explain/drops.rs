@@ -7,6 +7,7 @@ use crate::model::object::{items, text};
 use crate::model::{StringMap, clip};
 use crate::monitors::replay::{Fate, Relabelings};
 use crate::monitors::{MonitorKind, chosen_class, relabel};
+use crate::ops::audience::Audience;
 use crate::ops::survey::Target;
 use crate::syntax::shown;
 
@@ -23,10 +24,18 @@ pub struct Dropping {
 pub struct Written {
     path: String,
     rules: Vec<Value>,
+    /// Whether the caller may see them. A class's may list other namespaces.
+    is_shown: bool,
 }
 
 /// Those of one job of a monitor: its own, and those of its scrape class.
-pub fn written_rules(kind: MonitorKind, spec: &str, job: usize, classes: &[Value]) -> Vec<Written> {
+pub fn written_rules(
+    kind: MonitorKind,
+    spec: &str,
+    job: usize,
+    classes: &[Value],
+    audience: &Audience,
+) -> Vec<Written> {
     let spec: Value = serde_json::from_str(spec).unwrap_or_default();
     let (path, rules) = match kind {
         MonitorKind::ServiceMonitor | MonitorKind::PodMonitor => {
@@ -40,19 +49,24 @@ pub fn written_rules(kind: MonitorKind, spec: &str, job: usize, classes: &[Value
         }
         _ => ("relabelings".into(), &spec["relabelings"]),
     };
-    let written = |path, rules: &Value| Written { path, rules: relabel::native(items(rules)) };
+    let written = |path, rules: &Value, is_shown| Written { path, rules: relabel::native(items(rules)), is_shown };
     let class = chosen_class(classes, spec["scrapeClass"].as_str().filter(|name| !name.is_empty()));
-    let of_class =
-        class.map(|it| written(format!("scrape class {}'s relabelings", shown(text(&it["name"]))), &it["relabelings"]));
-    [written(format!("spec.{path}"), rules)].into_iter().chain(of_class).collect()
+    let of_class = class.map(|it| {
+        written(
+            format!("scrape class {}'s relabelings", shown(text(&it["name"]))),
+            &it["relabelings"],
+            audience.team().is_none(),
+        )
+    });
+    [written(format!("spec.{path}"), rules, true)].into_iter().chain(of_class).collect()
 }
 
-/// The path of a job's rule, unless it is one of ours.
-fn origin(index: usize, rules: &[Value], written: &[Written]) -> Option<String> {
+/// The path of a job's rule and whether it is shown, unless it is one of ours.
+fn origin(index: usize, rules: &[Value], written: &[Written]) -> Option<(String, bool)> {
     written.iter().filter(|list| !list.rules.is_empty()).find_map(|list| {
         let first = rules.windows(list.rules.len()).rposition(|window| window == list.rules)?;
         let place = index.checked_sub(first).filter(|place| *place < list.rules.len())?;
-        Some(format!("{}[{place}]", list.path))
+        Some((format!("{}[{place}]", list.path), list.is_shown))
     })
 }
 
@@ -86,7 +100,11 @@ pub fn find(
     // A probed URL may hold a token.
     let target = clip(target.split('?').next().unwrap_or_default(), 200);
     Some(match origin(index, rules, written) {
-        Some(path) => Dropping {
+        Some((path, false)) => Dropping {
+            detail: format!("{target} is dropped by {path}"),
+            fix: "Ask whoever runs the cluster, or name another class",
+        },
+        Some((path, true)) => Dropping {
             detail: format!("{target} is dropped by {path}: {}", how(&rules[index], &value)),
             fix: "Change that relabeling, or the labels that it reads",
         },
@@ -158,7 +176,7 @@ mod tests {
         let own =
             json!({"endpoints": [{"relabelings": [{"action": "keep", "sourceLabels": [source], "regex": "gold"}]}]});
         let class = json!({"name": "safe", "default": true, "relabelings": [{"action": "drop", "sourceLabels": ["odd"], "regex": "1"}]});
-        let written = written_rules(MonitorKind::ServiceMonitor, &own.to_string(), 0, &[class]);
+        let written = written_rules(MonitorKind::ServiceMonitor, &own.to_string(), 0, &[class], &Audience::Platform);
         find(&json!({"relabel_configs": rules}), &written, &candidates, Vec::new(), active)
             .map(|dropping| dropping.detail)
     }

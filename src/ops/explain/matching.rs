@@ -23,9 +23,9 @@ impl Ops {
         candidates: &mut Candidates,
         audience: &Audience,
     ) -> Result<Vec<Step>> {
-        if let Some(team) = audience.team()
-            && discovery.namespaces.as_ref().is_none_or(|names| *names != [team])
-        {
+        let narrowed =
+            audience.team().filter(|team| discovery.namespaces.as_ref().is_none_or(|names| names != &[*team]));
+        if let Some(team) = narrowed {
             if discovery.namespaces.as_ref().is_some_and(|names| names.iter().all(|name| name != team)) {
                 let fix = "Ask whoever runs the cluster, or add its own namespace to spec.namespaceSelector";
                 return Ok(vec![Step::failed(
@@ -43,6 +43,14 @@ impl Ops {
         };
         let selector = discovery.selector.to_string();
         let found = self.find(kind, discovery.namespaces.as_deref(), &selector).await?;
+        if found.is_empty() && narrowed.is_some() {
+            let detail = format!("no {} in its own namespace matches, and the others are not shown", kind.name);
+            return Ok(vec![Step::failed(
+                "matched",
+                detail,
+                "If its targets are elsewhere, ask whoever runs the cluster",
+            )]);
+        }
         if found.is_empty() {
             return Ok(vec![self.nothing_matched(kind, &discovery, audience).await?]);
         }

@@ -38,7 +38,7 @@ impl Ops {
                 let mut remembered = self.dropped_targets(witnesses, job.name()).await?;
                 remembered.retain(|labels| subject.audience.sees_dropped(labels));
                 let classes = &subject.preview.stack().spec.monitors.scrape_classes;
-                let written = drops::written_rules(report.id.kind, subject.spec, index, classes);
+                let written = drops::written_rules(report.id.kind, subject.spec, index, classes, subject.audience);
                 let find = || drops::find(&job.config(), &written, &subject.candidates, remembered, &targets);
                 dropping = tokio::task::block_in_place(find);
             }

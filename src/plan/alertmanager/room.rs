@@ -43,8 +43,11 @@ impl Room {
         if growth > 0 && self.of(namespace).bytes + growth > NAMESPACE_BYTES {
             return Err(too_much(&format!("take more than {} KiB of Alertmanager's config", NAMESPACE_BYTES >> 10)));
         }
-        if growth > 0 && self.taken + growth > SECRET_BYTES {
-            return Err("Alertmanager's config is full; tell whoever runs the cluster".into());
+        // It leaves as much as it has, so that a few namespaces can't take all.
+        if growth > 0 && self.taken + self.of(namespace).bytes + 2 * growth > SECRET_BYTES {
+            return Err(
+                "Alertmanager's config is too full for this namespace to grow; tell whoever runs the cluster".into()
+            );
         }
         // Until the new one has loaded, the old one may come back.
         self.reserve(namespace, growth);
@@ -86,11 +89,12 @@ mod tests {
 
     #[test]
     fn one_namespace_cant_fill_the_config_and_what_runs_may_always_shrink() {
-        let (mut room, [shop, bank]) = (Room::beside(700 << 10), ["shop", "bank"].map(Arc::from));
+        let (mut room, [shop, bank, cafe]) = (Room::beside(600 << 10), ["shop", "bank", "cafe"].map(Arc::from));
         room.reserve(&shop, 250 << 10);
         assert!(room.replace(&shop, 0, 10 << 10).unwrap_err().contains("more than 256 KiB"));
-        assert_eq!(room.replace(&bank, 0, 40 << 10), Ok(()));
-        assert!(room.replace(&bank, 0, 40 << 10).unwrap_err().contains("is full"));
+        assert_eq!(room.replace(&bank, 0, 70 << 10), Ok(()));
+        assert!(room.replace(&bank, 0, 10 << 10).unwrap_err().contains("too full"));
+        assert_eq!(room.replace(&cafe, 0, 10 << 10), Ok(()));
         room.reserve(&shop, 100 << 10);
         assert_eq!(room.replace(&shop, 100 << 10, 90 << 10), Ok(()));
     }

@@ -12,13 +12,17 @@ use crate::mirror::alertmanager_configs::AlertmanagerConfig;
 use crate::mirror::references::ReferenceGuards;
 use crate::model::StringMap;
 use crate::monitors::routing::{self, Platform};
-use crate::monitors::{Context, Lookup, MonitorId, MonitorReport, MonitorState, Policy, Reference, Resolver, Source};
+use crate::monitors::{
+    Context, Lookup, MonitorId, MonitorReport, MonitorState, Policy, Reference, Resolver, Source, Unchecked,
+};
 use crate::plan::draft::Routed;
 use crate::render::Stack;
 use crate::render::alertmanager::bundle::{Parts, Version, main_file};
 use crate::render::alertmanager::copy::{ConfigCopy, attempt};
 
 const MOST_WARNINGS: usize = 10;
+/// For one namespace. Each takes a trial, and a place in an annotation.
+const MOST_REFUSALS: usize = 10;
 
 type Compiled = std::result::Result<(Version, Faults), Faults>;
 
@@ -66,11 +70,7 @@ impl<'a> Teams<'a> {
     }
 
     /// Sets the parts of `config`, and reports on each of the `selected` objects.
-    pub async fn settle(
-        mut self,
-        mut selected: Vec<AlertmanagerConfig>,
-        config: &mut ConfigCopy,
-    ) -> Result<Vec<Routed>> {
+    pub async fn settle(mut self, mut selected: Vec<AlertmanagerConfig>, config: &mut ConfigCopy) -> Vec<Routed> {
         let last_good = config.fallback().parts;
         // An object that was deleted and made again inherits nothing.
         let running =
@@ -82,7 +82,10 @@ impl<'a> Teams<'a> {
         let (mut parts, mut reports) = (Parts::new(), Vec::new());
         for object in &selected {
             let mut report = MonitorReport::new(object.id.clone(), MonitorState::Active, "");
-            let (version, fault) = self.judge(object, running(object), &mut report.warnings).await?;
+            let judged = self.judge(object, running(object), &mut report.warnings).await;
+            let unread =
+                |error| (self.keep(&object.id, running(object)), Some(format!("what it names can't be read: {error}")));
+            let (version, fault) = judged.unwrap_or_else(unread);
             report.state = MonitorState::of(fault.is_some(), version.is_some());
             report.message = fault.unwrap_or_default();
             report.warnings.truncate(MOST_WARNINGS);
@@ -90,7 +93,7 @@ impl<'a> Teams<'a> {
             reports.push(Routed { report, source: Arc::clone(&object.source) });
         }
         (config.parts, config.refused_parts) = (parts, self.gate.refused_again);
-        Ok(reports)
+        reports
     }
 
     /// The version that should run, and why that is not the current one.
@@ -102,7 +105,7 @@ impl<'a> Teams<'a> {
     ) -> Result<(Option<Version>, Option<String>)> {
         let AlertmanagerConfig { id, source, .. } = object;
         if let Err(why) = self.gate.room.begin_compile(&id.namespace, source.spec.len()) {
-            return Ok((self.gate.keep(id, running), Some(why)));
+            return Ok((self.keep(id, running), Some(why)));
         }
         let mut compiled = self.compile(id, source, false).await?;
         // A check that Alertmanager doesn't make never takes out a source that runs.
@@ -127,10 +130,17 @@ impl<'a> Teams<'a> {
         // A last good version is compiled afresh, so that it follows rotations and goes with its credentials.
         let last_good = match self.compile(id, &running.source, true).await? {
             Ok((version, _)) if self.gate.admit(id, &version, Some(running)).is_ok() => Some(version),
-            Ok(_) => self.gate.keep(id, Some(running)),
+            Ok(_) => self.keep(id, Some(running)),
             Err(_) => None,
         };
         Ok((last_good, Some(why)))
+    }
+
+    /// A version that runs stays as it is, unless it no longer may.
+    fn keep(&self, id: &MonitorId, running: Option<&Version>) -> Option<Version> {
+        let (settings, context) =
+            (&self.stack.spec.alerting.alertmanager_configs, self.policy.context(&id.namespace, &Unchecked));
+        running.filter(|it| it.part.is_allowed(id, settings, &context) && self.gate.suits(id, it).is_ok()).cloned()
     }
 
     async fn compile(&mut self, id: &MonitorId, source: &Arc<Source>, is_lenient: bool) -> Result<Compiled> {
@@ -170,10 +180,6 @@ impl<'a> Gate<'a> {
         platform.check(&routing::prefix(id), &version.part).map_err(|faults| faults.to_string())
     }
 
-    fn keep(&self, id: &MonitorId, running: Option<&Version>) -> Option<Version> {
-        running.filter(|running| self.suits(id, running).is_ok()).cloned()
-    }
-
     fn admit(
         &mut self,
         id: &MonitorId,
@@ -184,13 +190,20 @@ impl<'a> Gate<'a> {
         if running == Some(version) {
             return Ok(());
         }
-        let attempt = ConfigCopy::attempt_of(self.stack, &self.platform_attempt, version);
+        let attempt = ConfigCopy::attempt_of(self.stack, &self.platform_attempt, id, version);
         if let Some(why) = self.refused.get(&attempt) {
             self.refused_again.insert(attempt, why.clone());
             return Err(format!("Alertmanager refused it: {why}"));
         }
-        self.unweighed.drain(..).for_each(|(namespace, version)| self.room.reserve(&namespace, version.weight()));
-        self.room.replace(&id.namespace, running.map_or(0, Version::weight), version.weight())
+        let own = format!("{}/", id.namespace);
+        if self.refused.keys().filter(|attempt| attempt.starts_with(&own)).count() >= MOST_REFUSALS {
+            return Err(format!(
+                "Alertmanager has refused {MOST_REFUSALS} objects of this namespace; correct those first"
+            ));
+        }
+        let weigh = |version: &Version| self.platform.as_ref().map_or(0, |platform| version.weight(platform));
+        self.unweighed.drain(..).for_each(|(namespace, version)| self.room.reserve(&namespace, weigh(&version)));
+        self.room.replace(&id.namespace, running.map_or(0, weigh), weigh(version))
     }
 }
 
@@ -206,7 +219,7 @@ mod tests {
     fn a_refusal_holds_for_one_version_beside_one_platform_and_is_kept_only_while_it_is_asked_for() {
         with_stack(json!({}), |stack| {
             let (id, mut config) = (id("shop", "web"), ConfigCopy::default());
-            let refused = ConfigCopy::attempt_of(stack, &attempt(stack, &config.platform), &version(&id, "bad"));
+            let refused = ConfigCopy::attempt_of(stack, &attempt(stack, &config.platform), &id, &version(&id, "bad"));
             config.refused_parts = [(refused, "why".into()), ("forgotten".into(), "why".into())].into();
             let mut gate = Gate::new(stack, &config);
             assert_eq!(gate.admit(&id, &version(&id, "bad"), None), Err("Alertmanager refused it: why".into()));

@@ -40,10 +40,10 @@ pub struct Bundle {
 
 impl Version {
     /// The most room that it takes in a Secret: in the config, and in the record.
-    pub fn weight(&self) -> usize {
-        const NAMES_AND_LAST_ROUTE: usize = 400;
+    pub fn weight(&self, platform: &Platform) -> usize {
+        const NAMES: usize = 400;
         let recorded = gzip::compress(&serde_json::to_vec(self).unwrap_or_default());
-        self.part.size() + recorded.len() + NAMES_AND_LAST_ROUTE
+        platform.size_of(&self.part) + recorded.len() + NAMES
     }
 }
 
@@ -98,6 +98,11 @@ impl Bundle {
 
     pub fn files(&self) -> &Data {
         &self.files
+    }
+
+    /// Whether Kubernetes would store it.
+    pub fn fits(&self) -> bool {
+        self.files.values().map(Vec::len).sum::<usize>() <= 1 << 20
     }
 
     /// What is new or different in `platform` and `parts`. Removing a part is no change, since it can't be refused.

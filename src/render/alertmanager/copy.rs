@@ -11,6 +11,7 @@ use crate::model::component::{Component, Program};
 use crate::model::object::{Object, encode_data};
 use crate::model::workload::secrets_directory;
 use crate::model::{Data, StringMap, kinds};
+use crate::monitors::MonitorId;
 use crate::render::stack::Stack;
 
 /// The Secret that the pods mount, and the one that keeps the last config that loaded.
@@ -85,9 +86,9 @@ impl ConfigCopy {
         self.next.clone().unwrap_or_else(|| self.with(&self.changes()))
     }
 
-    /// Names a part together with all that may make it acceptable.
-    pub fn attempt_of(stack: &Stack, platform_attempt: &str, version: &Version) -> String {
-        stack.salted_hash(json!([platform_attempt, version.part]).to_string())
+    /// Names a part together with all that may make it acceptable. It starts with the namespace and a slash.
+    pub fn attempt_of(stack: &Stack, platform_attempt: &str, id: &MonitorId, version: &Version) -> String {
+        format!("{}/{}", id.namespace, stack.salted_hash(json!([platform_attempt, version.part]).to_string()))
     }
 
     pub fn secrets(&self, stack: &Stack) -> Vec<Object> {

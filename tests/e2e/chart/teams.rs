@@ -8,6 +8,8 @@ use crate::teams::team_route;
 pub fn check() {
     let w = World::new();
     let (shop, bank) = (w.namespace("shop"), w.namespace("bank"));
+    let spec = quiet(&w, json!({"alerting": {"enabled": true}}));
+    let r = Release::install(&w, json!({"replicas": 1, "cluster": {"create": true, "spec": spec}}));
     w.target_in(&shop, "till", "sales 1");
     w.target_in(&bank, "vault", "balance 42");
     let everywhere =
@@ -19,8 +21,6 @@ pub fn check() {
     for namespace in [&shop, &bank] {
         kube().apply(namespace, team_route("routes", json!({"url": "http://127.0.0.1:9"})));
     }
-    let spec = quiet(&w, json!({"alerting": {"enabled": true}}));
-    let r = Release::install(&w, json!({"replicas": 1, "cluster": {"create": true, "spec": spec}}));
     kube().apply(
         &shop,
         format!(
@@ -34,7 +34,7 @@ pub fn check() {
         ),
     );
     w.wait_installed("main");
-    w.prometheus().wait_for(r#"count(up{job=~"till|vault"} == 1) == 3"#);
+    w.prometheus().wait_for(r#"count(up{job=~"till|vault"} == 1) == 2"#);
 
     let token = kube().token(&shop, "default");
     let ask = |args: &[&str]| r.cli(json!({"token": token}), args);

@@ -28,10 +28,10 @@ pub fn a_status_subresource_gets_bindings_unless_prometheus_operator_runs() {
         .for_each(|object| plane.apply(object));
     s.configure(json!({"alerting": {"enabled": true}}));
 
-    let bindings = |object: &str| plane.get(&[object])["status"]["bindings"].take();
+    let bindings = |object: &str| plane.get(&[object])["status"]["bindings"].clone();
     let wait = |object: &str, status: &str, generation: u64| {
         eventually(&format!("{object} to be {status}"), || {
-            let binding = bindings(object)[0].take();
+            let binding = bindings(object)[0].clone();
             let condition = &binding["conditions"][0];
             let is_it = condition["status"] == status && condition["observedGeneration"] == generation;
             if is_it { Ok(binding) } else { Err(binding.to_string()) }

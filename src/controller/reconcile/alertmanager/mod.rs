@@ -14,9 +14,8 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use tokio::time::Instant;
 
-use self::batches::Batches;
 use self::replica::{Standing, TrialPod};
-use self::verdict::{Evidence, judge};
+use self::verdict::{Evidence, Judge};
 use crate::controller::status::refusal;
 use crate::controller::write::Writer;
 use crate::k8s::{Propagation, Result};
@@ -41,7 +40,7 @@ pub struct ConfigTrial {
     earlier: HashSet<String>,
     /// The serving pods, by uid.
     replicas: HashMap<String, TrialPod>,
-    batches: Batches,
+    judge: Judge,
     /// The platform's files that every replica has been seen to load.
     settled: Option<Data>,
 }
@@ -101,7 +100,7 @@ impl ConfigTrial {
         for pod in &evidence.to_restart {
             writer.delete(pod, Propagation::Background).await?;
         }
-        config.next = Some(judge(stack, config, bundle, &evidence, &mut self.batches));
+        config.next = Some(self.judge.next(stack, config, bundle, &evidence));
         Ok(())
     }
 
@@ -118,7 +117,7 @@ impl ConfigTrial {
 
     fn evidence<'a>(&self, pods: impl Iterator<Item = &'a Object>, now: Instant) -> Evidence<'a> {
         let is_awaited = self.replicas.values().any(|replica| replica.is_awaited(now));
-        let mut evidence = Evidence { is_awaited, ..Evidence::default() };
+        let mut evidence = Evidence { is_awaited, is_serving: !self.replicas.is_empty(), ..Evidence::default() };
         for pod in pods {
             let standing = self.replicas.get(pod.uid()).map(TrialPod::standing);
             match (refusal::of_crash(pod), standing) {
@@ -126,6 +125,8 @@ impl ConfigTrial {
                 (Some(why), _) => (evidence.refusal, evidence.has_crashed) = (Some(why), true),
                 (None, Some(Standing::Refused(why))) => evidence.refusal = Some(why.clone()),
                 (None, Some(Standing::Loaded)) => evidence.is_loaded = true,
+                // It can't be asked, but it has started on this copy.
+                (None, Some(Standing::Unreachable)) if !self.earlier.contains(pod.uid()) => evidence.is_loaded = true,
                 (None, _) => {}
             }
         }

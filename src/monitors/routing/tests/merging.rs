@@ -29,11 +29,28 @@ fn the_platforms_credentials_never_go_to_a_teams_address() {
         assert_refused(checked(global, integration, false), "must not get the cluster's global.");
         assert_eq!(checked(global, integration, true), Ok(()));
     }
+    let own = "rocketchatConfigs: [{apiURL: 'http://team', token: {name: keys, key: user}, tokenID: {name: keys, key: user}}]";
+    assert_refused(
+        checked("rocketchat_token_file: /a", own, false),
+        "would send the cluster's global.rocketchat_token_file",
+    );
+    assert_eq!(checked("rocketchat_token: hunter2", own, false), Ok(()));
+    let mail = notifying("emailConfigs: [{to: a, smarthost: 'team:25'}]", |_| {}).unwrap();
+    let merged = value(&platform("smtp_tls_config: {cert_file: a, key_file: b}").merged(&[&mail]));
+    assert_eq!(merged["receivers"][1]["email_configs"][0]["tls_config"], json!({}));
     let client = "http_config: {proxy_url: 'http://out', authorization: {credentials: hunter2}, tls_config: {ca_file: a, key_file: b}}";
     let part = notifying("webhookConfigs: [{url: 'http://team'}]", |_| {}).unwrap();
     let merged = value(&platform(client).merged(&[&part]));
     let inherited = &merged["receivers"][1]["webhook_configs"][0]["http_config"];
     assert_eq!(*inherited, json!({"proxy_url": "http://out", "tls_config": {"ca_file": "a"}}));
+}
+
+#[test]
+fn a_parts_size_counts_what_it_inherits() {
+    let platform = platform(&format!("http_config: {{no_proxy: {}}}", "a".repeat(1000)));
+    let part = notifying(&format!("webhookConfigs: [{}]", "{url: 'http://a'},".repeat(50)), |_| {}).unwrap();
+    let added = platform.merged(&[&part]).len() - platform.merged(&[]).len();
+    assert!(added > 50_000 && (added..added + 100).contains(&platform.size_of(&part)));
 }
 
 #[test]
