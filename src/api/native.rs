@@ -69,6 +69,7 @@ impl monitoring_server::Monitoring for Monitoring {
         let change = Change {
             revision: Some(request.revision).filter(|revision| *revision != 0),
             dry_run: request.dry_run,
+            warnings_only: request.warnings_only,
             ..caller.change(self.ops.cluster(&request.namespace, &request.name)?, || edit(request)).await?
         };
         if request.dry_run {

@@ -93,7 +93,8 @@ pub async fn run(Args { mut request, dry_run, wait }: Args) -> anyhow::Result<()
     let message = request.message().await?;
     let mut client = request.target.connect().await?;
     let send = async |dry_run| {
-        let reply = client.configure_cluster(ConfigureClusterRequest { dry_run, ..message.clone() }).await;
+        let request = ConfigureClusterRequest { dry_run, warnings_only: dry_run, ..message.clone() };
+        let reply = client.configure_cluster(request).await;
         reply.map(tonic::Response::into_inner)
     };
     carry_out(&request.target, send, &wait).await
@@ -119,6 +120,7 @@ impl Request {
             replace: self.replace,
             revision: self.revision.unwrap_or_default(),
             dry_run: false,
+            warnings_only: false,
         })
     }
 

@@ -37,11 +37,22 @@ impl Expectation {
 
 impl Preview {
     pub async fn of(mirror: &Arc<Mirror>, stack: &Stack<'_>) -> Result<Self> {
-        Self::within(mirror, stack, None).await
+        Self::compiling(mirror, stack, |_| true).await
+    }
+
+    /// Only what the spec itself brings is compiled.
+    pub async fn without_monitors(mirror: &Arc<Mirror>, stack: &Stack<'_>) -> Result<Self> {
+        Self::compiling(mirror, stack, |id| id.monitor().is_none()).await
     }
 
     /// With a `namespace`, only its objects are compiled, and the others stay as they are stored.
     pub async fn within(mirror: &Arc<Mirror>, stack: &Stack<'_>, namespace: Option<&str>) -> Result<Self> {
+        let is_within =
+            |id: &EntryId| namespace.is_none_or(|namespace| id.monitor().is_some_and(|id| *id.namespace == *namespace));
+        Self::compiling(mirror, stack, is_within).await
+    }
+
+    async fn compiling(mirror: &Arc<Mirror>, stack: &Stack<'_>, is_wanted: impl Fn(&EntryId) -> bool) -> Result<Self> {
         let spec = Arc::new(stack.spec.clone());
         let mut compiler = Compiler::new(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), spec);
         let mut versions = compiler.restore().await?;
@@ -49,7 +60,7 @@ impl Preview {
         let stored = stored.map(|(id, version)| (id.clone(), version.hash)).collect();
         while !versions.due.is_empty() {
             for id in versions.due.in_order() {
-                if namespace.is_none_or(|namespace| id.monitor().is_some_and(|id| *id.namespace == *namespace)) {
+                if is_wanted(&id) {
                     compiler.settle(&id, &mut versions).await?;
                 } else {
                     versions.due.remove(&id);

@@ -32,6 +32,8 @@ pub struct Change {
     /// The revision that the caller expects to change.
     pub revision: Option<i64>,
     pub dry_run: bool,
+    /// Of a dry run's effects, only the warnings and the data loss are wanted.
+    pub warnings_only: bool,
     pub caller: String,
     /// The edit is an earlier revision.
     pub restoring: bool,
@@ -54,6 +56,7 @@ impl Change {
             edit,
             revision: None,
             dry_run: false,
+            warnings_only: false,
             caller: caller.to_owned(),
             restoring: false,
             may_create: true,
@@ -104,7 +107,7 @@ impl Ops {
         });
         if change.dry_run {
             let effects =
-                if unchanged { Effects::default() } else { self.effects(id, stored, &spec, resolved).await? };
+                if unchanged { Effects::default() } else { self.effects(change, stored, &spec, resolved).await? };
             return Ok(Outcome { revision, changes, effects: Some(effects) });
         }
         if unchanged {

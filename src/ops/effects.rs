@@ -6,6 +6,7 @@ mod stops;
 use std::collections::BTreeMap;
 
 use self::stops::Running;
+use super::configure::Change;
 use super::secrets::Resolved;
 use super::{Ops, Result, Stored};
 use crate::compile::Preview;
@@ -30,11 +31,12 @@ pub struct Effects {
 impl Ops {
     pub(super) async fn effects(
         &self,
-        id: &ClusterId,
+        change: &Change,
         stored: Option<&Stored>,
         spec: &Spec,
         resolved: Resolved,
     ) -> Result<Effects> {
+        let id = &change.id;
         let running = match stored {
             Some(stored) => self.running_spec(id, &stored.resource).await?,
             None => None,
@@ -75,7 +77,15 @@ impl Ops {
             effects.warnings.extend(stops::of_routes(&before.unwrap_or_default(), &after.unwrap_or_default()));
         }
         effects.warnings.extend(plan.problems.iter().map(|problem| problem.message.clone()));
-        self.config_effects(running.as_ref().map(stack), &stack(spec), &mut effects).await?;
+        let before = running.as_ref().map(stack).filter(|before| before.spec.prometheus.enabled);
+        if change.warnings_only && before.is_none() {
+            effects.warnings.extend(self.first_warnings(&stack(spec)).await?);
+        } else {
+            self.config_effects(before, &stack(spec), &mut effects).await?;
+        }
+        if change.warnings_only {
+            return Ok(Effects { data_loss: effects.data_loss, warnings: effects.warnings, ..Effects::default() });
+        }
         if resolved.is_new {
             effects.created.push(format!("{}*", id.child(kinds::SECRET, "credentials-")));
         }
@@ -126,9 +136,18 @@ impl Ops {
         pods.iter().map(|pod| pod.name().to_owned()).collect()
     }
 
+    /// Where no Prometheus runs, no monitor can stop. So an install need not wait for all of them to be compiled.
+    async fn first_warnings(&self, stack: &Stack<'_>) -> Result<Vec<String>> {
+        if !stack.spec.prometheus.enabled {
+            return Ok(Vec::new());
+        }
+        let preview = Preview::without_monitors(&self.mirror, stack).await?;
+        Ok(Running::default().stopped_by(&Running::of_spec(&preview)))
+    }
+
     async fn config_effects(&self, before: Option<Stack<'_>>, stack: &Stack<'_>, effects: &mut Effects) -> Result<()> {
         let _compiling = self.compiles.acquire().await;
-        let running = match before.filter(|before| before.spec.prometheus.enabled) {
+        let running = match before {
             Some(before) => Running::in_preview(&Preview::of(&self.mirror, &before).await?),
             None => Running::default(),
         };

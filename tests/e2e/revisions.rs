@@ -5,6 +5,7 @@ use crate::support::*;
 
 tests! {
     a_dry_run_writes_nothing_and_predicts_the_real_change,
+    a_dry_run_for_warnings_only_has_the_same_warnings,
     history_lists_every_edit_and_rollback_restores_credentials,
     credentials_go_once_they_are_old_and_nothing_names_them: slow,
 }
@@ -59,6 +60,22 @@ fn a_dry_run_writes_nothing_and_predicts_the_real_change() {
     consistently("the Service to stay away", 3, || w.try_get("service", "main-prometheus").is_none());
     s.install(json!({"suspend": false}));
     w.get("service", "main-prometheus");
+}
+
+fn a_dry_run_for_warnings_only_has_the_same_warnings() {
+    let w = World::new();
+    let s = w.serve();
+    let credentials = json!({"name": "absent", "key": "token"});
+    let write = json!({"url": "http://127.0.0.1:9/write", "authorization": {"credentials": credentials}});
+    let change = quiet(&w, json!({"prometheus": {"remoteWrite": [write]}}));
+    let effects = |warnings_only: bool| {
+        let request = json!({"configuration": change, "dryRun": true, "warningsOnly": warnings_only});
+        s.grpc("ConfigureCluster", request).unwrap()["effects"].take()
+    };
+    let (whole, brief) = (effects(false), effects(true));
+    assert_contains(brief["warnings"].to_string(), "a remote write would send nothing");
+    assert_eq!(brief["warnings"], whole["warnings"]);
+    assert_eq!((brief["created"].items().is_empty(), whole["created"].items().is_empty()), (true, false));
 }
 
 fn history_lists_every_edit_and_rollback_restores_credentials() {

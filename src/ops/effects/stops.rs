@@ -18,6 +18,12 @@ pub struct Running {
 
 impl Running {
     pub fn in_preview(preview: &Preview) -> Self {
+        let monitors = preview.reports().map(|report| (report.id.clone(), report)).collect();
+        Self { monitors, ..Self::of_spec(preview) }
+    }
+
+    /// Without the monitors.
+    pub fn of_spec(preview: &Preview) -> Self {
         let (spec, found) = (preview.stack().spec, preview.remarks());
         let of_jobs = found.jobs.iter().map(ToString::to_string).chain(preview.fault_of_additional().cloned());
         let mut remarks = BTreeSet::from_iter(of_jobs.map(|why| format!("hand-written jobs would be rejected: {why}")));
@@ -26,7 +32,7 @@ impl Running {
         let own = [EntryId::Main, EntryId::Additional].into_iter().filter_map(|id| found.warnings.get(&id));
         remarks.extend(own.flatten().cloned());
         Self {
-            monitors: preview.reports().map(|report| (report.id.clone(), report)).collect(),
+            monitors: BTreeMap::new(),
             remarks,
             has_remote_write: !spec.prometheus.remote_write.is_empty(),
             uses_ruler: spec.uses_ruler(),

@@ -21,6 +21,8 @@ pub const SLOWEST_ARRIVAL: Duration = Duration::from_secs(150);
 pub struct Loaded {
     /// The last publication whose markers it showed after a successful reload, or 0.
     pub shown: Publication,
+    /// When it was seen to.
+    pub shown_at: Time,
     /// The last publication that it has loaded whole, or 0.
     pub proven: Publication,
     /// From then on no reload is under way or pending, until the next write.
@@ -59,6 +61,7 @@ impl Loaded {
             self.proven = self.proven.max(publication);
         }
         self.shown = self.shown.max(publication);
+        self.shown_at = now;
         self.at_rest_from = if is_exact && !published.is_empty { now } else { now + TICK + load_time * 2 };
     }
 

@@ -17,6 +17,7 @@ use crate::compile::versions::Publication;
 /// The next publication waits this long for a replica, plus twice its usual time to load.
 const PATIENCE: Duration = Duration::from_secs(4);
 const MOST_PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_WAIT_FOR_PROOF: Duration = Duration::from_secs(10);
 /// What took longer was a hang, an outage or a late kubelet, and says nothing of the next reload.
 const LONGEST_LOAD: Duration = Duration::from_secs(120);
 
@@ -205,6 +206,13 @@ impl Group {
         self.awaited(now).any(|member| !member.is_behind(&self.history) && member.loaded.proven < self.latest())
     }
 
+    /// The next change's reload would be proof too, and must not queue behind one that is only for proof. So that one
+    /// waits for as long as it would take.
+    pub fn has_waited_for_proof(&self, now: Time) -> bool {
+        let wait = self.load_time.min(LONGEST_WAIT_FOR_PROOF);
+        self.awaited(now).all(|member| member.loaded.shown_at + wait <= now)
+    }
+
     /// The last publication that all these replicas have loaded, or 0 if there are none.
     pub fn proven_on<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Publication {
         self.history.through(members.map(|member| member.loaded.proven).min().unwrap_or_default())
@@ -249,4 +257,22 @@ fn errands(member: &Member, history: &History, has_loops: bool) -> [Option<Time>
         member.next_probe.filter(|_| member.is_behind(history)),
         inspection.filter(|_| is_running && !member.is_unreachable()),
     ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::spec::Spec;
+
+    #[test]
+    fn a_reload_for_proof_waits_as_long_as_it_would_take_up_to_a_limit() {
+        let second = Time::from_secs;
+        let mut group = Group::new(Destination::all(&Spec::default()).remove(0), Published::default(), second(0));
+        group.set_pods(1, vec![Pod { is_ready: true, ..Pod::default() }], second(0));
+        group.members[0].loaded.shown_at = second(100);
+        for (load_time, from) in [(1, 101), (6, 106), (60, 110)] {
+            group.load_time = Duration::from_secs(load_time);
+            assert!(!group.has_waited_for_proof(second(from - 1)) && group.has_waited_for_proof(second(from)));
+        }
+    }
 }

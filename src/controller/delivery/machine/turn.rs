@@ -72,10 +72,17 @@ impl Machine {
             self.versions.guard(guarded);
             let due = self.versions.due.in_turns();
             self.begin_turn(Purpose::Common, now).to_compile = due.into();
-        } else if self.groups.iter().any(|group| group.lacks_proof(now)) && !self.versions.is_closed(0) {
+        } else if self.needs_seal(now) {
             self.begin_turn(Purpose::Seal, now);
             self.versions.nudge();
         }
+    }
+
+    /// A search waits for the proof, so it gets it at once.
+    fn needs_seal(&self, now: Time) -> bool {
+        let is_urgent = !matches!(self.search, Search::Idle);
+        let mut unproven = self.groups.iter().filter(|group| group.lacks_proof(now));
+        unproven.any(|group| is_urgent || group.has_waited_for_proof(now)) && !self.versions.is_closed(0)
     }
 
     /// There is no config without a main file.
