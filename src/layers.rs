@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-const FOLDERS: [&str; 13] = [
+const FOLDERS: [&str; 14] = [
     "api",
     "cli",
     "compile",
     "controller",
+    "import",
     "k8s",
     "mirror",
     "model",
@@ -44,7 +45,7 @@ const RULES: [Rule; 8] = [
     Rule { from: &["controller::delivery"], never: &["controller::reconcile", "controller::status"], ..NONE },
     Rule { from: &["controller::write"], never: &["controller"], ..NONE },
     Rule {
-        from: &["syntax", "model", "monitors", "render", "validate"],
+        from: &["syntax", "model", "monitors", "render", "validate", "import"],
         never: &["k8s", "mirror", "plan", "compile", "controller", "ops", "api", "cli"],
         never_words: &["kube", "tokio", "Instant", "SystemTime", "now("],
         ..NONE

@@ -9,6 +9,7 @@ mod controller;
 mod fault;
 #[cfg(test)]
 mod golden;
+mod import;
 mod k8s;
 #[cfg(test)]
 mod layers;

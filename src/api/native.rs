@@ -168,6 +168,14 @@ impl monitoring_server::Monitoring for Monitoring {
         Ok(Response::new(self.ops.explain_alert(&id, &labels, &audience).await?.into()))
     }
 
+    async fn survey_cluster(&self, request: Request<SurveyClusterRequest>) -> Reply<SurveyClusterResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        self.synced().await?;
+        let survey = self.ops.survey(&id).await?;
+        Ok(Response::new(survey.map_err(|why| Status::unavailable(format!("can't ask cluster {id}: {why}")))?.into()))
+    }
+
     async fn list_revisions(&self, request: Request<ListRevisionsRequest>) -> Reply<ListRevisionsResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;

@@ -143,6 +143,12 @@ impl Material {
     }
 }
 
+pub fn system_roots() -> RootCertStore {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    roots
+}
+
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is the provider that kube uses here")]
 pub fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()

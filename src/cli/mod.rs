@@ -1,6 +1,7 @@
 //! The command line. One file for each command.
 
 mod check;
+mod compare;
 mod configure;
 mod connection;
 mod explain;
@@ -8,6 +9,7 @@ mod files;
 mod get;
 mod history;
 mod hook;
+mod import;
 mod list;
 mod manifests;
 mod monitors;
@@ -52,6 +54,10 @@ enum Command {
     Explain(explain::Args),
     /// Validate monitors, rules and MonitoringClusters in files, without a cluster
     Check(check::Args),
+    /// Translate a stack of prometheus-operator, and print the steps of the move. It changes nothing
+    Import(import::Args),
+    /// Compare an old Prometheus with a cluster's: targets, rules and firing alerts
+    Compare(compare::Args),
     /// List a cluster's last revisions
     History(connection::Target),
     /// Go back to an earlier revision
@@ -89,6 +95,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(args) => return Ok(check::run(&args)),
         Command::Explain(args) => return explain::run(args).await,
+        Command::Compare(args) => return compare::run(args).await,
+        Command::Import(args) => import::run(args).await?,
         Command::Serve(args) => serve::run(*args).await?,
         Command::Configure(args) => configure::run(*args).await?,
         Command::Diff(request) => configure::diff(*request).await?,

@@ -20,6 +20,11 @@ pub fn print(text: &str) {
     let _ = writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'));
 }
 
+/// The same on standard error.
+pub fn print_aside(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", text.trim_end_matches('\n'));
+}
+
 pub fn data(format: Format, json: &Value) {
     print(&match format {
         Format::Json => format!("{json:#}"),

@@ -101,7 +101,7 @@ impl Compiler {
     pub fn affected_by(&self, change: CatalogChange) -> Vec<EntryId> {
         match change {
             CatalogChange::Monitor(id) => vec![EntryId::Monitor(id)],
-            CatalogChange::Namespace(_) if self.spec.monitors.namespace_selector.is_empty() => Vec::new(),
+            CatalogChange::Namespace(_) if !self.spec.monitors.heeds_namespaces() => Vec::new(),
             CatalogChange::Namespace(namespace) => {
                 let inside = self.mirror.catalog.ids().into_iter().filter(|id| *id.namespace == namespace);
                 inside.map(EntryId::Monitor).collect()
@@ -116,7 +116,9 @@ impl Compiler {
     pub(super) fn selects(&self, id: &MonitorId, monitor: &Monitor) -> std::result::Result<(), Unselected> {
         let namespace_labels = self.mirror.catalog.namespace_labels(&id.namespace);
         let candidate = Candidate {
+            kind: id.kind,
             namespace: &id.namespace,
+            name: &id.name,
             namespace_labels: namespace_labels.as_deref(),
             labels: &monitor.labels(),
         };

@@ -37,6 +37,11 @@ impl Query {
         Self { fields: selector.into(), ..self }
     }
 
+    /// Of pods, those that run or still may.
+    pub fn unfinished(self) -> Self {
+        self.fields("status.phase!=Succeeded,status.phase!=Failed")
+    }
+
     pub fn metadata_only(self) -> Self {
         Self { metadata_only: true, ..self }
     }

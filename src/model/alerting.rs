@@ -15,6 +15,9 @@ workload_section! {
         /// Replaces the image's tag.
         #[serde(skip_serializing_if = "is_default")]
         version: String,
+        /// Default: 1, or 3 with the mode HighlyAvailable.
+        #[serde(skip_serializing_if = "is_default")]
+        replicas: u32,
         /// A Secret with the key alertmanager.yaml. Its other keys are placed beside that file.
         #[serde(skip_serializing_if = "is_default")]
         config_secret: String,
@@ -39,6 +42,9 @@ workload_section! {
         /// Default: storage.storageClass.
         #[serde(skip_serializing_if = "is_default")]
         storage_class: String,
+        /// The folder of each volume that holds the silences. Default: its root.
+        #[serde(skip_serializing_if = "is_default")]
+        sub_path: String,
     }
 }
 

@@ -28,6 +28,11 @@ impl Object {
         text(&self.spec()["storageClassName"])
     }
 
+    /// Empty until it has one.
+    pub fn volume_name(&self) -> &str {
+        text(&self.spec()["volumeName"])
+    }
+
     pub fn is_bound(&self) -> bool {
         self.spec()["volumeName"].is_string()
     }

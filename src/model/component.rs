@@ -150,7 +150,7 @@ impl Component {
             },
             Self::ThanosQuery => ComponentFacts::thanos("thanos-query", Spec::uses_thanos),
             Self::ThanosStore => ComponentFacts::thanos("thanos-store", Spec::uses_object_storage),
-            Self::ThanosCompactor => ComponentFacts::thanos("thanos-compactor", Spec::uses_object_storage),
+            Self::ThanosCompactor => ComponentFacts::thanos("thanos-compactor", Spec::uses_compactor),
             Self::ThanosRuler => ComponentFacts::thanos("thanos-ruler", Spec::uses_ruler),
             Self::Alertmanager => ComponentFacts {
                 name: "alertmanager",
@@ -182,6 +182,20 @@ impl Component {
 
     pub fn running(spec: &Spec) -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().filter(|component| component.runs(spec))
+    }
+
+    /// Of a pod that may take over a volume, such as `prometheus-0`.
+    pub fn taking_over_as(pod: &str) -> Option<Self> {
+        [Self::Prometheus, Self::Alertmanager, Self::Grafana].into_iter().find(|it| pod.starts_with(it.name()))
+    }
+
+    pub fn takes_over_volumes(self, spec: &Spec) -> bool {
+        spec.takeover.claims.keys().any(|pod| Self::taking_over_as(pod) == Some(self))
+    }
+
+    /// Whether its pods make do with volumes that go with them, because an old stack still has the real ones.
+    pub fn is_on_scratch(self, spec: &Spec) -> bool {
+        spec.takeover.side_by_side && self.takes_over_volumes(spec)
     }
 
     /// Its settings, the shared before its own. None for a list, whose entries have their own.

@@ -35,6 +35,7 @@ kinds! {
     NAMESPACE: "v1" "Namespace" "namespaces" false,
     NODE: "v1" "Node" "nodes" false,
     CLAIM: "v1" "PersistentVolumeClaim" "persistentvolumeclaims" true,
+    VOLUME: "v1" "PersistentVolume" "persistentvolumes" false,
     POD: "v1" "Pod" "pods" true,
     SECRET: "v1" "Secret" "secrets" true,
     SERVICE: "v1" "Service" "services" true,

@@ -44,3 +44,9 @@ pub const TRIED_TEMPLATE: &str = "narthex.dev/tried-template";
 pub const HAS_LINKS: &str = "narthex.dev/has-links";
 /// The hash of the annotations that the spec gives an object, so that removing one is noticed.
 pub const GIVEN_ANNOTATIONS: &str = "narthex.dev/given-annotations";
+/// On a StatefulSet that was made while its cluster ran beside an old stack.
+pub const SIDE_BY_SIDE: &str = "narthex.dev/side-by-side";
+/// On a claim: the old stack's claim whose volume it has taken over.
+pub const TAKEN_FROM: &str = "narthex.dev/taken-from";
+/// On a user's copy of an old release's object: the cluster that it was imported for.
+pub const IMPORTED: &str = "narthex.dev/imported";

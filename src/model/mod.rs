@@ -22,6 +22,8 @@ pub mod revision;
 pub mod spec;
 pub mod status;
 pub mod storage;
+pub mod survey;
+pub mod takeover;
 #[cfg(test)]
 pub mod testing;
 pub mod thanos;

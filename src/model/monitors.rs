@@ -1,5 +1,7 @@
 //! The section `monitors`.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::is_default;
@@ -14,6 +16,13 @@ section! {
         /// Matches the labels of the object's namespace. The default is every namespace.
         #[serde(skip_serializing_if = "is_default")]
         namespace_selector: Selector,
+        /// For a kind, such as Probe, a list that replaces the two above. Each item has a selector and a namespaceSelector.
+        #[serde(skip_serializing_if = "is_default")]
+        #[schemars(with = "Embedded")]
+        kinds: BTreeMap<String, Vec<Selection>>,
+        /// Objects that are never loaded, each as KIND/NAMESPACE/NAME.
+        #[serde(skip_serializing_if = "is_default")]
+        excluded: Vec<String>,
         /// Namespaces, besides the cluster's own, whose objects may use a pod's files, sockets and cloud identity.
         #[serde(skip_serializing_if = "is_default")]
         file_access_namespaces: Vec<String>,
@@ -23,6 +32,27 @@ section! {
         scrape_classes: Vec<Value>,
         #[serde(skip_serializing_if = "is_default")]
         enforced: Enforced,
+    }
+}
+
+section! {
+    /// The objects that match both. One that is left out matches all.
+    Selection {
+        #[serde(skip_serializing_if = "is_default")]
+        selector: Selector,
+        #[serde(skip_serializing_if = "is_default")]
+        namespace_selector: Selector,
+    }
+}
+
+impl Monitors {
+    pub fn heeds_namespaces(&self) -> bool {
+        let mut of_kinds = self.kinds.values().flatten().map(|selection| &selection.namespace_selector);
+        !self.namespace_selector.is_empty() || of_kinds.any(|selector| !selector.is_empty())
+    }
+
+    pub fn may_select_any(&self) -> bool {
+        !self.selectors.is_empty() || self.kinds.values().any(|selections| !selections.is_empty())
     }
 }
 

@@ -38,6 +38,10 @@ impl Object {
         items(&self.spec()["volumes"])
     }
 
+    pub fn uses_claim(&self, claim: &str) -> bool {
+        self.volumes().iter().any(|volume| volume["persistentVolumeClaim"]["claimName"] == claim)
+    }
+
     pub fn container_statuses(&self) -> &[Value] {
         items(&self.status()["containerStatuses"])
     }

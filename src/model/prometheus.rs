@@ -17,6 +17,9 @@ workload_section! {
         version: String,
         /// Targets are split by hash over this many Prometheus groups. Default 1.
         shards: u32 = 1,
+        /// Of each shard. Default: 1, or 2 with the mode HighlyAvailable.
+        #[serde(skip_serializing_if = "is_default")]
+        replicas: u32,
         /// The default interval of scrapes. Default 30s.
         scrape_interval: String = "30s".into(),
         #[serde(skip_serializing_if = "is_default")]

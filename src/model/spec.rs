@@ -13,6 +13,7 @@ use super::jobs::System;
 use super::monitors::Monitors;
 use super::prometheus::Prometheus;
 use super::storage::Storage;
+use super::takeover::Takeover;
 use super::thanos::{Resolutions, Thanos};
 use super::workload::{section, workload_section};
 use super::{is_default, normalise_duration};
@@ -49,6 +50,8 @@ section! {
         recommended: bool,
         #[serde(skip_serializing_if = "is_default")]
         prometheus_adapter: Adapter,
+        #[serde(skip_serializing_if = "is_default")]
+        takeover: Takeover,
     }
 }
 
@@ -120,9 +123,22 @@ impl Spec {
         self.mode == Mode::HighlyAvailable
     }
 
-    /// Prometheus replicas of each shard.
+    /// What the mode gives a component that can have several.
     pub fn replicas(&self) -> u32 {
         if self.is_highly_available() { 2 } else { 1 }
+    }
+
+    /// Of each shard.
+    pub fn prometheus_replicas(&self) -> u32 {
+        if self.prometheus.replicas == 0 { self.replicas() } else { self.prometheus.replicas }
+    }
+
+    pub fn alertmanager_replicas(&self) -> u32 {
+        match self.alerting.replicas {
+            0 if self.is_highly_available() => 3,
+            0 => 1,
+            replicas => replicas,
+        }
     }
 
     /// With Prometheus and alerting both off, nothing of the stack runs.
@@ -131,7 +147,11 @@ impl Spec {
     }
 
     pub fn uses_object_storage(&self) -> bool {
-        self.prometheus.enabled && self.storage.has_bucket()
+        self.prometheus.enabled && self.storage.has_bucket() && !self.takeover.side_by_side
+    }
+
+    pub fn uses_compactor(&self) -> bool {
+        self.uses_object_storage() && self.thanos.compactor.enabled.unwrap_or(true)
     }
 
     /// With several shards no Prometheus sees all the data, so Thanos Ruler evaluates the rules.

@@ -25,6 +25,9 @@ section! {
         /// Default: the cluster's default StorageClass.
         #[serde(skip_serializing_if = "is_default")]
         storage_class: String,
+        /// The folder of each Prometheus volume that holds the samples. Default: its root.
+        #[serde(skip_serializing_if = "is_default")]
+        sub_path: String,
         /// A Secret whose keys are the backend's secret fields. The API writes one itself.
         #[serde(skip_serializing_if = "is_default")]
         credentials_secret: String,

@@ -56,6 +56,9 @@ workload_section! {
 
 workload_section! {
     Compactor {
+        /// Default true. Switch it off while another Compactor works on the bucket.
+        #[serde(skip_serializing_if = "is_default")]
+        enabled: Option<bool>,
         #[serde(skip_serializing_if = "is_default")]
         retention: Resolutions,
         /// Gives it a volume to work on. Default: the node's disk.

@@ -1,13 +1,18 @@
 //! Which objects a cluster loads.
 
+use super::kind::MonitorKind;
 use crate::model::cluster::ClusterId;
 use crate::model::monitors::Monitors;
 use crate::model::{StringMap, labels};
+use crate::syntax::selector::Selector;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unselected {
     Namespace,
     Labels,
+    /// By the selectors of its own kind.
+    Kind,
+    Excluded,
     OtherCluster,
     /// These two are for AlertmanagerConfigs.
     NoAlertmanager,
@@ -16,7 +21,9 @@ pub enum Unselected {
 
 /// An object, as far as selection goes.
 pub struct Candidate<'a> {
+    pub kind: MonitorKind,
     pub namespace: &'a str,
+    pub name: &'a str,
     /// None while the namespace has not been seen.
     pub namespace_labels: Option<&'a StringMap>,
     pub labels: &'a StringMap,
@@ -35,8 +42,21 @@ pub fn select(cluster: &ClusterId, monitors: &Monitors, candidate: &Candidate) -
         let is_own = candidate.namespace == cluster.namespace && has(labels::INSTANCE, &cluster.name);
         return if is_own { Ok(()) } else { Err(Unselected::OtherCluster) };
     }
-    let namespaces = &monitors.namespace_selector;
-    if !namespaces.is_empty() && !candidate.namespace_labels.is_some_and(|labels| namespaces.matches(labels)) {
+    let path = [candidate.kind.name(), candidate.namespace, candidate.name];
+    if monitors.excluded.iter().any(|excluded| excluded.split('/').eq(path)) {
+        return Err(Unselected::Excluded);
+    }
+    let is_in = |namespaces: &Selector| {
+        namespaces.is_empty() || candidate.namespace_labels.is_some_and(|labels| namespaces.matches(labels))
+    };
+    if let Some(selections) = monitors.kinds.get(candidate.kind.name()) {
+        let mut here = selections.iter().filter(|selection| is_in(&selection.namespace_selector));
+        return here
+            .any(|selection| selection.selector.matches(candidate.labels))
+            .then_some(())
+            .ok_or(Unselected::Kind);
+    }
+    if !is_in(&monitors.namespace_selector) {
         return Err(Unselected::Namespace);
     }
     if !monitors.selectors.iter().any(|selector| selector.matches(candidate.labels)) {
@@ -50,6 +70,8 @@ impl Unselected {
         match self {
             Self::Namespace => "its namespace's labels don't match monitors.namespaceSelector",
             Self::Labels => "its labels match none of monitors.selectors",
+            Self::Kind => "it matches nothing that monitors.kinds has for its kind",
+            Self::Excluded => "it is in monitors.excluded",
             Self::OtherCluster => "it belongs to an exporter of another cluster",
             Self::NoAlertmanager => "the cluster runs no Alertmanager of its own",
             Self::SwitchedOff => "the cluster loads no AlertmanagerConfigs",
@@ -67,7 +89,13 @@ mod tests {
     fn selected(monitors: &Value, namespace_labels: Value, labels: Value) -> Result<(), Unselected> {
         let namespace_labels: Option<StringMap> = serde_json::from_value(namespace_labels).unwrap();
         let labels = serde_json::from_value(labels).unwrap();
-        let candidate = Candidate { namespace: "ns", namespace_labels: namespace_labels.as_ref(), labels: &labels };
+        let candidate = Candidate {
+            kind: MonitorKind::Probe,
+            name: "a",
+            namespace: "ns",
+            namespace_labels: namespace_labels.as_ref(),
+            labels: &labels,
+        };
         select(&cluster(), &serde_json::from_value(monitors.clone()).unwrap(), &candidate)
     }
 
@@ -87,5 +115,16 @@ mod tests {
         let of = |cluster| json!({labels::MANAGED_BY: "narthex", labels::ENTRY: "", labels::INSTANCE: cluster});
         assert_eq!(selected(&json!({"selectors": []}), Value::Null, of("main")), Ok(()));
         assert_eq!(selected(&json!({}), Value::Null, of("other")), Err(Unselected::OtherCluster));
+    }
+
+    #[test]
+    fn a_kind_may_have_selectors_of_its_own_and_an_excluded_object_matches_none() {
+        let (team, of_a) = (json!({"matchLabels": {"team": "a"}}), json!({"team": "a"}));
+        let monitors = json!({"selectors": [], "kinds": {"Probe": [{"selector": team}, {"namespaceSelector": team}]}});
+        assert_eq!(selected(&monitors, json!({}), of_a.clone()), Ok(()));
+        assert_eq!(selected(&monitors, of_a, json!({})), Ok(()));
+        assert_eq!(selected(&monitors, json!({}), json!({})), Err(Unselected::Kind));
+        assert_eq!(selected(&json!({"kinds": {"PodMonitor": []}}), json!({}), json!({})), Ok(()));
+        assert_eq!(selected(&json!({"excluded": ["Probe/ns/a"]}), json!({}), json!({})), Err(Unselected::Excluded));
     }
 }

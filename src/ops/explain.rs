@@ -145,6 +145,11 @@ fn selection_fix(monitors: &Monitors, why: Unselected, audience: &Audience) -> S
             "Label it to match one of {}",
             json!(monitors.selectors.iter().map(ToString::to_string).collect::<Vec<_>>())
         ),
+        Unselected::Kind | Unselected::Excluded if audience.team().is_some() => {
+            "Ask whoever runs the cluster which objects of this kind it selects".into()
+        }
+        Unselected::Kind => format!("Label it, and its namespace, to match an item of {}", json!(monitors.kinds)),
+        Unselected::Excluded => "Take it out of that list, unless a copy or a built-in job does its work".into(),
         Unselected::OtherCluster => "Ask that cluster".into(),
         Unselected::NoAlertmanager => "Set alerting.enabled to true".into(),
         Unselected::SwitchedOff => "Set alerting.alertmanagerConfigs.enabled to true".into(),

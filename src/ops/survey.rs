@@ -7,13 +7,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::form_urlencoded::byte_serialize;
 
-use super::Ops;
 use super::audience::Audience;
+use super::{Error, Ops};
 use crate::compile::layout::Destination;
 use crate::k8s::pod_client::PodError;
 use crate::mirror::store::Live;
 use crate::model::StringMap;
+use crate::model::cluster::ClusterId;
+use crate::model::survey::{self, Survey};
 use crate::render::Stack;
+use crate::render::prometheus_config::{self, REPLICA_LABEL};
 
 /// A serving pod of each destination.
 pub type Witnesses = Vec<(Destination, Arc<Live>)>;
@@ -95,6 +98,32 @@ impl Rule {
 }
 
 impl Ops {
+    /// The inner error is why a pod can't be asked.
+    pub async fn survey(&self, id: &ClusterId) -> super::Result<Result<Survey, PodError>> {
+        let running = self.running(id, &Audience::Platform).await?;
+        if !running.spec.prometheus.enabled {
+            return Err(Error::Precondition(format!("cluster {id} runs no Prometheus")));
+        }
+        Ok(self.survey_of(&running.stack(id, &self.mirror)).await)
+    }
+
+    async fn survey_of(&self, stack: &Stack<'_>) -> Result<Survey, PodError> {
+        let mut survey = Survey::default();
+        let scrapers = self.witnesses(stack, |destination| !destination.is_ruler())?;
+        let evaluators = self.witnesses(stack, Destination::evaluates_rules)?;
+        for (witnesses, path) in [(scrapers, survey::TARGETS_PATH), (evaluators, survey::RULES_PATH)] {
+            self.ask(&witnesses, path, None).await?.into_iter().for_each(|reply| survey.add(reply));
+        }
+        if stack.spec.uses_ruler() {
+            // Thanos Ruler shows its external labels on each alert, and Prometheus doesn't.
+            let external = prometheus_config::external_labels(stack);
+            for alert in &mut survey.alerts {
+                alert.labels.retain(|name, value| name != REPLICA_LABEL && external.get(name) != Some(value));
+            }
+        }
+        Ok(survey)
+    }
+
     /// Fails unless every destination that is `wanted` has one, because a part would pass for the whole.
     pub(super) fn witnesses(&self, stack: &Stack, wanted: fn(&Destination) -> bool) -> Result<Witnesses, PodError> {
         let witness = |destination: Destination| {

@@ -141,7 +141,13 @@ async fn gather_parts(
 fn selects(mirror: &Mirror, stack: &Stack, object: &AlertmanagerConfig) -> std::result::Result<(), Unselected> {
     let namespace = &object.id.namespace;
     let namespace_labels = mirror.catalog.namespace_labels(namespace);
-    let candidate = Candidate { namespace, namespace_labels: namespace_labels.as_deref(), labels: &object.labels };
+    let candidate = Candidate {
+        kind: object.id.kind,
+        namespace,
+        name: &object.id.name,
+        namespace_labels: namespace_labels.as_deref(),
+        labels: &object.labels,
+    };
     select(stack.id, &stack.spec.monitors, &candidate)
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::draft::{Draft, Guards, Routed};
 use super::{
-    alertmanager, autoscalers, connections, exporters, grafana, ignored, notices, silences, storage, system_jobs,
-    volumes,
+    alertmanager, autoscalers, compactor, connections, exporters, grafana, ignored, notices, silences, storage,
+    system_jobs, volumes,
 };
 use crate::k8s::Result;
 use crate::mirror::Mirror;
@@ -50,6 +50,7 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Cred
                 system_jobs::gather(mirror, stack, &mut draft).await;
             }
             Component::ThanosRuler => connections::gather(mirror, stack, &mut draft).await?,
+            Component::ThanosCompactor => compactor::gather(mirror, stack, &mut draft).await,
             Component::Exporter => exporters::gather(mirror, stack, &mut draft).await,
             Component::Autoscaler => autoscalers::gather(mirror, stack, &mut draft).await?,
             Component::Alertmanager => {
@@ -57,11 +58,8 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Cred
                 silences::gather(mirror, stack, &mut draft);
             }
             Component::Grafana => grafana::gather(mirror, stack, &mut draft).await?,
-            Component::NodeExporter
-            | Component::ThanosQuery
-            | Component::ThanosStore
-            | Component::ThanosCompactor
-            | Component::KubeStateMetrics => {}
+            Component::NodeExporter | Component::ThanosQuery | Component::ThanosStore | Component::KubeStateMetrics => {
+            }
         }
     }
     ignored::gather(mirror, stack, &mut draft).await;

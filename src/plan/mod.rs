@@ -5,6 +5,7 @@
 pub mod adapter;
 pub mod alertmanager;
 mod autoscalers;
+mod compactor;
 mod connections;
 mod draft;
 mod exporters;

@@ -25,6 +25,15 @@ pub(super) fn of(stack: &Stack) -> Vec<Problem> {
         let home = stack.environment.home();
         notice("Ignored", format!("prometheusAdapter has no effect here; set it on a cluster in namespace {home}"));
     }
+    if spec.takeover.side_by_side {
+        let held = "no alerts are sent, and the remote writes, the bucket and the Ingresses are not used";
+        notice("SideBySide", format!("this cluster runs beside an old stack: {held}"));
+    }
+    if spec.uses_object_storage() && !spec.uses_compactor() {
+        let what =
+            "thanos.compactor.enabled is false, so Narthex neither compacts the bucket nor applies its retention";
+        notice("NotCompacted", what.into());
+    }
     if !spec.prometheus.enabled {
         return problems;
     }

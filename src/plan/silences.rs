@@ -26,7 +26,8 @@ pub(super) fn gather(mirror: &Mirror, stack: &Stack, draft: &mut Draft) {
     let has_volume = pod_keys(&key, 1).iter().any(|pod| mirror.store.get(&claim_of(pod)).is_some());
     let has_grown = mirror.store.get(&key).is_some_and(|set| set.replicas() > Some(1));
     let pods = mirror.store.pods_of(stack.id, &key);
-    if stack.spec.is_highly_available()
+    if stack.spec.alertmanager_replicas() > 1
+        && !Component::Alertmanager.is_on_scratch(stack.spec)
         && has_volume
         && !has_grown
         && !may_grow(&store::objects(&pods), Timestamp::now())

@@ -28,7 +28,10 @@ pub fn pod_keys(set: &Key, replicas: u64) -> Vec<Key> {
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
     let mut rooms = Vec::new();
     for shard in 0..stack.spec.prometheus.shards {
-        let pods = pod_keys(&stack.id.child(kinds::STATEFUL_SET, &shard_suffix(shard)), stack.spec.replicas().into());
+        let pods = pod_keys(
+            &stack.id.child(kinds::STATEFUL_SET, &shard_suffix(shard)),
+            stack.spec.prometheus_replicas().into(),
+        );
         for key in pods.iter().map(claim_of) {
             rooms.extend(match mirror.store.get(&key) {
                 Some(claim) => Some(room(&claim)),

@@ -7,7 +7,7 @@ pub mod files;
 use serde_json::{Value, json};
 
 use self::copy::{COPY, ConfigCopy};
-use super::objects::{DATA_VOLUME, Volume, service_port};
+use super::objects::{Volume, data_mount, service_port};
 use super::pod::{self, container_port, given};
 use super::stack::{Stack, pods_suffix};
 use crate::model::component::{Component, Port, Program};
@@ -19,7 +19,6 @@ const ALERTMANAGER: Component = Component::Alertmanager;
 const NAME: &str = ALERTMANAGER.name();
 const WEB: Port = Port::ALERTMANAGER;
 const MESH_PORT: u16 = 9094;
-const CLUSTERED_REPLICAS: u32 = 3;
 pub const PEER_FLAG: &str = "--cluster.peer=";
 pub const CONFIG_DIRECTORY: &str = "/etc/alertmanager";
 pub const MAIN_FILE: &str = "alertmanager.yaml";
@@ -35,8 +34,8 @@ pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool, has_links: boo
         .container(container(stack, has_links))
         .volume(json!({"name": "config", "secret": {"secretName": stack.id.child_name(COPY)}}));
     let budget = stack.disruption_budget(ALERTMANAGER, NAME, &pod);
-    let replicas = if stack.spec.is_highly_available() && !is_alone { CLUSTERED_REPLICAS } else { 1 };
-    let web = service_port(WEB);
+    let replicas = if is_alone { 1 } else { stack.spec.alertmanager_replicas() };
+    let web = service_port(stack.port(WEB));
     let mesh = |name, protocol| json!({"name": name, "port": MESH_PORT, "targetPort": name, "protocol": protocol});
     let volume = Volume { size: given(&settings.volume_size).unwrap_or(VOLUME_SIZE), class: &settings.storage_class };
     let set = config.marked(stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(volume)));
@@ -54,21 +53,22 @@ pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool, has_links: boo
 }
 
 fn container(stack: &Stack, has_links: bool) -> Value {
+    let web = stack.port(WEB);
     let (prefix, mut arguments) = (ALERTMANAGER.path_prefix(stack.spec), arguments(stack));
     arguments.extend(has_links.then(|| format!("--web.external-url={}", stack.link_url(ALERTMANAGER, WEB))));
     let fields = json!({
         "args": arguments,
         "env": [pod::field_env("POD_IP", "status.podIP")],
         "ports": [
-            container_port(WEB),
+            container_port(web),
             {"name": "mesh-tcp", "containerPort": MESH_PORT, "protocol": "TCP"},
             {"name": "mesh-udp", "containerPort": MESH_PORT, "protocol": "UDP"},
         ],
-        "readinessProbe": pod::http_probe(&format!("{prefix}/-/ready"), WEB.name, 2, 5),
-        "livenessProbe": pod::http_probe(&format!("{prefix}/-/healthy"), WEB.name, 10, 12),
+        "readinessProbe": pod::http_probe(&format!("{prefix}/-/ready"), web.name, 2, 5),
+        "livenessProbe": pod::http_probe(&format!("{prefix}/-/healthy"), web.name, 10, 12),
         "volumeMounts": [
             {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
-            {"name": DATA_VOLUME, "mountPath": DATA_DIRECTORY},
+            data_mount(DATA_DIRECTORY, &stack.spec.alerting.sub_path),
         ],
     });
     stack.container(Program::Alertmanager, NAME, fields)
@@ -80,7 +80,8 @@ fn arguments(stack: &Stack) -> Vec<String> {
     if let Ok(retention) = duration::parse_lenient(&stack.spec.alerting.retention) {
         arguments.push(format!("--data.retention={}", duration::format_go(retention)));
     }
-    if !stack.spec.is_highly_available() {
+    let replicas = stack.spec.alertmanager_replicas();
+    if replicas == 1 {
         arguments.push("--cluster.listen-address=".to_owned());
         return arguments;
     }
@@ -91,6 +92,6 @@ fn arguments(stack: &Stack) -> Vec<String> {
         "--cluster.reconnect-timeout=5m".to_owned(),
     ]);
     let (set, peers) = (stack.id.child_name(NAME), stack.host(&pods_suffix(ALERTMANAGER)));
-    arguments.extend((0..CLUSTERED_REPLICAS).map(|index| format!("{PEER_FLAG}{set}-{index}.{peers}:{MESH_PORT}")));
+    arguments.extend((0..replicas).map(|index| format!("{PEER_FLAG}{set}-{index}.{peers}:{MESH_PORT}")));
     arguments
 }

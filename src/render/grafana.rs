@@ -162,5 +162,5 @@ fn ingress(stack: &Stack) -> Option<Object> {
         tls_secret: given(&web.ingress.tls_secret).unwrap_or(&settings.tls_secret).into(),
         ..web.ingress.clone()
     };
-    Some(stack.ingress(GRAFANA, NAME, &ingress, Route { host, prefix: web.prefix(), port: HTTP }))
+    stack.ingress(GRAFANA, NAME, &ingress, Route { host, prefix: web.prefix(), port: HTTP })
 }

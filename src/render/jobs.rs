@@ -57,7 +57,7 @@ fn other_components(stack: &Stack) -> Vec<Value> {
     let mut jobs = Vec::new();
     for running in running {
         if let Scrape::Plain(port) = running.facts().scrape {
-            jobs.push(component(stack, running, port));
+            jobs.push(component(stack, running, stack.port(port)));
         }
     }
     if stack.spec.uses_thanos() {

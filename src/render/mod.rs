@@ -135,4 +135,23 @@ mod tests {
             }
         });
     }
+
+    #[test]
+    fn beside_an_old_stack_nothing_leaves_the_cluster_and_no_claim_is_made() {
+        let web = json!({"enabled": true, "externalUrl": "https://a.test", "ingress": {"enabled": true}});
+        let seen = |side_by_side: bool| {
+            let claims = json!({"prometheus-0": "a", "alertmanager-0": "b"});
+            let spec = json!({
+                "prometheus": web, "alerting": web, "storage": {"backend": "gcs", "subPath": "folder"},
+                "takeover": {"sideBySide": side_by_side, "claims": claims},
+            });
+            let all = with_stack(spec, |stack| {
+                let config = prometheus_config::main_file(stack, vec![json!({})], &Connections::default());
+                json!(render(stack, &Inputs::default())).to_string() + &config
+            });
+            assert!(all.contains(r#""subPath":"folder""#));
+            ["Ingress", "thanos", "volumeClaimTemplates", "remote_write", "alerting:"].map(|part| all.contains(part))
+        };
+        assert_eq!((seen(true), seen(false)), ([false; 5], [true; 5]));
+    }
 }

@@ -56,9 +56,13 @@ impl Stack<'_> {
         component: Component,
         suffix: &str,
         replicas: u32,
-        pod: Pod,
-        volume: Option<Volume>,
+        mut pod: Pod,
+        mut volume: Option<Volume>,
     ) -> Object {
+        if let Some(scratch) = volume.take_if(|_| component.is_on_scratch(self.spec)) {
+            let claim = json!({"spec": self.claim_template(pod.selector(), scratch)["spec"]});
+            pod = pod.volume(json!({"name": DATA_VOLUME, "ephemeral": {"volumeClaimTemplate": claim}}));
+        }
         let fields = json!({
             "serviceName": self.id.child_name(&pods_suffix(component)),
             "replicas": replicas,
@@ -66,7 +70,8 @@ impl Stack<'_> {
             "updateStrategy": {"type": "OnDelete"},
             "volumeClaimTemplates": volume.map(|volume| [self.claim_template(pod.selector(), volume)]),
         });
-        self.object(kinds::STATEFUL_SET, component, suffix, workload(pod, fields))
+        let set = self.object(kinds::STATEFUL_SET, component, suffix, workload(pod, fields));
+        if self.spec.takeover.side_by_side { set.with_annotation(labels::SIDE_BY_SIDE, "true") } else { set }
     }
 
     fn claim_template(&self, labels: &StringMap, Volume { size, class }: Volume) -> Value {
@@ -84,7 +89,12 @@ impl Stack<'_> {
 
     /// None with one replica, where a budget would protect nothing.
     pub(super) fn disruption_budget(&self, component: Component, suffix: &str, pod: &Pod) -> Option<Object> {
-        if !self.spec.is_highly_available() {
+        let replicas = match component {
+            Component::Prometheus => self.spec.prometheus_replicas(),
+            Component::Alertmanager => self.spec.alertmanager_replicas(),
+            _ => self.spec.replicas(),
+        };
+        if replicas == 1 {
             return None;
         }
         let spec = json!({
@@ -99,11 +109,20 @@ impl Stack<'_> {
     pub(super) fn web_ingress(&self, component: Component, port: Port) -> Option<Object> {
         let web = component.web(self.spec).filter(|web| web.ingress.enabled)?;
         let route = Route { host: web.host(), prefix: web.prefix(), port };
-        Some(self.ingress(component, component.name(), web.ingress, route))
+        self.ingress(component, component.name(), web.ingress, route)
     }
 
-    /// It leads to the Service `<cluster>-<component>`.
-    pub(super) fn ingress(&self, component: Component, suffix: &str, settings: &Ingress, route: Route) -> Object {
+    /// It leads to the Service `<cluster>-<component>`. None while an old stack has the host.
+    pub(super) fn ingress(
+        &self,
+        component: Component,
+        suffix: &str,
+        settings: &Ingress,
+        route: Route,
+    ) -> Option<Object> {
+        if self.spec.takeover.side_by_side {
+            return None;
+        }
         let backend =
             json!({"service": {"name": self.id.child_name(component.name()), "port": {"name": route.port.name}}});
         let paths = json!([{"path": given(&route.prefix).unwrap_or("/"), "pathType": "Prefix", "backend": backend}]);
@@ -112,7 +131,8 @@ impl Stack<'_> {
             "tls": given(&settings.tls_secret).map(|secret| json!([{"hosts": [route.host], "secretName": secret}])),
         });
         let spec = merged(json!({"rules": [{"host": route.host, "http": {"paths": paths}}]}), optional);
-        annotated(self.object(kinds::INGRESS, component, suffix, json!({"spec": spec})), settings.annotations.clone())
+        let ingress = self.object(kinds::INGRESS, component, suffix, json!({"spec": spec}));
+        Some(annotated(ingress, settings.annotations.clone()))
     }
 
     pub(super) fn account(&self, component: Component, suffix: &str, settings: &[Workload]) -> Object {
@@ -164,6 +184,10 @@ pub fn workload(pod: Pod, fields: Value) -> Value {
 pub fn daemon_set(pod: Pod) -> Value {
     let strategy = json!({"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": "10%", "maxSurge": 0}});
     workload(pod, json!({"updateStrategy": strategy}))
+}
+
+pub fn data_mount(directory: &str, sub_path: &str) -> Value {
+    merged(json!({"name": DATA_VOLUME, "mountPath": directory}), json!({"subPath": given(sub_path)}))
 }
 
 pub fn service_port(port: Port) -> Value {

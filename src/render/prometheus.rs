@@ -5,7 +5,7 @@ mod arguments;
 use serde_json::{Value, json};
 
 use super::bucket;
-use super::objects::{DATA_VOLUME, Volume, rule, service_port};
+use super::objects::{Volume, data_mount, rule, service_port};
 use super::pod::{self, Pod, container_port};
 use super::prometheus_config::{CONFIG_DIRECTORY, config_volume};
 use super::stack::{Stack, shard_suffix};
@@ -40,7 +40,7 @@ pub fn render(stack: &Stack, credentials: &Credentials, smallest_volume: Option<
         let pod = pod(stack, credentials, shard, has_links);
         let budget = stack.disruption_budget(PROMETHEUS, &suffix, &pod);
         let volume = Volume { size: &stack.spec.storage.volume_size, class: "" };
-        let set = stack.stateful_set(PROMETHEUS, &suffix, stack.spec.replicas(), pod, Some(volume));
+        let set = stack.stateful_set(PROMETHEUS, &suffix, stack.spec.prometheus_replicas(), pod, Some(volume));
         objects.push(if has_links { set.with_annotation(labels::HAS_LINKS, "true") } else { set });
         objects.extend(budget);
     }
@@ -76,7 +76,7 @@ pub fn rules(spec: &Spec, version: Version) -> Vec<Value> {
         rules.extend([rule("apps", &["replicasets"], watch), rule("batch", &["jobs"], watch)]);
     }
     // Monitors with file access may scrape these too, with Prometheus's token.
-    let monitors = !spec.monitors.selectors.is_empty() || !spec.prometheus.additional_scrape_configs_secret.is_empty();
+    let monitors = spec.monitors.may_select_any() || !spec.prometheus.additional_scrape_configs_secret.is_empty();
     let scrape = &spec.prometheus.scrape;
     if scrape.kubelet || scrape.cadvisor || spec.scrapes_probes() || monitors {
         rules.push(rule("", &["nodes/metrics"], &["get"]));
@@ -132,7 +132,7 @@ fn container(stack: &Stack, has_links: bool) -> Value {
         "livenessProbe": pod::http_probe(&format!("{prefix}/-/healthy"), WEB.name, 10, 12),
         "volumeMounts": [
             {"name": "config", "mountPath": CONFIG_DIRECTORY, "readOnly": true},
-            {"name": DATA_VOLUME, "mountPath": stack.spec.storage.directory()},
+            data_mount(stack.spec.storage.directory(), &stack.spec.storage.sub_path),
         ],
     });
     stack.container(Program::Prometheus, PROMETHEUS.name(), fields)

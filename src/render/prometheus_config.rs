@@ -33,7 +33,7 @@ pub(super) fn config_volume(stack: &Stack, workload: &str) -> Value {
 }
 
 /// The labels of all that leaves the cluster, apart from the replica's.
-pub(super) fn external_labels(stack: &Stack) -> StringMap {
+pub fn external_labels(stack: &Stack) -> StringMap {
     let mut labels = StringMap::from([("prometheus".to_owned(), stack.id.to_string())]);
     labels.extend(stack.spec.prometheus.external_labels.clone());
     labels
@@ -72,7 +72,7 @@ pub fn main_file(stack: &Stack, remote_write: Vec<Value>, connections: &Connecti
         relabelings.extend(relabel::native(&settings.alert_relabelings));
         config["alerting"] = json!({"alert_relabel_configs": relabelings, "alertmanagers": alertmanagers});
     }
-    if !remote_write.is_empty() {
+    if !remote_write.is_empty() && !stack.spec.takeover.side_by_side {
         config["remote_write"] = json!(remote_write);
     }
     if !connections.remote_read.is_empty() {

@@ -22,6 +22,9 @@ pub struct Receiver {
 
 /// One whose credentials can't be had is left out.
 pub fn receivers(stack: &Stack, connections: &Connections) -> Vec<Receiver> {
+    if stack.spec.takeover.side_by_side {
+        return Vec::new();
+    }
     let managed = stack.spec.alerting.enabled.then(|| {
         let service = AlertmanagerService {
             name: stack.id.child_name(&pods_suffix(Component::Alertmanager)),

@@ -45,6 +45,16 @@ impl Stack<'_> {
         format!("{}.{}.svc", self.id.child_name(suffix), self.id.namespace)
     }
 
+    /// prometheus-operator's Service takes in every Alertmanager pod of its namespace that has a port named `web`. The
+    /// old Prometheus would then notify through ours too.
+    pub(super) fn port(&self, port: Port) -> Port {
+        if self.spec.takeover.side_by_side && port == Port::ALERTMANAGER {
+            Port { name: "quiet", ..port }
+        } else {
+            port
+        }
+    }
+
     pub fn image(&self, program: Program) -> String {
         self.environment.image(program, program.version(self.spec))
     }

@@ -121,7 +121,7 @@ fn detach(volume: &mut Value, files: &[File]) {
     }));
     if !files.is_empty() {
         *volume = json!({"name": name, "downwardAPI": {"items": files}});
-    } else if volume.get("persistentVolumeClaim").is_some() {
+    } else if ["persistentVolumeClaim", "ephemeral"].iter().any(|source| volume.get(source).is_some()) {
         *volume = json!({"name": name, "emptyDir": {}});
     }
 }

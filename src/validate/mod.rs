@@ -12,6 +12,7 @@ mod pod_template;
 mod prometheus;
 mod size;
 mod storage;
+mod takeover;
 mod thanos;
 mod unsupported;
 mod web;
@@ -84,6 +85,7 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     grafana::check(&spec.grafana, &mut faults);
     thanos::check(spec, &mut faults);
     web::check(spec, &mut faults);
+    takeover::check(spec, &mut faults);
     components::collectors_and_labels(spec, &mut faults);
     each("imagePullSecrets", &spec.image_pull_secrets, names::dns_subdomain, &mut faults);
     faults

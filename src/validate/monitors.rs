@@ -1,9 +1,10 @@
 //! The section `monitors`. Scrape classes are checked where they are compiled.
 
-use super::{each, interval, label_name, optional};
+use super::{each, interval, known_key, label_name, optional};
 use crate::fault::Faults;
 use crate::model::monitors::{Enforced, Monitors};
 use crate::monitors::{ENFORCED, MonitorKind};
+use crate::syntax::decode::join;
 use crate::syntax::{names, size};
 
 /// Prometheus or Narthex gives these a meaning of their own.
@@ -14,8 +15,25 @@ pub fn check(monitors: &Monitors, faults: &mut Faults) {
         selector.validate(&format!("monitors.selectors[{index}]"), faults);
     }
     monitors.namespace_selector.validate("monitors.namespaceSelector", faults);
+    for (kind, selections) in &monitors.kinds {
+        let path = join("monitors.kinds", kind);
+        faults.check(&path, known_key(kind, &MonitorKind::ALL.map(MonitorKind::name)));
+        for (index, selection) in selections.iter().enumerate() {
+            selection.selector.validate(&format!("{path}[{index}].selector"), faults);
+            selection.namespace_selector.validate(&format!("{path}[{index}].namespaceSelector"), faults);
+        }
+    }
+    each("monitors.excluded", &monitors.excluded, object_path, faults);
     each("monitors.fileAccessNamespaces", &monitors.file_access_namespaces, names::dns_label, faults);
     enforced(&monitors.enforced, faults);
+}
+
+fn object_path(path: &str) -> Result<(), String> {
+    let [kind, namespace, name] = Vec::from_iter(path.split('/'))[..] else {
+        return Err("must be KIND/NAMESPACE/NAME, such as PrometheusRule/shop/tills".into());
+    };
+    known_key(kind, &MonitorKind::ALL.map(MonitorKind::name)).map_err(|why| format!("its kind {why}"))?;
+    names::dns_label(namespace).and(names::dns_subdomain(name))
 }
 
 fn enforced(enforced: &Enforced, faults: &mut Faults) {
@@ -73,6 +91,16 @@ mod tests {
         assert_eq!(
             paths.replace("monitors.scrapeClasses", ""),
             "[1].name [1].default [2].name [2].relabelings[0].targetLabel"
+        );
+    }
+
+    #[test]
+    fn kinds_and_excluded_objects_are_named_in_full() {
+        let kinds = json!({"probes": [], "Probe": [{"selector": {"matchLabels": {"a": "b c"}}}]});
+        let paths = faulty_paths(json!({"monitors": {"kinds": kinds, "excluded": ["Probe/a/b", "a/b", "Pod/a/b"]}}));
+        assert_eq!(
+            paths.join(" ").replace("monitors.", ""),
+            "kinds.Probe[0].selector.matchLabels.a kinds.probes excluded[1] excluded[2]"
         );
     }
 }

@@ -11,7 +11,7 @@ use crate::monitors::{self, Connections, Policy, REMOTE_WRITE, Unchecked, check_
 use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::syntax::{duration, names};
 
-const MAX_SHARDS: u32 = 64;
+pub const MAX_SHARDS: u32 = 64;
 /// Three blocks. A shorter one would let a brief outage of the bucket lose samples.
 const SHORTEST_BESIDE_BUCKET: Duration = Duration::from_secs(6 * 3600);
 

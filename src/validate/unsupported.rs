@@ -7,7 +7,6 @@ pub fn advice(path: &str) -> Option<String> {
     let (section, field) = path.rsplit_once('.')?;
     let advice = match (section, field) {
         ("prometheus" | "alerting", "routePrefix") => "give externalUrl a path",
-        ("prometheus" | "alerting", "replicas") => "mode decides the number of replicas",
         ("prometheus", "additionalScrapeConfigs") => "use prometheus.additionalScrapeConfigsSecret",
         ("prometheus", "additionalAlertRelabelConfigs") => "use prometheus.alertRelabelings",
         ("prometheus", "scrapeClasses") => "use monitors.scrapeClasses",
@@ -17,7 +16,7 @@ pub fn advice(path: &str) -> Option<String> {
         }
         ("prometheus", _) if field.starts_with("enforced") => "use monitors.enforced",
         ("alerting", "alertmanagerConfigMatcherStrategy") => "use alerting.alertmanagerConfigs.matcherStrategy",
-        ("alerting", "alertmanagerConfigSelector") => "monitors.selectors selects AlertmanagerConfigs too",
+        ("alerting", "alertmanagerConfigSelector") => "use monitors.selectors, or monitors.kinds",
         ("prometheus", "tsdb") => "use prometheus.outOfOrderTimeWindow",
         ("thanos", "externalUrl" | "ingress") => "set it under thanos.query",
         ("thanos", "objectStorageConfig") => "use storage.objstoreSecret",

@@ -25,6 +25,7 @@ mod isolation;
 mod kubernetes;
 mod lifecycle;
 mod links;
+mod migration;
 mod monitors;
 mod object_storage;
 mod released;
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
         delivery::TESTS,
         faults::TESTS,
         kubernetes::TESTS,
+        migration::TESTS,
         chart::TESTS,
         serving::TESTS,
         check::TESTS,

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "4"
+    narthex.dev/schema-revision: "5"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -193,6 +193,10 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  replicas:
+                    description: "Default: 1, or 3 with the mode HighlyAvailable."
+                    minimum: 0
+                    type: integer
                   resources:
                     description: "Requests and limits of the main container."
                     properties:
@@ -236,6 +240,9 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  subPath:
+                    description: "The folder of each volume that holds the silences. Default: its root."
+                    type: string
                   tolerations:
                     items:
                       type: object
@@ -841,6 +848,11 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  excluded:
+                    description: "Objects that are never loaded, each as KIND/NAMESPACE/NAME."
+                    items:
+                      type: string
+                    type: array
                   fileAccessNamespaces:
                     description: "Namespaces, besides the cluster's own, whose objects may use a pod's files, sockets and cloud identity."
                     items:
@@ -851,6 +863,10 @@ spec:
                         rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                     maxItems: 256
                     type: array
+                  kinds:
+                    description: "For a kind, such as Probe, a list that replaces the two above. Each item has a selector and a namespaceSelector."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   namespaceSelector:
                     description: "Matches the labels of the object's namespace. The default is every namespace."
                     properties:
@@ -1148,6 +1164,10 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
+                  replicas:
+                    description: "Of each shard. Default: 1, or 2 with the mode HighlyAvailable."
+                    minimum: 0
+                    type: integer
                   resources:
                     description: "Requests and limits of the main container."
                     properties:
@@ -1653,6 +1673,9 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                  subPath:
+                    description: "The folder of each Prometheus volume that holds the samples. Default: its root."
+                    type: string
                   swift:
                     properties:
                       authURL:
@@ -1719,6 +1742,18 @@ spec:
               suspend:
                 description: "Pauses reconciling. What runs keeps running."
                 type: boolean
+              takeover:
+                description: "For the move from another stack. It can be removed once that is gone."
+                properties:
+                  claims:
+                    additionalProperties:
+                      type: string
+                    description: "For a pod, such as prometheus-0, the old stack's claim whose volume it takes over."
+                    type: object
+                  sideBySide:
+                    description: "Runs beside the old stack: no alerts, remote writes, bucket or Ingresses, and the claims stay with it."
+                    type: boolean
+                type: object
               thanos:
                 description: "Settings of all Thanos roles, which run with object storage or more than one shard."
                 properties:
@@ -1734,6 +1769,9 @@ spec:
                           type: string
                         description: "Extra annotations of the pods."
                         type: object
+                      enabled:
+                        description: "Default true. Switch it off while another Compactor works on the bucket."
+                        type: boolean
                       extraArgs:
                         description: "Further flags of the main container. One replaces Narthex's of the same name."
                         items:
@@ -2294,7 +2332,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "4"
+    narthex.dev/schema-revision: "5"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev

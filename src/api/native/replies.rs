@@ -4,12 +4,30 @@ use serde_json::Value;
 
 use crate::api::proto::v1;
 use crate::model::status::State;
+use crate::model::survey::Survey;
 use crate::monitors::{MonitorReport, MonitorState};
 use crate::ops::configure::Outcome;
 use crate::ops::explain::Step;
 use crate::ops::monitors::{Health, Listing};
 use crate::ops::routing::Notifications;
 use crate::ops::status::ClusterStatus;
+
+impl From<Survey> for v1::SurveyClusterResponse {
+    fn from(survey: Survey) -> Self {
+        let targets = survey.targets.into_iter().map(|target| v1::SurveyedTarget {
+            scrape_pool: target.scrape_pool,
+            scrape_url: target.scrape_url,
+            labels: target.labels.into_iter().collect(),
+            health: target.health,
+        });
+        let rules = survey.rules.into_iter();
+        let rules = rules.map(|rule| v1::SurveyedRule { group: rule.group, name: rule.name, health: rule.health });
+        let alerts = survey.alerts.into_iter();
+        let alerts =
+            alerts.map(|alert| v1::SurveyedAlert { labels: alert.labels.into_iter().collect(), state: alert.state });
+        Self { targets: targets.collect(), rules: rules.collect(), alerts: alerts.collect() }
+    }
+}
 
 impl From<ClusterStatus> for v1::ClusterStatus {
     fn from(ClusterStatus { id, revision, status, problems }: ClusterStatus) -> Self {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use rustls::{ClientConfig, RootCertStore};
+use rustls::ClientConfig;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 
@@ -82,11 +82,7 @@ impl Credentials {
         let roots = match &self.ca {
             Some(file) => tls::roots(&tls::read("--ca", file)?).context("--ca")?,
             None if !published_ca.is_empty() => tls::roots(published_ca.as_bytes()).context("the chart's CA")?,
-            None => {
-                let mut roots = RootCertStore::empty();
-                roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-                roots
-            }
+            None => tls::system_roots(),
         };
         let builder = ClientConfig::builder_with_provider(tls::provider()).with_safe_default_protocol_versions()?;
         let builder = builder.with_root_certificates(roots);

@@ -55,7 +55,12 @@ impl Delivery {
     }
 
     pub fn update(&self, generation: i64, spec: &Spec) {
-        if self.settings.borrow().generation != generation {
+        let mark = |generation: i64, spec: &Spec| (generation, spec.takeover.side_by_side);
+        let is_new = {
+            let known = self.settings.borrow();
+            mark(known.generation, &known.spec) != mark(generation, spec)
+        };
+        if is_new {
             self.settings.send_replace(Settings { generation, spec: Arc::new(spec.clone()) });
         }
     }

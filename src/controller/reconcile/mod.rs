@@ -9,6 +9,7 @@ mod revisions;
 mod rollout;
 mod routing;
 mod steps;
+mod takeover;
 mod task;
 mod trials;
 mod volumes;

@@ -72,7 +72,8 @@ impl Reconciler {
     /// Whether a namespace's labels may decide which AlertmanagerConfigs are selected.
     pub fn heeds_namespaces(&self) -> bool {
         let resource = self.writer.mirror.store.get(&self.id.key());
-        resource.is_some_and(|resource| !resource.spec()["monitors"]["namespaceSelector"].is_null())
+        let has = |field: &str| resource.as_ref().is_some_and(|resource| !resource.spec()["monitors"][field].is_null());
+        has("namespaceSelector") || has("kinds")
     }
 
     pub fn saw(&mut self, resource: Arc<Live>) {
@@ -99,7 +100,7 @@ impl Reconciler {
     async fn converge(&mut self, resource: &Object, ending: &mut Ending) -> Outcome {
         self.steps.stop_delivery_unless_it_serves(resource);
         let environment = &self.writer.mirror.environment;
-        let spec = match spec_to_carry_out(resource, environment) {
+        let mut spec = match spec_to_carry_out(resource, environment) {
             Ok(spec) => spec,
             Err(problem) => {
                 if !resource.is_suspended() {
@@ -113,8 +114,7 @@ impl Reconciler {
                 return Outcome::Halted(problem);
             }
         };
-        let stack = Stack { id: &self.id, uid: resource.uid(), spec: &spec, environment };
-        match self.steps.run(resource, &stack).await {
+        match self.steps.run(resource, &mut spec).await {
             Ok(converged) => {
                 self.failures.end(Work::Converging);
                 ending.come_back(converged.again);

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 
 use super::alertmanager::ConfigTrial;
 use super::routing::Routing;
+use super::takeover::{self, Handover};
 use super::{revisions, rollout, trials, volumes};
 use crate::controller::delivery::{Delivery, Report};
 use crate::controller::status::bucket::BucketWatch;
@@ -20,6 +21,7 @@ use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::object::Object;
+use crate::model::spec::Spec;
 use crate::model::status::Severity;
 use crate::model::{kinds, labels};
 use crate::monitors::{Reader, Reference};
@@ -118,9 +120,11 @@ impl Steps {
     /// Under an invalid spec, delivery goes on with the last valid one, so a typo doesn't stop monitors from flowing.
     pub fn keep_delivering(&mut self, resource: &Object) {
         if self.delivery.is_none()
-            && let Some((generation, spec)) = revisions::last_carried_out(&self.writer.mirror, resource)
+            && let Some((generation, mut spec)) = revisions::last_carried_out(&self.writer.mirror, resource)
             && Component::Prometheus.runs(&spec)
         {
+            let has_switched = takeover::has_switched(&self.writer.mirror.store, &ClusterId::of(resource));
+            spec.takeover.side_by_side |= !spec.takeover.claims.is_empty() && !has_switched;
             self.delivery = Some(Delivery::start(&self.writer, resource, generation, &spec, Arc::clone(&self.wake)));
         }
     }
@@ -153,11 +157,18 @@ impl Steps {
         Some(report.with(self.routing.selected.iter().map(|routed| &routed.report)))
     }
 
-    pub async fn run(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<Converged> {
+    /// Leaves `spec` as it was carried out, which during a takeover may be side by side for longer than it says.
+    pub async fn run(&mut self, resource: &Object, spec: &mut Spec) -> Result<Converged> {
+        let (id, mirror) = (ClusterId::of(resource), Arc::clone(&self.writer.mirror));
+        let Handover { problems, is_held, frozen } = takeover::advance(&self.writer, &id, spec).await?;
+        let stack = &Stack { id: &id, uid: resource.uid(), spec, environment: &mirror.environment };
+        // The generation that switches over must not count as loaded before it does.
+        let generation = resource.generation() - i64::from(is_held);
         let mut run = Run::default();
+        (run.findings.problems, run.plan.frozen) = (problems, frozen);
         for step in STEPS {
             match step {
-                Step::Deliver => self.deliver(resource, stack).await?,
+                Step::Deliver => self.deliver(resource, generation, stack).await?,
                 Step::Plan => self.plan(stack, &mut run).await?,
                 Step::Claim => volumes::claim_early(&self.writer, &run.plan).await,
                 Step::Apply => self.apply(stack, &mut run).await?,
@@ -180,6 +191,7 @@ impl Steps {
         let mirror = &self.writer.mirror;
         let mut draft = plan::gather(mirror, stack, None).await?;
         run.timers.extend(self.trial.advance(&self.writer, stack, &mut draft).await?);
+        draft.frozen.append(&mut run.plan.frozen);
         let (plan, guards) = Plan::render(mirror, stack, draft);
         self.guards = Guards { references: guards.references, watches: guards.watches.waking(&self.wake) };
         run.findings.problems.extend_from_slice(&plan.problems);
@@ -187,14 +199,13 @@ impl Steps {
         Ok(())
     }
 
-    async fn deliver(&mut self, resource: &Object, stack: &Stack<'_>) -> Result<()> {
+    async fn deliver(&mut self, resource: &Object, generation: i64, stack: &Stack<'_>) -> Result<()> {
         self.is_without_prometheus = !Component::Prometheus.runs(stack.spec);
         if self.is_without_prometheus {
             self.delivery = None;
             self.writer.verdicts.post(stack.id, Reader::Prometheus, Default::default());
             return self.writer.remove(&self.writer.mirror.store.secrets(stack.id, labels::ROLE_CONFIG)).await;
         }
-        let generation = resource.generation();
         let start = || Delivery::start(&self.writer, resource, generation, stack.spec, Arc::clone(&self.wake));
         self.delivery.get_or_insert_with(start).update(generation, stack.spec);
         Ok(())

@@ -32,7 +32,10 @@ pub async fn claim_early(writer: &Writer, plan: &Plan) {
         return;
     }
     let is_new_set = |set: &&Object| {
-        set.kind == kinds::STATEFUL_SET && set.component() == prometheus && store.get(&set.key()).is_none()
+        set.kind == kinds::STATEFUL_SET
+            && set.component() == prometheus
+            && store.get(&set.key()).is_none()
+            && set.json.pointer(TEMPLATE_SIZE).is_some()
     };
     for claim in plan.objects.iter().filter(is_new_set).flat_map(claims_from_template) {
         if store.get(&claim.key()).is_none()

@@ -35,7 +35,7 @@ impl RemoteWriteWatch {
     /// Adds the remote writes that fail. Returns when to come back.
     pub async fn check(&mut self, mirror: &Mirror, stack: &Stack<'_>, problems: &mut Vec<Problem>) -> Option<Duration> {
         let entries = &stack.spec.prometheus.remote_write;
-        if entries.is_empty() || !Component::Prometheus.runs(stack.spec) {
+        if entries.is_empty() || stack.spec.takeover.side_by_side || !Component::Prometheus.runs(stack.spec) {
             *self = Self::default();
             return None;
         }

@@ -4,6 +4,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::model::clip;
+use crate::model::component::Component;
 use crate::model::object::text;
 use crate::model::spec::Spec;
 use crate::syntax::{duration, flags};
@@ -11,8 +12,14 @@ use crate::syntax::{duration, flags};
 /// `before` is None for an install, which may find the volumes of an earlier one.
 pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec<String> {
     let (new, old_bucket) = (&after.storage, before.and_then(|before| before.storage.bucket()));
-    let mut losses = if before.is_some() || has_volumes { of_retentions(before, after) } else { Vec::new() };
-    if let Some(bucket) = new.bucket().filter(|bucket| old_bucket.as_ref() != Some(bucket))
+    let mut losses = match before {
+        _ if takes_over(before, after) => of_retentions(None, after),
+        None if !has_volumes => Vec::new(),
+        _ => of_retentions(before, after),
+    };
+    let was_compacted =
+        |bucket: &String| old_bucket.as_ref() == Some(bucket) && before.is_some_and(Spec::uses_compactor);
+    if let Some(bucket) = new.bucket().filter(|bucket| after.uses_compactor() && !was_compacted(bucket))
         && let Some(age) = after.bucket_retentions().into_iter().flatten().min().map(duration::format)
     {
         losses.push(format!(
@@ -29,6 +36,13 @@ pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec
         }
         _ => {}
     }
+    let folders = [
+        ("samples", &before.storage.sub_path, &new.sub_path),
+        ("silences", &before.alerting.sub_path, &after.alerting.sub_path),
+    ];
+    for (what, ..) in folders.into_iter().filter(|(_, old, new)| old != new) {
+        losses.push(format!("the {what} in the folder of the present subPath stay there, and are no longer read"));
+    }
     if after.prometheus.shards < before.prometheus.shards {
         losses.push("the recent samples of removed shards stay on their volumes, and are no longer queried".into());
     }
@@ -38,10 +52,16 @@ pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec
     losses
 }
 
+/// Whether Prometheus now gets the volumes of an old stack, whatever they hold.
+fn takes_over(before: Option<&Spec>, after: &Spec) -> bool {
+    let has_them = |spec: &Spec| Component::Prometheus.takes_over_volumes(spec) && !spec.takeover.side_by_side;
+    has_them(after) && !before.is_some_and(has_them)
+}
+
 fn of_retentions(before: Option<&Spec>, after: &Spec) -> Vec<String> {
     let periods = |spec: &Spec| Vec::from_iter([spec.local_retention()].into_iter().chain(spec.bucket_retentions()));
     let places = [" on the volumes", " in the bucket", " at the resolution of 5m", " at the resolution of 1h"];
-    let places = &places[..if after.storage.has_bucket() { 4 } else { 1 }];
+    let places = &places[..if after.uses_compactor() { 4 } else { 1 }];
     let (old, new) = (before.map_or(vec![None; 4], periods), periods(after));
     let shorter = |(index, place): (usize, &&'static str)| {
         Some((*place, new[index].filter(|new| old[index].is_none_or(|old| *new < old))?))
@@ -157,5 +177,19 @@ mod tests {
         assert_eq!(lost(&plain, json!([])), ["no series would reach remote write a.test at its present URL"]);
         assert!(lost(&plain, json!([filtered]))[0].contains("no longer reach remote write a.test"));
         assert!(lost(&filtered, json!([plain])).is_empty() && lost(&filtered, json!([filtered])).is_empty());
+    }
+
+    #[test]
+    fn a_retention_is_named_when_it_first_meets_an_old_stacks_data() {
+        let at = |side_by_side: bool, compacts: bool| {
+            let takeover = json!({"sideBySide": side_by_side, "claims": {"prometheus-0": "old"}});
+            let storage = json!({"backend": "gcs", "gcs": {"bucketName": "b"}, "retentionPeriod": "7d"});
+            let thanos = json!({"compactor": {"enabled": compacts}});
+            validate::read(&json!({"takeover": takeover, "storage": storage, "thanos": thanos})).unwrap()
+        };
+        assert!(of_samples(None, &at(true, true), false).is_empty());
+        let switched = of_samples(Some(&at(true, false)), &at(false, false), false);
+        assert_eq!(switched, ["samples older than 7d will be deleted"]);
+        assert!(of_samples(Some(&at(false, false)), &at(false, true), true)[0].contains("already holds"));
     }
 }

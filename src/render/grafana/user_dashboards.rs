@@ -72,7 +72,13 @@ impl Packer {
         let (dashboard, text) = parsed.ok_or("it is not a dashboard in JSON")?;
         let uid = dashboard.uid.filter(|uid| !uid.is_empty());
         if let Some(other) = uid.as_ref().and_then(|uid| self.uids.get(uid)) {
-            return Err(format!("it has the same uid as {other}"));
+            // As when a dashboard moves to another ConfigMap, and is in both for a while.
+            let mut placed = self.folders.0.get(folder).into_iter().flatten().flat_map(StringMap::values);
+            return if placed.any(|placed| *placed == text) {
+                Ok(())
+            } else {
+                Err(format!("it has the same uid as {other}"))
+            };
         }
         let folders = &mut self.folders.0;
         if self.bytes + text.len() > MOST_BYTES {
@@ -137,5 +143,15 @@ mod tests {
         }
         assert!(packer.folders.0[""].iter().all(|files| files.len() == 1 && files.keys().all(|key| key.len() <= 253)));
         assert!(matches!(&packer.skipped[..], [only] if only.contains("no room")));
+    }
+
+    #[test]
+    fn an_exact_copy_is_no_conflict() {
+        let mut packer = Packer::default();
+        for (name, text) in [("a", r#"{"uid":"x"}"#), ("b", r#"{"uid":"x"}"#), ("c", r#"{"uid":"x","title":"t"}"#)] {
+            packer.add(name, "", &[("a.json".to_owned(), text.into())].into());
+        }
+        assert_eq!(packer.folders.0[""].iter().flat_map(StringMap::values).count(), 1);
+        assert!(matches!(&packer.skipped[..], [only] if only.contains("ConfigMap c")));
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::model::component::{Component, Port, Program};
-use crate::render::objects::DATA_VOLUME;
+use crate::render::objects::data_mount;
 use crate::render::pod::{self, Pod, container_port, merged};
 use crate::render::prometheus_config::REPLICA_LABEL;
 use crate::render::stack::Stack;
@@ -27,7 +27,7 @@ pub fn sidecar(stack: &Stack) -> Value {
         "--prometheus.get_config_interval=5s".to_owned(),
         format!("--tsdb.path={}", pod::literal(directory)),
     ];
-    let mounts = json!({"volumeMounts": [{"name": DATA_VOLUME, "mountPath": directory}]});
+    let mounts = json!({"volumeMounts": [data_mount(directory, &stack.spec.storage.sub_path)]});
     merged(container(stack, SIDECAR, "sidecar", arguments), mounts)
 }
 

@@ -40,7 +40,7 @@ pub fn render(stack: &Stack, is_unscaled: bool) -> Vec<Object> {
 fn grpc_ingress(stack: &Stack) -> Option<Object> {
     let settings = Some(&stack.spec.thanos.query).filter(|settings| settings.grpc_ingress.enabled)?;
     let route = Route { host: settings.grpc_hostname.clone(), prefix: String::new(), port: Port::THANOS_GRPC };
-    Some(stack.ingress(QUERY, "thanos-query-grpc", &settings.grpc_ingress, route))
+    stack.ingress(QUERY, "thanos-query-grpc", &settings.grpc_ingress, route)
 }
 
 fn is_autoscaled(stack: &Stack) -> bool {
@@ -88,7 +88,7 @@ fn endpoints(stack: &Stack) -> Value {
     let discovered =
         |component| json!({"address": format!("dnssrv+_grpc._tcp.{}", stack.host(&pods_suffix(component)))});
     let mut endpoints: Vec<_> = (0..stack.spec.prometheus.shards).map(strict).collect();
-    if stack.spec.is_highly_available() {
+    if stack.spec.prometheus_replicas() > 1 {
         // Each replica fills the other's gaps.
         endpoints.push(discovered(Component::Prometheus));
     }

@@ -69,7 +69,8 @@ fn assert_refused(client: &Grpcurl, methods: &[&str], request: Value, code: &str
 }
 
 fn strangers_get_only_health(r: &Release) {
-    let all = [&READS[..], &WRITES, &["WatchClusterStatus", "ExplainMonitor", "ExplainAlert"]].concat();
+    let all =
+        [&READS[..], &WRITES, &["WatchClusterStatus", "ExplainMonitor", "ExplainAlert", "SurveyCluster"]].concat();
     assert_refused(&r.grpc(""), &all, json!({}), "UNAUTHENTICATED");
     assert_refused(&r.grpc("not-a-token"), &["GetClusterStatus"], json!({}), "UNAUTHENTICATED");
     let (status, body) = r.https("", "/CortexOps/status", &[]);
@@ -107,7 +108,9 @@ fn roles_decide(w: &World, r: &Release, admin: &str, viewer: &str) {
 fn namespaces_are_apart(w: &World, r: &Release, other: &str, admin: &str, neighbour: &str) {
     let (admin, neighbour) = (r.grpc(admin), r.grpc(neighbour));
     neighbour.call("ConfigureCluster", json!({"namespace": other, "configuration": {"suspend": true}})).unwrap();
-    let native = [&READS[..6], &WRITES[..3], &["WatchClusterStatus", "ExplainMonitor", "ExplainAlert"]].concat();
+    let native =
+        [&READS[..6], &WRITES[..3], &["WatchClusterStatus", "ExplainMonitor", "ExplainAlert", "SurveyCluster"]]
+            .concat();
     assert_refused(&neighbour, &native, json!({"namespace": w.ns}), "PERMISSION_DENIED");
     assert_refused(&neighbour, &READS[6..], json!({}), "PERMISSION_DENIED");
     for absent in [json!({"name": "absent"}), json!({"namespace": "absent"})] {
