@@ -111,6 +111,7 @@ async fn from_cluster(context: Option<&str>, choice: &Choice) -> anyhow::Result<
         Vec::from_iter(anywhere.into_iter().chain(MonitorKind::ALL.map(MonitorKind::api_kind)).map(Query::all));
     queries.extend(beside.map(|kind| Query::within(kind, &home)));
     queries.extend([kinds::ENDPOINTS, kinds::ENDPOINT_SLICE].map(|kind| Query::within(kind, SYSTEM_NAMESPACE)));
+    queries.push(Query::all(kinds::CRD).metadata_only());
     queries.push(Query::all(kinds::CONFIG_MAP).labels(user_dashboards::LABEL));
     queries.push(Query::within(kinds::SECRET, &home).fields("type!=helm.sh/release.v1"));
     read(&reader, queries, &mut inventory).await?;

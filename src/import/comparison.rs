@@ -88,6 +88,19 @@ fn differing<'a>(old: &'a StringMap, ours: &'a StringMap) -> BTreeSet<&'a str> {
     old.keys().chain(ours.keys()).filter(|name| old.get(*name) != ours.get(*name)).map(String::as_str).collect()
 }
 
+/// An alert's labels, without those that differ only because a built-in job or our own pod is its source.
+fn without_place<'a>(labels: &'a StringMap, own_jobs: &BTreeSet<&str>) -> Vec<(&'a str, &'a str)> {
+    let (job, pod) = (label(labels, "job"), label(labels, "pod"));
+    let is_of_exporter =
+        job == Component::NodeExporter.name() || (!pod.is_empty() && label(labels, "container") == job);
+    let is_place = |name: &str| match name {
+        "endpoint" | "instance" | "service" => own_jobs.contains(job),
+        "container" | "node" | "pod" => own_jobs.contains(job) && is_of_exporter,
+        _ => false,
+    };
+    labels.iter().map(|(name, value)| (name.as_str(), value.as_str())).filter(|(name, _)| !is_place(name)).collect()
+}
+
 /// Takes out of both lists the pairs that have one key.
 fn pair_off<'a, T, K: Ord>(
     old: &mut Vec<&'a T>,
@@ -134,7 +147,16 @@ impl Comparison {
                 self.differences.push(format!("{} has other labels in ours: {changes}", title(old)));
             }
         }
-        let runs = |job: &str| ours.iter().any(|target| jobs.is_own(target) && label(&target.labels, "job") == job);
+        let mut successors: BTreeMap<&str, usize> = BTreeMap::new();
+        extra
+            .iter()
+            .filter(|it| jobs.is_own(it))
+            .for_each(|it| *successors.entry(label(&it.labels, "job")).or_default() += 1);
+        // Every node needs an exporter of its own.
+        let mut runs = |job: &str| {
+            let count = successors.get_mut(job).filter(|count| **count > 0);
+            count.map(|count| *count -= usize::from(job == Component::NodeExporter.name())).is_some()
+        };
         for old in lone {
             let names = ["endpoint", "container", "job"].map(|name| label(&old.labels, name)).join(" ");
             let program = PROGRAMS.into_iter().find(|(word, _)| names.contains(word)).filter(|_| jobs.is_replaced(old));
@@ -185,11 +207,7 @@ impl Comparison {
         let mut seen = BTreeSet::new();
         lone.retain(|alert| seen.insert(&alert.labels));
         let mut pairs = pair_off(&mut lone, &mut extra, |alert| &alert.labels);
-        pairs.extend(pair_off(&mut lone, &mut extra, |alert| {
-            let is_own = own_jobs.contains(label(&alert.labels, "job"));
-            let of_target = ["endpoint", "instance", "service"];
-            Vec::from_iter(alert.labels.iter().filter(|(name, _)| !is_own || !of_target.contains(&name.as_str())))
-        }));
+        pairs.extend(pair_off(&mut lone, &mut extra, |alert| without_place(&alert.labels, own_jobs)));
         for (old, new) in pairs {
             self.health(|| title(old), &old.state, &new.state);
             if old.labels != new.labels && old.state == "firing" {

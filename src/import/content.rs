@@ -12,6 +12,7 @@ use super::jobs::{self, Renamed};
 use super::manifest::{Manifest, users_own};
 use super::old_stack::{OldStack, Release};
 use super::report::Verdict;
+use super::scrub;
 use super::selection::Selectors;
 use crate::fault::Faults;
 use crate::model::component::Component;
@@ -119,12 +120,16 @@ fn copy_monitor(old: &OldStack, object: &Manifest, renamed: &Renamed, draft: &mu
         return;
     }
     keep_job_label(object, &mut spec);
+    if object.monitor_kind() != Some(MonitorKind::PrometheusRule) {
+        scrub::copy(object, &mut spec, &mut draft.report);
+    }
     copy["spec"] = spec;
     let exemptions = draft.slot("monitors.enforced.exemptions").as_array_mut().into_iter().flatten();
     let own = json!({"kind": object.kind(), "namespace": object.namespace(), "name": object.name()});
     exemptions.filter(|exemption| **exemption == own).for_each(|it| it["name"] = copy["metadata"]["name"].clone());
     if let Some(service) = jobs::services_of(old, object).into_iter().find(|service| old.owns(service))
         && matches!(old.release, Release::Helm { .. })
+        && object.monitor_kind() == Some(MonitorKind::ServiceMonitor)
     {
         draft.report.warn(format!("the copy of {object} needs {service}, which goes with the release"));
     }
@@ -161,8 +166,19 @@ fn corrected_rules(object: &Manifest, spec: &mut Value, renamed: &Renamed, draft
             return true;
         };
         dropped.extend(rules.extract_if(.., |rule| is_about_operator(text(&rule["expr"]))));
-        for expr in rules.iter_mut().filter_map(|rule| rule.get_mut("expr")).filter(|expr| expr.is_string()) {
-            *expr = json!(with_new_jobs(text(expr), renamed));
+        for (field, value) in rules.iter_mut().filter_map(Value::as_object_mut).flatten() {
+            let texts = match value {
+                Value::Object(annotations) if field == "annotations" => annotations.values_mut().collect(),
+                expr if field == "expr" => vec![expr],
+                _ => Vec::new(),
+            };
+            texts.into_iter().filter(|it| it.is_string()).for_each(|it| *it = json!(with_new_jobs(text(it), renamed)));
+        }
+        let is_left = |old: &&String| rules.iter().any(|rule| text(&rule["expr"]).contains(&format!("\"{old}")));
+        for old in renamed.keys().filter(is_left) {
+            draft
+                .report
+                .warn(format!("the copy of {object} still names {old}, in a pattern or another label; correct that"));
         }
         !rules.is_empty()
     });

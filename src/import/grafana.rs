@@ -13,6 +13,7 @@ use super::report::Verdict;
 use super::volumes;
 use crate::model::component::Component;
 use crate::model::object::{items, text};
+use crate::render::DATA_VOLUME;
 use crate::render::grafana::STATE_DIRECTORY;
 use crate::render::grafana::user_dashboards::LABEL;
 
@@ -136,11 +137,30 @@ impl<'a> OldGrafana<'a> {
         }
     }
 
+    fn state_mount(&self) -> Option<&'a Value> {
+        let mut mounts = items(&main_container(Component::Grafana, self.workload)["volumeMounts"]).iter();
+        mounts.find(|mount| text(&mount["mountPath"]).trim_end_matches('/') == STATE_DIRECTORY)
+    }
+
+    fn can_take_volume(&self) -> bool {
+        self.state_mount().is_some_and(|mount| text(&mount["subPath"]).is_empty())
+    }
+
     fn volume(&self, draft: &mut Draft) {
         let volume = self.mounts().find(|(place, _)| *place == STATE_DIRECTORY).map(|(_, volume)| volume);
         let Some(name) = volume.and_then(|volume| volume["persistentVolumeClaim"]["claimName"].as_str()) else {
             return;
         };
+        if !self.can_take_volume() {
+            let advice = "Narthex's Grafana has its files at a volume's root. Move them there, and import again";
+            draft.report.add(
+                self.workload,
+                &format!("the claim {name}, with its subPath"),
+                Verdict::NotCarried,
+                advice,
+            );
+            return;
+        }
         volumes::take_over(draft, "grafana-0", name);
         // A claim that is larger than this stays as it is.
         draft.set("grafana.volumeSize", "1Gi");
@@ -168,7 +188,20 @@ impl Particulars for OldGrafana<'_> {
         (!is_replaced).then(|| old.to_owned())
     }
 
+    fn own_volume(&self) -> Option<(&str, &str)> {
+        let name = text(&self.state_mount()?["name"]);
+        let mut volumes = items(&self.workload.pod_spec()["volumes"]).iter();
+        let is_kept = volumes.find(|it| it["name"] == name).is_none_or(|it| it["persistentVolumeClaim"].is_object());
+        Some((name, if is_kept && self.can_take_volume() { DATA_VOLUME } else { "state" }))
+    }
+
     fn workload(&self, spec: &mut Reading) {
+        if !self.can_take_volume() {
+            spec.not_carried(
+                "volumeClaimTemplates",
+                "only a volume that has Grafana's files at its root is taken over",
+            );
+        }
         spec.each("volumeClaimTemplates", |template| {
             let claim = format!("{}-{}-0", text(template.peek("metadata.name")), self.workload.name());
             volumes::take_over(template.draft, "grafana-0", &claim);

@@ -29,7 +29,9 @@ pub fn replace_monitors(old: &OldStack, selectors: &Selectors, draft: &mut Draft
     ["apiServer", "kubelet", "cadvisor"].iter().for_each(|job| draft.set(&format!("{SCRAPE}.{job}"), false));
     let (mut renamed, built_in) = (usual_names(old), BuiltInJobs::default());
     for monitor in old.inventory.of("ServiceMonitor").filter(|monitor| selectors.select(monitor)) {
-        let services = services_of(old, monitor);
+        // A monitor of the user's that looks everywhere has work after the move.
+        let is_open_ended = !old.owns(monitor) && monitor.spec()["namespaceSelector"]["any"] == true;
+        let services = if is_open_ended { Vec::new() } else { services_of(old, monitor) };
         let job = services.first().map_or(monitor.name(), |service| job_name(monitor, service));
         let is_system = |system: &System| {
             system.name == job && services.iter().any(|it| old.owns(it) && it.namespace() == SYSTEM_NAMESPACE)
@@ -48,6 +50,17 @@ pub fn replace_monitors(old: &OldStack, selectors: &Selectors, draft: &mut Draft
             continue;
         }
         exclude(monitor, draft);
+    }
+    for monitor in old.inventory.of("PodMonitor").filter(|monitor| old.owns(monitor) && selectors.select(monitor)) {
+        let finds = |(component, program): &&(Component, &Manifest)| {
+            selector(&monitor.spec()["selector"])
+                .is_some_and(|it| !it.is_empty() && it.matches(&pod_labels(*component, program)))
+        };
+        if let Some((component, _)) = old.programs.iter().find(finds) {
+            renamed.insert(format!("{}/{}", monitor.namespace(), monitor.name()), component.name());
+            program(monitor, *component, false, draft);
+            exclude(monitor, draft);
+        }
     }
     renamed.retain(|old, new| old != new);
     renamed
@@ -105,8 +118,7 @@ fn is_of_kubelets(monitor: &Manifest) -> bool {
 fn program_behind(old: &OldStack, monitor: &Manifest, services: &[&Manifest]) -> Option<Component> {
     if !services.is_empty() {
         let behind: Option<Vec<_>> = services.iter().map(|it| old.behind(it.namespace(), it.name())).collect();
-        let is_open_ended = !old.owns(monitor) && monitor.spec()["namespaceSelector"]["any"] == true;
-        return behind.filter(|_| !is_open_ended)?.first().copied();
+        return behind?.first().copied();
     }
     let (names, labels) = (selected_values(monitor), &monitor.spec()["selector"]["matchLabels"]);
     let is_meant = |component: &Component| {
@@ -131,15 +143,14 @@ fn read(monitor: &Manifest, draft: &mut Draft, mut endpoint: impl FnMut(&mut Rea
         Some(draft.get("prometheus.scrapeInterval").clone()).filter(|it| !it.is_null()).unwrap_or(json!("30s"));
     draft.read(monitor, Component::Prometheus, |spec| {
         spec.apply(&[("selector namespaceSelector jobLabel attachMetadata", FINDS)]);
-        spec.each("endpoints", |settings| {
-            if let Some(job) = endpoint(settings) {
+        let endpoints = if monitor.kind() == "PodMonitor" { "podMetricsEndpoints" } else { "endpoints" };
+        spec.each(endpoints, |settings| {
+            let job = endpoint(settings);
+            if let Some(job) = job {
                 settings.carry("metricRelabelings", &format!("{SCRAPE}.metricRelabelings.{job}"));
             }
             settings.skip_if("interval", |given| *given == interval);
-            let is_ours = |rule: &Value| {
-                rule["action"] == "labeldrop"
-                    || ["metrics_path", "instance", "node"].contains(&text(&rule["targetLabel"]))
-            };
+            let is_ours = |rule: &Value| is_built_in_relabeling(job.unwrap_or_default(), rule);
             if items(settings.peek("relabelings")).iter().all(is_ours) {
                 settings.not_needed("relabelings", "the built-in job sets these labels");
             }
@@ -155,6 +166,20 @@ fn read(monitor: &Manifest, draft: &mut Draft, mut endpoint: impl FnMut(&mut Rea
         });
         spec.give_up(NO_SETTING);
     });
+}
+
+fn is_built_in_relabeling(job: &str, rule: &Value) -> bool {
+    let (source, target) = (text(&rule["sourceLabels"][0]), text(&rule["targetLabel"]));
+    match job {
+        "kubelet" | "cadvisor" | "probes" => (source, target) == ("__metrics_path__", "metrics_path"),
+        "nodeExporter" => source == "__meta_kubernetes_pod_node_name" && ["instance", "node"].contains(&target),
+        "kubeStateMetrics" => {
+            let mut dropped = text(&rule["regex"]).trim_matches(['(', ')']).split('|');
+            rule["action"] == "labeldrop"
+                && dropped.all(|it| ["pod", "service", "endpoint", "namespace", "container"].contains(&it))
+        }
+        _ => false,
+    }
 }
 
 fn kubelets(monitor: &Manifest, draft: &mut Draft) {

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::draft::Draft;
-use super::manifest::Manifest;
+use super::manifest::{Manifest, string_map};
 use super::old_stack::{OldStack, Release, pod_labels};
 use super::report::Verdict;
 use crate::model::component::Component;
 use crate::model::object::{items, text};
+use crate::model::{kinds, labels};
 
 const OURS: [&str; 8] = [
     "ClusterRole",
@@ -67,6 +68,7 @@ fn fate(old: &OldStack, object: &Manifest, is_near: bool) -> Option<(Verdict, &'
         _ if is_operator || !object.annotation("helm.sh/hook").is_empty() => {
             (Verdict::NotNeeded, "Narthex takes the operator's place")
         }
+        _ if belongs_to_what_stays(old, object) => unreplaced(old),
         _ if is_service_of_old => (Verdict::NotNeeded, "Narthex has its own; point their clients at those"),
         "Secret" | "ConfigMap" | "Endpoints" | "EndpointSlice" => {
             (Verdict::NotNeeded, "nothing that is carried over names it")
@@ -75,9 +77,35 @@ fn fate(old: &OldStack, object: &Manifest, is_near: bool) -> Option<(Verdict, &'
         "NetworkPolicy" => {
             (Verdict::NotCarried, "Narthex's pods have other labels; write policies for them, which let Narthex in")
         }
-        _ if old.release == Release::KubePrometheus => (Verdict::NotCarried, "Narthex doesn't replace it, so keep it"),
-        _ => (Verdict::NotCarried, "it goes with the release; if you need it, keep a copy"),
+        _ => unreplaced(old),
     })
+}
+
+fn unreplaced(old: &OldStack) -> (Verdict, &'static str) {
+    match old.release {
+        Release::KubePrometheus => (Verdict::NotCarried, "Narthex doesn't replace it, so keep it"),
+        _ => (Verdict::NotCarried, "it goes with the release; if you need it, keep a copy"),
+    }
+}
+
+/// Whether it is part of a program that Narthex doesn't replace, such as prometheus-adapter.
+fn belongs_to_what_stays(old: &OldStack, object: &Manifest) -> bool {
+    let name = object.label(labels::COMPONENT);
+    let is_replaced = |workload: &Manifest| {
+        old.programs.iter().map(|(_, program)| *program).chain(old.operator()).any(|it| std::ptr::eq(it, workload))
+    };
+    let mut workloads = ["Deployment", "DaemonSet", "StatefulSet"].into_iter().flat_map(|kind| old.inventory.of(kind));
+    !name.is_empty() && workloads.any(|it| it.label(labels::COMPONENT) == name && old.owns(it) && !is_replaced(it))
+}
+
+/// What an uninstall would delete with the release, and would take data or monitors with it.
+pub fn endangered<'a>(old: &OldStack<'a>, draft: &Draft) -> Vec<&'a Manifest> {
+    let taken = string_map(draft.get("takeover.claims"));
+    let kinds = [kinds::NAMESPACE, kinds::CRD, kinds::CLAIM].into_iter();
+    let goes = |object: &&Manifest| old.owns(object) && object.annotation("helm.sh/resource-policy") != "keep";
+    let is_empty_by_then =
+        |object: &Manifest| object.kind() == kinds::CLAIM.name && taken.values().any(|it| it == object.name());
+    kinds.flat_map(|kind| old.inventory.of(kind.name)).filter(goes).filter(|it| !is_empty_by_then(it)).collect()
 }
 
 /// The release's Secrets and ConfigMaps that the new cluster, a copy or another monitor names.

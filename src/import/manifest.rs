@@ -17,10 +17,11 @@ const fn operated(name: &'static str, plural: &'static str) -> Kind {
 }
 
 /// Those from which prometheus-operator makes pods.
-pub const OPERATED_KINDS: [Kind; 3] = [
+pub const OPERATED_KINDS: [Kind; 4] = [
     operated("Prometheus", "prometheuses"),
     operated("Alertmanager", "alertmanagers"),
     operated("ThanosRuler", "thanosrulers"),
+    Kind { api_version: "monitoring.coreos.com/v1alpha1", ..operated("PrometheusAgent", "prometheusagents") },
 ];
 
 /// An object of any kind.
@@ -37,7 +38,12 @@ impl Inventory {
             return;
         }
         let kind = text(&object["kind"]);
-        let is_global = kind.starts_with("Cluster") || kind.ends_with("WebhookConfiguration") || kind == "APIService";
+        let is_global = kind.starts_with("Cluster")
+            || kind.ends_with("WebhookConfiguration")
+            || [kinds::API_SERVICE.name, kinds::NAMESPACE.name, kinds::CRD.name].contains(&kind);
+        if kind == kinds::CRD.name {
+            object["spec"].take();
+        }
         if text(&object["metadata"]["namespace"]).is_empty() && !is_global {
             object["metadata"]["namespace"] = json!(namespace);
         }
@@ -48,7 +54,7 @@ impl Inventory {
         // What an earlier import has led to is no part of the old stack.
         let is_ours =
             manifest.label(labels::MANAGED_BY) == labels::NARTHEX || !manifest.label(labels::IMPORTED).is_empty();
-        if !is_namesake && !is_ours && manifest.kind() != kinds::CRD.name {
+        if !is_namesake && !is_ours {
             let key = (manifest.namespace().to_owned(), manifest.name().to_owned());
             self.0.entry(manifest.kind().to_owned()).or_default().insert(key, manifest);
         }

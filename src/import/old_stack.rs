@@ -171,6 +171,8 @@ impl<'a> OldStack<'a> {
     /// Whether the object goes with the release. A label `release` alone says nothing: people add it to be selected.
     pub fn owns(&self, object: &Manifest) -> bool {
         match &self.release {
+            // The operator hands a resource's labels and annotations on to what it makes.
+            _ if !items(&object.0["metadata"]["ownerReferences"]).is_empty() => false,
             Release::None => false,
             Release::KubePrometheus => object.label(PART_OF) == KUBE_PROMETHEUS,
             Release::Helm { name, namespace } if !self.prometheus.annotation(HELM_RELEASE).is_empty() => {
@@ -183,6 +185,11 @@ impl<'a> OldStack<'a> {
                 is_of_chart && instance.unwrap_or(object.label("release")) == name
             }
         }
+    }
+
+    /// Argo CD renders a chart, and keeps no Helm release of it.
+    pub fn has_helm_record(&self) -> bool {
+        !self.prometheus.is_live() || !self.prometheus.annotation(HELM_RELEASE).is_empty()
     }
 
     pub fn operator(&self) -> Option<&'a Manifest> {

@@ -101,6 +101,7 @@ fn pod_contents(program: &Manifest, spec: &mut Reading) {
         spec.patch_container(main, "volumeMounts", json!([{"name": volume, "mountPath": path, "readOnly": true}]));
     }
     for volume in items(&spec.take("volumes", Value::is_array, &of_volumes).unwrap_or_default()) {
+        placement::warn_of_shared_claim(volume, spec);
         spec.patch_pod(&json!({"volumes": [names.with_new_name(volume)]}));
     }
     names.carry_mounts(spec, main, &of_containers);

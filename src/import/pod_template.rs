@@ -11,6 +11,8 @@ use crate::model::component::Component;
 use crate::model::object::{items, text};
 
 const OURS: Rule = Rule::NotNeeded("Narthex sets this itself");
+const OUR_VOLUMES: &str =
+    "data config bucket host state tmp settings datasources providers own-dashboards user-dashboards";
 /// The images of helpers that the charts add, and what Narthex does about each.
 const HELPERS: [(&str, Verdict, &str); 2] = [
     ("k8s-sidecar", Verdict::NotNeeded, "Narthex brings the dashboards and data sources itself"),
@@ -28,6 +30,11 @@ pub trait Particulars {
 
     /// Where a volume is mounted now. None for one that Narthex's pod has its own of.
     fn mount_path(&self, old: &str) -> Option<String>;
+
+    /// The old volume that our pod has under another name, with that name.
+    fn own_volume(&self) -> Option<(&str, &str)> {
+        None
+    }
 
     /// Reads fields of the workload's spec that Narthex has no plain answer to.
     fn workload(&self, _: &mut Reading) {}
@@ -76,22 +83,43 @@ fn pod_spec(old: &OldStack, workload: &Manifest, own: &impl Particulars, pod: &m
                 container.whole(*verdict, *remark);
             } else if container.peek("name") == "init-chown-data" {
                 container.whole(Verdict::NotNeeded, "fsGroup gives the pod its files");
+            } else if container.peek("name") == "download-dashboards" {
+                container.whole(
+                    Verdict::NotCarried,
+                    "put each dashboard that it fetches into a ConfigMap with the label grafana_dashboard",
+                );
             } else {
-                let whole = container.whole(Verdict::Carried, &target);
-                mounted.extend(items(&whole["volumeMounts"]).iter().map(|mount| mount["name"].clone()));
+                let mut whole = container.whole(Verdict::Carried, &target);
+                let mounts = whole.get_mut("volumeMounts").and_then(Value::as_array_mut).into_iter().flatten();
+                mounted.extend(mounts.map(|mount| rename(own, mount)));
                 container.patch_pod(&json!({list: [whole]}));
             }
         });
     }
     let target = pod.own("podTemplate.spec.volumes");
     pod.each("volumes", |volume| {
-        if mounted.contains(volume.peek("name")) {
-            let whole = volume.whole(Verdict::Carried, &target);
+        if own.own_volume().is_some_and(|(name, _)| volume.peek("name") == name) {
+            volume.whole(Verdict::NotNeeded, "Narthex's pod has its own");
+        } else if mounted.contains(volume.peek("name")) {
+            let mut whole = volume.whole(Verdict::Carried, &target);
+            rename(own, &mut whole);
+            placement::warn_of_shared_claim(&whole, volume);
             volume.patch_pod(&json!({"volumes": [whole]}));
         } else {
             volume.whole(Verdict::NotNeeded, "no container that is carried over mounts it");
         }
     });
+}
+
+/// Gives a volume or a mount its name in our pod, and returns the old one.
+fn rename(own: &impl Particulars, item: &mut Value) -> Value {
+    let Some(name) = item.get_mut("name") else { return Value::Null };
+    let new = match own.own_volume() {
+        Some((old, ours)) if name == old => json!(ours),
+        _ if OUR_VOLUMES.split(' ').any(|ours| name == ours) => json!(format!("imported-{}", text(name))),
+        _ => name.clone(),
+    };
+    std::mem::replace(name, new)
 }
 
 /// Returns the names of the volumes that it still mounts.
@@ -116,7 +144,7 @@ fn main_settings(own: &impl Particulars, container: &mut Reading) -> Vec<Value> 
         Some(path) if mount.peek("name").is_string() => {
             let mut whole = mount.whole(Verdict::Carried, &target);
             whole["mountPath"] = json!(path);
-            mounted.push(whole["name"].clone());
+            mounted.push(rename(own, &mut whole));
             mount.patch_container(name, "volumeMounts", json!([whole]));
         }
         _ => drop(mount.whole(Verdict::NotNeeded, "Narthex's pod has its own")),

@@ -94,7 +94,7 @@ pub fn carry(old: &OldStack, draft: &mut Draft) {
         });
     });
     operators_defaults(draft);
-    volumes::fit_retention_size(draft);
+    volumes::fit_retention(draft);
 }
 
 /// The Prometheus's count decides the mode. A count is spelt out where the mode would give another.
@@ -223,8 +223,14 @@ fn alertmanagers(old: &OldStack, spec: &mut Reading) {
             if is_managed {
                 endpoint.whole(Verdict::Carried, "alerting.enabled");
             } else {
-                let entry = existing_alertmanager(old, endpoint);
-                endpoint.draft.push(TARGET, entry);
+                let (name, entry) = (text(endpoint.peek("name")).to_owned(), existing_alertmanager(old, endpoint));
+                if entry["port"].is_number() {
+                    let why = format!("Narthex needs the name of port {}, and the input lacks its Service. Add it to {TARGET}, or it gets no alerts", entry["port"]);
+                    endpoint.draft.report.withdraw(&format!("{TARGET}[]"), &name, &why);
+                    endpoint.warn(format!("the Alertmanager {name} gets no alerts until you add it to {TARGET}"));
+                } else {
+                    endpoint.draft.push(TARGET, entry);
+                }
                 endpoint.give_up(
                     "an entry of alerting.alertmanagers has no such field; use tlsConfig, basicAuth or authorization",
                 );

@@ -41,21 +41,31 @@ impl Report {
         }
     }
 
-    /// For a part of the new spec that has been taken out again.
-    pub fn withdraw(&mut self, path: &str, why: &str) {
-        let (mut parts, mut is_named) = (Vec::new(), false);
+    /// For a part of the new spec that has been taken out again. `name` is its own, if it is an item that has one.
+    pub fn withdraw(&mut self, path: &str, name: &str, why: &str) {
+        let (item, mut wholes, mut is_named) = (format!("[{name}]"), Vec::new(), false);
         for entry in self.entries.iter_mut().filter(|entry| entry.verdict == Verdict::Carried) {
-            if is_within(&entry.remark, path) {
+            let is_item =
+                path.rsplit_once('[').is_some_and(|(list, _)| list == entry.remark) && entry.field.contains(&item);
+            if is_item || is_within(&entry.remark, path) {
                 (entry.verdict, entry.remark, is_named) = (Verdict::NotCarried, why.to_owned(), true);
             } else if is_within(path, &entry.remark) {
-                parts.push(entry.clone());
+                wholes.push(entry.clone());
             }
         }
+        let closest = wholes.iter().map(|whole| whole.remark.len()).max();
+        wholes.retain(|whole| Some(whole.remark.len()) == closest);
         let remark = format!("{path} is left out: {why}");
-        match parts.into_iter().max_by_key(|whole| whole.remark.len()) {
+        match &wholes[..] {
             _ if is_named => {}
-            Some(whole) => self.add(whole.subject, &format!("a part of {}", whole.field), Verdict::NotCarried, remark),
-            None => self.warn(remark),
+            [whole] => self.add(&whole.subject, &format!("a part of {}", whole.field), Verdict::NotCarried, remark),
+            [whole, ..] => self.add(
+                &whole.subject,
+                &format!("a part of what went to {}", whole.remark),
+                Verdict::NotCarried,
+                remark,
+            ),
+            [] => self.warn(remark),
         }
     }
 

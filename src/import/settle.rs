@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::draft::Draft;
 use super::report::is_within;
 use crate::model::environment::Environment;
+use crate::model::object::text;
 use crate::model::spec::Spec;
 use crate::syntax::decode::join;
 use crate::validate;
@@ -33,8 +34,8 @@ pub fn until_valid(draft: &mut Draft) -> Result<Spec, String> {
         let Some(fault) = faults.iter().next() else { break };
         let is_essential = ESSENTIAL.iter().any(|field| is_within(&fault.path, field));
         let removed = (!is_essential).then(|| remove(&mut draft.spec, "", &fault.path)).flatten();
-        let removed = removed.ok_or_else(|| format!("the old stack doesn't fit a MonitoringCluster: {fault}"))?;
-        draft.report.withdraw(&removed, &format!("Narthex refuses it: {fault}"));
+        let (path, value) = removed.ok_or_else(|| format!("the old stack doesn't fit a MonitoringCluster: {fault}"))?;
+        draft.report.withdraw(&path, text(&value["name"]), &format!("Narthex refuses it: {fault}"));
     }
     Err(format!("more than {MOST_FAULTS} values of the old stack don't fit a MonitoringCluster; correct it first"))
 }
@@ -50,9 +51,9 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// Removes what a fault is about, and returns its path. An item of a list goes whole, because a remote write without
+/// Removes what a fault is about, and returns it with its path. An item of a list goes whole, because a remote write without
 /// its filter, say, would do something else.
-fn remove(value: &mut Value, path: &str, fault: &str) -> Option<String> {
+fn remove(value: &mut Value, path: &str, fault: &str) -> Option<(String, Value)> {
     match value {
         Value::Object(fields) => {
             let names = fields.keys().filter(|name| is_within(fault, &join(path, name)));
@@ -61,16 +62,16 @@ fn remove(value: &mut Value, path: &str, fault: &str) -> Option<String> {
             let deeper = remove(&mut fields[&name], &inner, fault);
             // A whole section is never at fault for one field that it lacks.
             let is_section = path.is_empty() && fields[&name].is_object();
-            deeper.or_else(|| (!is_section).then(|| fields.remove(&name)).map(|_| inner))
+            deeper.or_else(|| (!is_section).then(|| fields.remove(&name)).flatten().map(|value| (inner, value)))
         }
         Value::Array(items) => {
             let index = (0..items.len()).find(|index| is_within(fault, &format!("{path}[{index}]")))?;
             let inner = format!("{path}[{index}]");
             let is_container = path.ends_with("ontainers") && !fault.ends_with(".image");
-            is_container.then(|| remove(&mut items[index], &inner, fault)).flatten().or_else(|| {
-                items.remove(index);
-                Some(inner)
-            })
+            is_container
+                .then(|| remove(&mut items[index], &inner, fault))
+                .flatten()
+                .or_else(|| Some((inner, items.remove(index))))
         }
         _ => None,
     }

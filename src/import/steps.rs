@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::manifest::{Manifest, string_map};
+use super::manifest::{Manifest, OPERATED_KINDS, string_map};
 use super::old_stack::{OldStack, Release};
 use super::{leftovers, selection, thanos, volumes};
 use crate::model::component::Component;
@@ -261,18 +261,32 @@ impl<'a> Steps<'a> {
             );
             self.run(format!("(umask 077; {save} >{})", file(object)));
         }
-        self.run(format!("helm uninstall {} -n {}", word(name), word(namespace)));
+        let uninstall = format!("helm uninstall {} -n {}", word(name), word(namespace));
+        let endangered = Vec::from_iter(leftovers::endangered(self.old, self.draft).iter().map(ToString::to_string));
+        if !endangered.is_empty() {
+            self.say(format!(
+                "Stop: the release owns {}, and removing it deletes those with all that they hold.",
+                endangered.join(", ")
+            ));
+            self.say("First give each the annotation helm.sh/resource-policy=keep in the release, and upgrade it. Then uninstall it.");
+        } else if self.old.has_helm_record() {
+            self.say("`helm get manifest` shows all that goes, which may have kinds that import doesn't read.");
+            self.run(uninstall);
+        } else {
+            self.say("Helm has no record of this release, so remove it with the tool that keeps it.");
+        }
         kept.iter().for_each(|object| self.run(format!("kubectl apply --server-side -f {0} && rm {0}", file(object))));
     }
 
     fn delete_replaced(&mut self) {
         let old = self.old;
-        let others =
-            ["Prometheus", "Alertmanager", "ThanosRuler"].into_iter().flat_map(|kind| old.inventory.of(kind)).count()
-                > old.programs.iter().filter(|(_, program)| !program.spec()["template"].is_object()).count();
+        let operated = OPERATED_KINDS.iter().flat_map(|kind| old.inventory.of(kind.name)).count();
+        let replaced = old.programs.iter().filter(|(_, program)| !program.spec()["template"].is_object()).count();
+        // Manifests don't show what else it runs.
+        let is_idle = operated == replaced && old.prometheus.is_live();
         old.programs.iter().for_each(|(_, program)| self.run(kubectl("delete", program)));
         match old.operator() {
-            Some(operator) if !others => self.run(kubectl("delete", operator)),
+            Some(operator) if is_idle => self.run(kubectl("delete", operator)),
             _ => self.say("Remove the operator once it has nothing else to run."),
         }
         if old.release == Release::KubePrometheus {

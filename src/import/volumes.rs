@@ -8,10 +8,11 @@ use crate::model::component::Component;
 use crate::model::object::text;
 use crate::model::spec::Spec;
 use crate::render::{shard_suffix, size_limit};
-use crate::syntax::size;
+use crate::syntax::{duration, size};
 
 /// More than the validator takes, which then says so.
 const MOST_PODS: u64 = 65;
+const FULLEST_PERCENT: u64 = 95;
 
 pub fn template_name(component: Component, program: &Manifest) -> String {
     match text(&program.spec()["storage"]["volumeClaimTemplate"]["metadata"]["name"]) {
@@ -102,12 +103,28 @@ pub fn claim_spec(claim: &mut Reading, section: &str) {
     claim.give_up("a volume that is taken over stays as it is. For a new replica, make the claim yourself beforehand");
 }
 
-/// A pod that had the node's disk needs a claim that holds what it may keep.
-pub fn fit_retention_size(draft: &mut Draft) {
+/// A value that the validator would refuse becomes the nearest that it takes. Without one, the default would apply.
+pub fn fit_retention(draft: &mut Draft) {
     let kept = size::prometheus_bytes(text(draft.get("prometheus.retentionSize"))).unwrap_or_default();
     let needed = (kept / 4).saturating_mul(5).div_ceil(1 << 30);
+    // A pod that had the node's disk needs a claim that holds what it may keep.
     if draft.get("storage.volumeSize").is_null() && needed << 30 > Spec::default().storage.volume_bytes() {
         draft.set("storage.volumeSize", format!("{needed}Gi"));
+    }
+    if let Some(volume) =
+        size::quantity_bytes(text(draft.get("storage.volumeSize"))).ok().filter(|volume| kept >= *volume)
+    {
+        let fitting = format!("{}MB", (volume >> 20) * FULLEST_PERCENT / 100);
+        draft.report.warn(format!(
+            "Narthex's retention is shorter: retentionSize must be less than the volume, so it is {fitting}"
+        ));
+        draft.set("prometheus.retentionSize", fitting);
+    }
+    let shortest = if draft.get("storage.objstoreSecret").is_null() { 2 } else { 6 };
+    let period = duration::parse_lenient(text(draft.get("prometheus.retention"))).unwrap_or_default();
+    if !period.is_zero() && period.as_secs() < shortest * 3600 {
+        draft.report.warn(format!("prometheus.retention is raised to {shortest}h, the shortest that Narthex takes"));
+        draft.set("prometheus.retention", format!("{shortest}h"));
     }
 }
 

@@ -90,6 +90,12 @@ impl Kube {
         self.write(object.kind, Method::POST, target, JSON, &object.json).await.map(drop)
     }
 
+    /// Fails unless an object may be patched, and stores nothing.
+    pub async fn rehearse_merge(&self, key: &Key) -> Result<()> {
+        let target = format!("{}?dryRun=All", path(key));
+        self.write(key.kind, Method::PATCH, target, "application/merge-patch+json", &json!({})).await.map(drop)
+    }
+
     /// None when the name is taken.
     pub async fn create_if_absent(&self, object: &Object) -> Result<Option<Object>> {
         match self.create(object).await {

@@ -33,6 +33,11 @@ impl Object {
         text(&self.spec()["volumeName"])
     }
 
+    /// Of one that names a volume: whether the volume names it too.
+    pub fn has_its_volume(&self) -> bool {
+        self.status()["phase"] == "Bound"
+    }
+
     pub fn is_bound(&self) -> bool {
         self.spec()["volumeName"].is_string()
     }

@@ -89,6 +89,7 @@ pub struct Port {
 impl Port {
     pub const PROMETHEUS: Self = Self { name: "web", number: 9090 };
     pub const ALERTMANAGER: Self = Self { name: "web", number: 9093 };
+    pub const QUIET_ALERTMANAGER: Self = Self { name: "quiet", number: 9193 };
     pub const GRAFANA: Self = Self { name: "http", number: 3000 };
     pub const THANOS_HTTP: Self = Self { name: "http", number: 10902 };
     pub const THANOS_GRPC: Self = Self { name: "grpc", number: 10901 };

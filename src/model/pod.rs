@@ -5,6 +5,7 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
+use super::component::{Component, Port};
 use super::kinds;
 use super::object::{Key, Object, items, text, time};
 
@@ -49,6 +50,13 @@ impl Object {
     /// One container's part of the spec.
     pub fn container(&self, name: &str) -> Option<&Value> {
         items(&self.spec()["containers"]).iter().find(|container| container["name"] == name)
+    }
+
+    /// Where an Alertmanager pod serves, which during a takeover the spec can't tell.
+    pub fn alertmanager_port(&self) -> u16 {
+        let ports = self.container(Component::Alertmanager.name()).into_iter().flat_map(|it| items(&it["ports"]));
+        let is_quiet = ports.into_iter().any(|port| port["name"] == Port::QUIET_ALERTMANAGER.name);
+        if is_quiet { Port::QUIET_ALERTMANAGER.number } else { Port::ALERTMANAGER.number }
     }
 
     pub fn mount_paths(&self, container: &str) -> impl Iterator<Item = &str> {

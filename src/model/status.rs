@@ -18,6 +18,8 @@ pub const MONITORS_VALID: &str = "MonitorsValid";
 pub const INVALID_SPEC: &str = "InvalidSpec";
 /// The name of the remote writes among the components.
 pub const REMOTE_WRITE: &str = "remote-write";
+/// The same for the volumes of an old stack.
+pub const TAKEOVER: &str = "takeover";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum State {

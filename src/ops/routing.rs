@@ -53,6 +53,9 @@ impl Ops {
         if audience.team().is_none() && !running.spec.alerting.alertmanagers.is_empty() {
             answer.notes.push("those in alerting.alertmanagers get it too, and have routes of their own".into());
         }
+        if running.spec.takeover.side_by_side {
+            answer.notes.push("the cluster runs beside an old stack, so it sends no alerts yet".into());
+        }
         Ok(answer)
     }
 }

@@ -6,12 +6,15 @@ use tracing::{info, warn};
 use super::{Error, Ops, Result};
 use crate::k8s::{Propagation, Query};
 use crate::model::cluster::ClusterId;
-use crate::model::kinds;
-use crate::model::object::Object;
+use crate::model::object::{Key, Object};
+use crate::model::{kinds, labels};
 
 impl Ops {
     pub async fn uninstall(&self, id: &ClusterId, purge: bool, caller: &str) -> Result<()> {
         let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
+        if purge {
+            self.refuse_while_an_old_claim_waits(id).await?;
+        }
         let outcome = self.delete(id, &resource, purge).await;
         match &outcome {
             Ok(()) => info!(cluster = %id, caller, purge, "uninstalling"),
@@ -22,6 +25,24 @@ impl Ops {
             Err(_) => {}
         }
         outcome
+    }
+
+    /// Its owner still counts on getting the volume back.
+    async fn refuse_while_an_old_claim_waits(&self, id: &ClusterId) -> Result<()> {
+        for claim in self.kube.list(&Query::within(kinds::CLAIM, &id.namespace).labels(id.selector())).await? {
+            let old =
+                self.kube.get(&Key::new(kinds::CLAIM, &id.namespace, claim.annotation(labels::TAKEN_FROM))).await?;
+            if let Some(old) =
+                old.filter(|old| old.volume_name() == claim.volume_name() && claim.status()["phase"] != "Lost")
+            {
+                return Err(Error::Precondition(format!(
+                    "a purge would delete the volume of the old claim {}. Hand it back with takeover.sideBySide, or \
+                     delete that claim first",
+                    old.name()
+                )));
+            }
+        }
+        Ok(())
     }
 
     async fn delete(&self, id: &ClusterId, resource: &Object, purge: bool) -> Result<()> {

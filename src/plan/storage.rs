@@ -18,7 +18,7 @@ use crate::validate;
 const SECRET_WORDS: [&str; 6] = ["key", "secret", "password", "token", "service_account", "connection_string"];
 
 pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
-    if !stack.spec.uses_object_storage() {
+    if !will_use_bucket(stack) {
         return Ok(());
     }
     let secret = match stack.spec.storage.credentials_secret.as_str() {
@@ -30,6 +30,11 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Re
     Ok(())
 }
 
+/// Beside an old stack too, so that a fault shows before that is stopped.
+fn will_use_bucket(stack: &Stack) -> bool {
+    stack.spec.prometheus.enabled && stack.spec.storage.has_bucket()
+}
+
 /// Adds what is read from Secrets that the API never writes.
 pub async fn gather_files(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {
     type Use = fn(&[u8], &mut Credentials) -> std::result::Result<(), String>;
@@ -39,9 +44,7 @@ pub async fn gather_files(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft)
         ("storage.objstoreSecret", &storage.objstore_secret.name, storage.objstore_secret.key(), use_bucket_file),
         (&ca_field, storage.ca_secret(), "ca.crt", use_authority),
     ];
-    for (field, name, key, take) in
-        files.into_iter().filter(|file| stack.spec.uses_object_storage() && !file.1.is_empty())
-    {
+    for (field, name, key, take) in files.into_iter().filter(|file| will_use_bucket(stack) && !file.1.is_empty()) {
         let secret = mirror.references.secret(namespace, name, &mut draft.guards.references).await?;
         let (reason, why) = match secret.as_ref().map(|data| data.get(key)) {
             None => ("CredentialsMissing", "does not exist".to_owned()),
@@ -51,7 +54,7 @@ pub async fn gather_files(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft)
                 Err(why) => ("CredentialsInvalid", format!("has a key {key} that {why}")),
             },
         };
-        freeze_core(reason, format!("{field}: Secret {namespace}/{name} {why}"), draft);
+        freeze_core(stack, reason, format!("{field}: Secret {namespace}/{name} {why}"), draft);
     }
     Ok(())
 }
@@ -86,18 +89,18 @@ fn decide(stack: &Stack, secret: Option<&Data>, draft: &mut Draft) {
     let Some(data) = secret else {
         let (namespace, name) = (&stack.id.namespace, &storage.credentials_secret);
         let message = format!("storage.credentialsSecret: Secret {namespace}/{name} does not exist");
-        return freeze_core("CredentialsMissing", message, draft);
+        return freeze_core(stack, "CredentialsMissing", message, draft);
     };
     draft.inputs.credentials = Credentials::from_secret(data, &storage.backend);
     let faults = validate::credentials(storage, &draft.inputs.credentials);
     if !faults.is_empty() {
-        freeze_core("CredentialsInvalid", faults.to_string(), draft);
+        freeze_core(stack, "CredentialsInvalid", faults.to_string(), draft);
     }
 }
 
-fn freeze_core(reason: &'static str, message: String, draft: &mut Draft) {
+fn freeze_core(stack: &Stack, reason: &'static str, message: String, draft: &mut Draft) {
     draft.problems.push(Problem::stalled(Component::Prometheus.name(), reason, message));
-    let core = Component::ALL.iter().filter(|component| component.facts().is_core);
+    let core = Component::ALL.iter().filter(|component| component.facts().is_core && stack.spec.uses_object_storage());
     draft.frozen.extend(core.map(|component| component.name().to_owned()));
 }
 

@@ -35,7 +35,8 @@ pub fn render(stack: &Stack, config: &ConfigCopy, is_alone: bool, has_links: boo
         .volume(json!({"name": "config", "secret": {"secretName": stack.id.child_name(COPY)}}));
     let budget = stack.disruption_budget(ALERTMANAGER, NAME, &pod);
     let replicas = if is_alone { 1 } else { stack.spec.alertmanager_replicas() };
-    let web = service_port(stack.port(WEB));
+    let mut web = service_port(WEB);
+    web["targetPort"] = json!(stack.port(WEB).name);
     let mesh = |name, protocol| json!({"name": name, "port": MESH_PORT, "targetPort": name, "protocol": protocol});
     let volume = Volume { size: given(&settings.volume_size).unwrap_or(VOLUME_SIZE), class: &settings.storage_class };
     let set = config.marked(stack.stateful_set(ALERTMANAGER, NAME, replicas, pod, Some(volume)));
@@ -56,6 +57,7 @@ fn container(stack: &Stack, has_links: bool) -> Value {
     let web = stack.port(WEB);
     let (prefix, mut arguments) = (ALERTMANAGER.path_prefix(stack.spec), arguments(stack));
     arguments.extend(has_links.then(|| format!("--web.external-url={}", stack.link_url(ALERTMANAGER, WEB))));
+    arguments.extend((web != WEB).then(|| format!("--web.listen-address=:{}", web.number)));
     let fields = json!({
         "args": arguments,
         "env": [pod::field_env("POD_IP", "status.podIP")],

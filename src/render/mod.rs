@@ -52,6 +52,8 @@ pub struct Inputs {
     pub alertmanager: alertmanager::copy::ConfigCopy,
     /// Further replicas wait until the first one can hand them its silences.
     pub is_alertmanager_alone: bool,
+    /// It works on the bucket, so ours must not.
+    pub has_other_compactor: bool,
     pub grafana: grafana::GrafanaInputs,
     /// How Thanos Ruler signs in to existing Alertmanagers.
     pub connections: Connections,
@@ -77,6 +79,7 @@ fn objects_of(component: Component, stack: &Stack, inputs: &Inputs) -> Vec<Objec
         Component::Autoscaler => autoscaler::render(stack, &inputs.scalers),
         Component::ThanosQuery => thanos::query::render(stack, inputs.is_query_unscaled),
         Component::ThanosStore => thanos::bucket_readers::store(stack, &inputs.credentials),
+        Component::ThanosCompactor if inputs.has_other_compactor => Vec::new(),
         Component::ThanosCompactor => thanos::bucket_readers::compactor(stack, &inputs.credentials),
         Component::ThanosRuler => thanos::ruler::render(stack, &inputs.credentials, &inputs.connections),
         Component::Alertmanager => {

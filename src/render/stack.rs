@@ -45,14 +45,10 @@ impl Stack<'_> {
         format!("{}.{}.svc", self.id.child_name(suffix), self.id.namespace)
     }
 
-    /// prometheus-operator's Service takes in every Alertmanager pod of its namespace that has a port named `web`. The
-    /// old Prometheus would then notify through ours too.
+    /// prometheus-operator's Service takes in every Alertmanager pod of its namespace. Those who send alerts there
+    /// find a pod by its port's name or number, so beside an old stack ours has others.
     pub(super) fn port(&self, port: Port) -> Port {
-        if self.spec.takeover.side_by_side && port == Port::ALERTMANAGER {
-            Port { name: "quiet", ..port }
-        } else {
-            port
-        }
+        if self.spec.takeover.side_by_side && port == Port::ALERTMANAGER { Port::QUIET_ALERTMANAGER } else { port }
     }
 
     pub fn image(&self, program: Program) -> String {

@@ -120,6 +120,8 @@ fn the_printed_steps_keep_samples_silences_and_alerts_and_lead_back() {
     let written_by_ours = r#"max(max_over_time(timestamp(up{job="prometheus"})[30m:1s]))"#;
     eventually("a sample of ours", || w.prometheus().value(written_by_ours));
 
+    assert_contains(s.cli(&["uninstall", "--purge"]).failure(), "would delete the volume of the old claim");
+
     steps.run(3, 1);
     assert_eq!(oldest_sample(&old), oldest);
     assert!(old.value(written_by_ours).unwrap() > oldest);
@@ -129,4 +131,10 @@ fn the_printed_steps_keep_samples_silences_and_alerts_and_lead_back() {
     s.wait_installed();
     assert_eq!(names(&w.list("persistentvolumeclaim", "")), ["data-main-alertmanager-0", "data-main-prometheus-0"]);
     assert_eq!((oldest_sample(&w.prometheus()), &crate::alerting::silences(&w)[0]["id"]), (oldest, &silence));
+
+    // The first revision runs side by side, with an old stack that is gone by now.
+    let running = crate::fixtures::pod_uid(&w, "main-prometheus-0");
+    s.cli(&["rollback", "1"]).success();
+    s.wait_condition("Stalled", "True", "NoWayBack");
+    assert_eq!(crate::fixtures::pod_uid(&w, "main-prometheus-0"), running);
 }

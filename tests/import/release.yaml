@@ -124,7 +124,9 @@ items:
               image: grafana/grafana:12.0.0
               env: [{name: GF_INSTALL_PLUGINS, value: "clock 2.1.0"}, {name: GF_SMTP_PASSWORD, value: hunter2}]
               volumeMounts: [{name: ini, mountPath: /etc/grafana/grafana.ini}, {name: state, mountPath: /var/lib/grafana}]
-          volumes: [{name: ini, configMap: {name: obs-grafana}}, {name: state, persistentVolumeClaim: {claimName: obs-grafana}}]
+          initContainers:
+            - {name: seed, image: registry.example.test/seed:1, volumeMounts: [{name: state, mountPath: /to}, {name: config, mountPath: /from}]}
+          volumes: [{name: config, emptyDir: {}}, {name: ini, configMap: {name: obs-grafana}}, {name: state, persistentVolumeClaim: {claimName: obs-grafana}}]
   - apiVersion: v1
     kind: ConfigMap
     metadata: {name: obs-grafana, namespace: watch, labels: *release}
@@ -167,7 +169,7 @@ items:
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata: {name: obs-proxies, namespace: watch, labels: {app.kubernetes.io/instance: obs, app.kubernetes.io/managed-by: Helm, release: obs}}
-spec: {selector: {matchLabels: {app: proxy}}, podMetricsEndpoints: [{port: metrics}]}
+spec: {selector: {matchLabels: {app: proxy}}, podMetricsEndpoints: [{port: metrics, params: {token: [hunter2]}}]}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

@@ -7,10 +7,11 @@ mod decision;
 
 use std::collections::BTreeSet;
 
+use futures::TryFutureExt;
 use serde_json::json;
 use tracing::info;
 
-use self::decision::{Facts, Move, decide};
+use self::decision::{Facts, Move, decide, stranded};
 use crate::controller::write::Writer;
 use crate::k8s::{Propagation, Query, Result};
 use crate::mirror::store::Store;
@@ -18,7 +19,7 @@ use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::object::{Key, Object};
 use crate::model::spec::Spec;
-use crate::model::status::Problem;
+use crate::model::status::{Problem, Severity, TAKEOVER};
 use crate::model::takeover::Takeover;
 use crate::model::{kinds, labels};
 use crate::plan::volumes::{TEMPLATE_SIZE, claim_of};
@@ -42,28 +43,52 @@ struct Entry<'a> {
 
 /// Leaves `spec` as it is to be carried out in this pass.
 pub async fn advance(writer: &Writer, id: &ClusterId, spec: &mut Spec) -> Result<Handover> {
+    let store = &writer.mirror.store;
+    let (is_wanted, has_switched) = (!spec.takeover.side_by_side, has_switched(store, id));
+    // A StatefulSet that is being replaced is absent for a moment.
+    let is_over = is_wanted && (has_switched || store.list(kinds::STATEFUL_SET, id).is_empty());
+    let entries = read(writer, id, &spec.takeover, is_over).await?;
+    let mut open = Vec::from_iter(entries.iter().map(|entry| (entry, decide(&entry.facts, is_wanted))));
+    open.retain(|(entry, next)| match next {
+        Move::Final => !is_wanted && entry.component == Component::Prometheus,
+        next => *next != Move::Done,
+    });
+    let mut problems = Vec::from_iter(open.iter().filter_map(|(entry, next)| match next {
+        Move::Blocked(problem) | Move::Binding(problem) => Some(problem.clone()),
+        Move::Final => Some(entry.facts.no_way_back()),
+        _ => None,
+    }));
+    let due = |wanted: Move| Vec::from_iter(open.iter().filter(|(_, next)| *next == wanted).map(|(entry, _)| *entry));
     let mut handover = Handover::default();
-    let (is_wanted, has_switched) = (!spec.takeover.side_by_side, has_switched(&writer.mirror.store, id));
-    let entries = read(writer, id, &spec.takeover, is_wanted && has_switched).await?;
-    let moves = Vec::from_iter(entries.iter().map(|entry| decide(&entry.facts, is_wanted)));
-    // With only some of the volumes, neither stack could run.
-    let is_free = !moves.iter().any(|next| matches!(next, Move::Blocked(_)));
-    for (entry, next) in entries.iter().zip(moves) {
-        match next {
-            Move::Done => continue,
-            Move::Blocked(problem) | Move::Binding(problem) => handover.problems.push(problem),
-            Move::Take if !is_free => {}
-            Move::Take => handover.problems.push(take(writer, id, entry).await?),
-            Move::GiveBack => handover.problems.extend(give_back(writer, &entry.facts).await?),
+    if is_wanted {
+        // With only some of the volumes, neither stack could run.
+        if !open.iter().any(|(_, next)| matches!(next, Move::Blocked(_))) {
+            problems.extend(take(writer, id, &due(Move::Take)).await?);
         }
-        if is_wanted && has_switched {
-            handover.frozen.insert(entry.component.name().to_owned());
+        handover.is_held = !open.is_empty() && !has_switched;
+        handover
+            .frozen
+            .extend(open.iter().filter(|_| has_switched).map(|(entry, _)| entry.component.name().to_owned()));
+        spec.takeover.side_by_side = handover.is_held;
+        problems.extend(stranded_claims(store, id, &spec.takeover));
+    } else if has_switched && problems.iter().any(|problem| problem.severity == Severity::Stalled) {
+        // The old stack could not start, and then nobody would be notified.
+        problems.retain(|problem| problem.severity == Severity::Stalled);
+        spec.takeover.side_by_side = false;
+    } else {
+        for Entry { facts, .. } in due(Move::GiveBack) {
+            problems.extend(give_back(writer, facts).await?);
         }
-        handover.is_held = is_wanted && !has_switched;
     }
-    spec.takeover.side_by_side |= handover.is_held;
     stop_pods_on_other_volumes(writer, id, spec).await?;
-    Ok(handover)
+    Ok(Handover { problems, ..handover })
+}
+
+fn stranded_claims(store: &Store, id: &ClusterId, takeover: &Takeover) -> Vec<Problem> {
+    let mut claims = store.list(kinds::CLAIM, id);
+    let is_named = |old: &str| takeover.claims.values().any(|named| named == old);
+    claims.retain(|claim| claim.status()["phase"] == "Lost" && !claim.annotation(labels::TAKEN_FROM).is_empty());
+    claims.iter().filter(|claim| !is_named(claim.annotation(labels::TAKEN_FROM))).map(|it| stranded(it)).collect()
 }
 
 /// Whether the cluster runs on its own already. It is then never made quiet unasked.
@@ -77,14 +102,19 @@ async fn read<'a>(writer: &Writer, id: &ClusterId, takeover: &'a Takeover, is_ov
     for (pod, claim) in &takeover.claims {
         let Some(component) = Component::taking_over_as(pod) else { continue };
         let our_key = claim_of(&id.child(kinds::POD, pod));
-        let is_taken =
-            |ours: &Object| ours.annotation(labels::TAKEN_FROM) == claim && ours.status()["phase"] == "Bound";
+        let is_taken = |ours: &Object| ours.annotation(labels::TAKEN_FROM) == claim && ours.has_its_volume();
         if is_over && writer.mirror.store.get(&our_key).is_some_and(|ours| is_taken(&ours)) {
             continue;
         }
         let old_key = Key::new(kinds::CLAIM, &id.namespace, claim);
         let (old, ours) = (kube.get(&old_key).await?, kube.get(&our_key).await?);
-        let volume = match kube.get(&Key::new(kinds::VOLUME, "", old.as_ref().map_or("", Object::volume_name))).await {
+        let volume_key = Key::new(kinds::VOLUME, "", old.as_ref().map_or("", Object::volume_name));
+        // The right to change it must not turn out to be missing once the old stack has been stopped.
+        let changeable = async |volume: Option<Object>| match volume {
+            Some(volume) => kube.rehearse_merge(&volume_key).await.map(|()| Some(volume)),
+            None => Ok(None),
+        };
+        let volume = match kube.get(&volume_key).and_then(changeable).await {
             Err(error) if error.code() == Some(403) => None,
             volume => volume?,
         };
@@ -100,19 +130,29 @@ async fn read<'a>(writer: &Writer, id: &ClusterId, takeover: &'a Takeover, is_ov
     Ok(entries)
 }
 
-async fn take(writer: &Writer, id: &ClusterId, entry: &Entry<'_>) -> Result<Problem> {
-    let facts = &entry.facts;
-    let ours = match &facts.ours {
-        Some(ours) => ours.clone(),
-        None => writer.kube.create(&our_claim(id, entry)).await?,
-    };
-    if let Some(refusal) = point_at(writer, facts, &ours).await? {
-        return Ok(refusal);
+/// Every claim is made before any volume moves, because a quota may refuse one.
+async fn take(writer: &Writer, id: &ClusterId, entries: &[&Entry<'_>]) -> Result<Vec<Problem>> {
+    let (mut claims, mut problems) = (Vec::new(), Vec::new());
+    for entry in entries {
+        let claim = match &entry.facts.ours {
+            Some(ours) => Ok(ours.clone()),
+            None => writer.kube.create(&our_claim(id, entry)).await,
+        };
+        match claim {
+            Err(error) if error.is_permanent() => {
+                let message = format!("Kubernetes refused {}: {error}", entry.facts.our_key);
+                return Ok(vec![Problem::stalled(TAKEOVER, "Refused", message)]);
+            }
+            claim => claims.push(claim?),
+        }
     }
-    // Without a change to the claim, Kubernetes notices only at its next round.
-    let mark = json!({"metadata": {"annotations": {labels::REFRESH: ours.resource_version()}}});
-    writer.mirror.store.record(writer.kube.merge(&facts.our_key, &mark).await?);
-    Ok(facts.binding())
+    for (Entry { facts, .. }, ours) in entries.iter().zip(claims) {
+        problems.push(point_at(writer, facts, &ours).await?.unwrap_or_else(|| facts.binding()));
+        // Without a change to the claim, Kubernetes notices only at its next round.
+        let mark = json!({"metadata": {"annotations": {labels::REFRESH: ours.resource_version()}}});
+        writer.mirror.store.record(writer.kube.merge(&facts.our_key, &mark).await?);
+    }
+    Ok(problems)
 }
 
 async fn give_back(writer: &Writer, facts: &Facts) -> Result<Option<Problem>> {

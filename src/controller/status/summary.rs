@@ -29,7 +29,7 @@ pub struct Halt {
 }
 
 fn is_core(component: &str) -> bool {
-    Component::named(component).is_some_and(|component| component.facts().is_core)
+    component == status::TAKEOVER || Component::named(component).is_some_and(|component| component.facts().is_core)
 }
 
 pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Findings, now: Timestamp) -> Status {

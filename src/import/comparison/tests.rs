@@ -76,3 +76,14 @@ fn a_retention_is_held_to_what_the_old_volume_has() {
     assert_eq!(warnings(11, 7), "");
     assert!(warnings(12, 7).contains("288 hours") && warnings(1, 9).contains("9216 MiB"));
 }
+
+#[test]
+fn each_node_needs_its_exporter_and_its_alerts_may_name_another_pod() {
+    let exporter = |pool: &str, url: &str| target(pool, url, json!({"job": "node-exporter"}), "up");
+    let alerts =
+        |pod: &str| json!([{"labels": {"alertname": "Full", "job": "node-exporter", "pod": pod}, "state": "firing"}]);
+    let old = ["a", "b"].map(|url| exporter("serviceMonitor/ns/prometheus/0", url));
+    let ours = json!({"targets": [exporter("serviceMonitor/ns/main-node-exporter/0", "c")], "alerts": alerts("new")});
+    let found = compared(json!({"targets": old, "alerts": alerts("old")}), ours).differences;
+    assert_eq!(found, [r#"target b {job="node-exporter"} is only in the old"#]);
+}

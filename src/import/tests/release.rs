@@ -120,6 +120,10 @@ fn the_exporter_and_grafana_keep_their_settings() {
         "extraArgs": ["--collector.textfile.directory=/host/var/lib/text"],
     });
     assert_eq!(spec["nodeExporter"], node_exporter);
+    let pod = &spec["grafana"]["podTemplate"]["spec"];
+    assert_eq!(pod["volumes"], json!([{"name": "imported-config", "emptyDir": {}}]));
+    let mounts = json!([{"name": "data", "mountPath": "/to"}, {"name": "imported-config", "mountPath": "/from"}]);
+    assert_eq!(pod["initContainers"][0]["volumeMounts"], mounts);
     assert_eq!(spec["grafana"]["plugins"], json!(["clock@2.1.0"]));
     assert_eq!(spec["grafana"]["settings"], json!({"auth.github": {"enabled": true}}));
 }

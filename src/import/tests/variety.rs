@@ -26,9 +26,28 @@ fn a_retention_is_never_shorter_unannounced() {
     assert_eq!(bare(json!({"retentionSize": "40GB"})).spec["storage"]["volumeSize"], "50Gi");
     assert_eq!(bare(json!({"retentionSize": "40GB"})).spec["prometheus"]["retention"], Value::Null);
     let storage = json!({"volumeClaimTemplate": {"spec": {"resources": {"requests": {"storage": "10Gi"}}}}});
-    let outcome = bare(json!({"storage": storage, "retentionSize": "10GB"}));
-    outcome.assert_says(&["not carried", "spec.retentionSize", "less than storage.volumeSize"]);
-    outcome.assert_says(&["warning", "retention is shorter", "8192 MiB"]);
+    bare(json!({"storage": storage})).assert_says(&["warning", "retention is shorter", "8192 MiB"]);
+    let outcome = bare(json!({"storage": storage, "retentionSize": "10GB", "retention": "1h"}));
+    outcome.assert_says(&["warning", "retention is shorter", "9728MB"]);
+    assert_eq!(["retentionSize", "retention"].map(|field| &outcome.spec["prometheus"][field]), ["9728MB", "2h"]);
+}
+
+#[test]
+fn an_alertmanager_that_would_get_no_alerts_is_not_called_carried() {
+    let outcome = bare(json!({"alerting": {"alertmanagers": [{"name": "central", "port": 9093}]}}));
+    outcome.assert_says(&["not carried", "alertmanagers[central].name", "the name of port 9093"]);
+    assert!(!outcome.says(&["carried over", "central"]));
+}
+
+#[test]
+fn no_command_removes_a_release_that_owns_its_namespace() {
+    let labels = json!({"app.kubernetes.io/managed-by": "Helm", "app.kubernetes.io/instance": "all"});
+    let mut prometheus = resource("Prometheus", "old", json!({}));
+    prometheus["metadata"]["labels"] = labels.clone();
+    let outcome =
+        imported(vec![prometheus, json!({"kind": "Namespace", "metadata": {"name": "watch", "labels": labels}})]);
+    outcome.assert_says(&["Stop: the release owns Namespace watch"]);
+    assert!(!outcome.says(&["helm uninstall"]));
 }
 
 #[test]
@@ -62,14 +81,21 @@ fn kube_prometheus_is_known_by_its_label_and_no_old_service_gets_our_pods() {
         object["metadata"]["labels"] = json!({"app.kubernetes.io/part-of": "kube-prometheus"});
         object
     };
+    let of_adapter = |kind: &str| {
+        let labels = json!({"app.kubernetes.io/part-of": "kube-prometheus", "app.kubernetes.io/name": "adapter"});
+        json!({"kind": kind, "metadata": {"name": "adapter", "labels": labels}})
+    };
     let pods = json!({"labels": {"app.kubernetes.io/part-of": "kube-prometheus", "team": "a"}});
     let rule = json!({"alert": "Down", "expr": r#"up{job="alertmanager-main"} == 0"#});
     let outcome = imported(vec![
+        of_adapter("Deployment"),
+        of_adapter("ServiceAccount"),
         part(resource("Prometheus", "k8s", json!({"ruleSelector": {}}))),
         part(resource("Alertmanager", "main", json!({"podMetadata": pods}))),
         part(resource("PrometheusRule", "rules", json!({"groups": [{"name": "a", "rules": [rule]}]}))),
     ]);
     assert_eq!(outcome.copies[0]["spec"]["groups"][0]["rules"][0]["expr"], r#"up{job="alertmanager"} == 0"#);
+    outcome.assert_says(&["ServiceAccount watch/adapter", "keep it"]);
     assert_eq!(outcome.spec["alerting"]["labels"], json!({"team": "a"}));
 }
 

@@ -7,6 +7,7 @@ use crate::model::clip;
 use crate::model::component::Component;
 use crate::model::object::text;
 use crate::model::spec::Spec;
+use crate::render::size_limit;
 use crate::syntax::{duration, flags};
 
 /// `before` is None for an install, which may find the volumes of an earlier one.
@@ -17,6 +18,11 @@ pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec
         None if !has_volumes => Vec::new(),
         _ => of_retentions(before, after),
     };
+    if takes_over(before, after) {
+        let limit = size_limit(after, new.volume_bytes()) >> 20;
+        losses
+            .push(format!("where an old volume holds more than about {limit} MiB, its oldest samples will be deleted"));
+    }
     let was_compacted =
         |bucket: &String| old_bucket.as_ref() == Some(bucket) && before.is_some_and(Spec::uses_compactor);
     if let Some(bucket) = new.bucket().filter(|bucket| after.uses_compactor() && !was_compacted(bucket))
@@ -189,7 +195,7 @@ mod tests {
         };
         assert!(of_samples(None, &at(true, true), false).is_empty());
         let switched = of_samples(Some(&at(true, false)), &at(false, false), false);
-        assert_eq!(switched, ["samples older than 7d will be deleted"]);
+        assert!(matches!(&switched[..], [time, size] if time.contains("older than 7d") && size.contains("8192 MiB")));
         assert!(of_samples(Some(&at(false, false)), &at(false, true), true)[0].contains("already holds"));
     }
 }

@@ -1,7 +1,7 @@
 //! The steps of an AlertmanagerConfig.
 
 use super::{Step, absent, first_steps, is_well};
-use crate::model::component::{Component, Port};
+use crate::model::component::Component;
 use crate::model::kinds;
 use crate::monitors::routing::Part;
 use crate::monitors::{MonitorId, MonitorReport};
@@ -40,7 +40,7 @@ impl Ops {
             return Step::not_loaded(format!("{set} has no ready pod"));
         }
         for pod in pods {
-            match self.mirror.pods.get(&pod, Port::ALERTMANAGER.number, "/metrics").await {
+            match self.mirror.pods.get(&pod, pod.alertmanager_port(), "/metrics").await {
                 Ok(metrics) if hashes.iter().any(|hash| has_loaded(&String::from_utf8_lossy(&metrics), *hash)) => {}
                 Ok(_) => return Step::not_loaded(format!("pod {} has not loaded the current config", pod.name())),
                 Err(why) => return Step::unreachable("loaded", "Alertmanager", why),

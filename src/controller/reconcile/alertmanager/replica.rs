@@ -8,13 +8,12 @@ use crate::controller::status::refusal;
 use crate::controller::write::Writer;
 use crate::k8s;
 use crate::k8s::pod_client::{PodClient, PodError};
-use crate::model::component::{Component, Port};
+use crate::model::component::Component;
 use crate::model::object::Object;
 use crate::model::status::Problem;
 use crate::render::alertmanager::copy::has_loaded;
 
 const NAME: &str = Component::Alertmanager.name();
-const PORT: u16 = Port::ALERTMANAGER.number;
 /// The reconciler waits for a visit, so a silent pod must not take long.
 const VISIT: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -107,12 +106,12 @@ impl TrialPod {
 
 async fn ask(pods: &PodClient, pod: &Object, hash: f64, reload: bool) -> Result<Standing, PodError> {
     if reload {
-        match pods.reload(pod, PORT).await {
+        match pods.reload(pod, pod.alertmanager_port()).await {
             Err(PodError::Failed(error)) => return Ok(Standing::Refused(refusal::describe(&error))),
             reloaded => reloaded?,
         }
     }
-    let metrics = pods.get(pod, PORT, "/metrics").await?;
+    let metrics = pods.get(pod, pod.alertmanager_port(), "/metrics").await?;
     Ok(if has_loaded(&String::from_utf8_lossy(&metrics), hash) { Standing::Loaded } else { Standing::Behind })
 }
 
