@@ -25,7 +25,7 @@ const FREE_MAPS: [&str; 6] =
 
 /// In a script, a connection string or an inline file.
 static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?i)(password|passwd|secret|token|(secret|api|access)[-_]?key)["']?\s*[=:]\s*["']?[^\s"'$/]"#).ok()
+    Regex::new(r#"(?i)(password|passwd|secret|token|(secret|api|access)[-_]?key)["']?\s*[=:]\s*["']?(?<value>[^\s"']+)"#).ok()
 });
 
 /// What was taken out: its path, and its name if it has one.
@@ -90,7 +90,8 @@ fn scrub(value: &mut Value, path: &str, removed: &mut Removed) -> bool {
                 *text = bare;
                 removed.push((format!("{path}.credentials"), String::new()));
             }
-            return ASSIGNMENT.as_ref().is_some_and(|assignment| assignment.is_match(text));
+            let mut assignments = ASSIGNMENT.iter().flat_map(|pattern| pattern.captures_iter(text));
+            return assignments.any(|assignment| is_literal(&assignment["value"]));
         }
         _ => {}
     }
