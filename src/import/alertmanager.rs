@@ -36,7 +36,8 @@ const FIELDS: Table = &[
     (
         "alertmanagerConfiguration",
         Rule::NotCarried(
-            "write its root route, receivers, global and templates into a Secret, and name that in alerting.configSecret",
+            "write its root route, receivers, global and templates into a Secret, and name that in \
+             alerting.configSecret",
         ),
     ),
 ];

@@ -236,7 +236,10 @@ pub fn retention_warnings(metrics: &str, spec: &Spec, now: Duration) -> Vec<Stri
     let mut warnings = Vec::new();
     if let Some(period) = spec.local_retention().filter(|period| age > *period + *period / 10 + OVERHANG) {
         let (hours, period) = (age.as_secs() / 3600, duration::format(period));
-        warnings.push(format!("the old Prometheus has samples of {hours} hours, and our retention of {period} would delete the oldest. Raise prometheus.retention"));
+        warnings.push(format!(
+            "the old Prometheus has samples of {hours} hours, and our retention of {period} would delete the oldest. \
+             Raise prometheus.retention"
+        ));
     }
     let stored = ["prometheus_tsdb_storage_blocks_bytes", "prometheus_tsdb_wal_storage_size_bytes"].map(value);
     let (stored, limit) =
@@ -244,7 +247,10 @@ pub fn retention_warnings(metrics: &str, spec: &Spec, now: Duration) -> Vec<Stri
     let old_limit = value("prometheus_tsdb_retention_limit_bytes").filter(|bytes| *bytes > 0.0);
     if stored > limit && old_limit.is_none_or(|bytes| bytes as u64 >> 20 > limit >> 20) {
         let (stored, limit) = (stored >> 20, limit >> 20);
-        warnings.push(format!("the old Prometheus has {stored} MiB, and our retention of {limit} MiB would delete the oldest. Raise prometheus.retentionSize"));
+        warnings.push(format!(
+            "the old Prometheus has {stored} MiB, and our retention of {limit} MiB would delete the oldest. Raise \
+             prometheus.retentionSize"
+        ));
     }
     warnings
 }

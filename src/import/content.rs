@@ -247,7 +247,10 @@ pub fn judge(old: &OldStack, selectors: &Selectors, spec: &Spec, draft: &mut Dra
         }
     }
     if !old.prometheus.is_live() && !denies_files {
-        draft.report.warn("only the monitors in the input were checked. Another namespace's that name files, such as bearerTokenFile, need monitors.fileAccessNamespaces");
+        draft.report.warn(
+            "only the monitors in the input were checked. Another namespace's that name files, such as \
+             bearerTokenFile, need monitors.fileAccessNamespaces",
+        );
     }
 }
 

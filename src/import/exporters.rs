@@ -28,8 +28,8 @@ pub fn carry(old: &OldStack, draft: &mut Draft) {
         let port = free.filter(|_| names_port).unwrap_or(SPARE_PORTS[0]);
         draft.set("nodeExporter.port", port);
         draft.report.warn(format!(
-            "Narthex's node-exporter listens on port {port}, so that both can run, and a firewall must let that through. \
-             Its label instance is the node's name"
+            "Narthex's node-exporter listens on port {port}, so that both can run, and a firewall must let that \
+             through. Its label instance is the node's name"
         ));
     }
     if let Some(workload) = old.program(Component::KubeStateMetrics) {

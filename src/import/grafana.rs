@@ -93,7 +93,8 @@ impl<'a> OldGrafana<'a> {
         } else if name.starts_with("GF_SECURITY_ADMIN_") {
             let secret = variable.draft.id.child_name("grafana-admin");
             let advice = format!(
-                "a database that is taken over keeps its users. A new one has admin, with the password in the Secret {secret}"
+                "a database that is taken over keeps its users. A new one has admin, with the password in \
+                 the Secret {secret}"
             );
             variable.whole(Verdict::NotCarried, advice);
         } else if name.starts_with("GF_PATHS_")
@@ -124,7 +125,8 @@ impl<'a> OldGrafana<'a> {
             "" => {}
             "ALL" => carry("NAMESPACE", "namespaceSelector", json!({})),
             names => {
-                let listed = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": Vec::from_iter(names.split(','))});
+                let names = Vec::from_iter(names.split(','));
+                let listed = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": names});
                 carry("NAMESPACE", "namespaceSelector", json!({"matchExpressions": [listed]}));
             }
         }

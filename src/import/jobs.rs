@@ -114,7 +114,7 @@ fn is_of_kubelets(monitor: &Manifest) -> bool {
     selected_values(monitor).iter().any(|name| name == "kubelet")
 }
 
-/// A monitor that finds other Services too still has work. One whose Services the input lacks is judged by its selector.
+/// A monitor that finds other Services too still has work. Where the input lacks its Services, its selector decides.
 fn program_behind(old: &OldStack, monitor: &Manifest, services: &[&Manifest]) -> Option<Component> {
     if !services.is_empty() {
         let behind: Option<Vec<_>> = services.iter().map(|it| old.behind(it.namespace(), it.name())).collect();

@@ -172,6 +172,9 @@ pub fn program_of(component: Component) -> Program {
 
 pub fn warn_of_shared_claim(volume: &Value, pod: &mut Reading) {
     if let Some(claim) = volume["persistentVolumeClaim"]["claimName"].as_str() {
-        pod.warn(format!("while side by side, the old pods and the new both mount the claim {claim}. If one writes it, add it to the podTemplate only at the switch"));
+        pod.warn(format!(
+            "while side by side, the old pods and the new both mount the claim {claim}. If one writes it, add it to \
+             the podTemplate only at the switch"
+        ));
     }
 }

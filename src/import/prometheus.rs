@@ -40,7 +40,8 @@ const FIELDS: Table = &[
     ("shardRetentionPolicy", Rule::NotCarried("a removed shard's volume stays, but is not queried; use a bucket")),
     ("shardingStrategy", Rule::NotCarried("targets are split by their address; run a cluster for each zone instead")),
     (
-        "sampleLimit targetLimit labelLimit labelNameLengthLimit labelValueLengthLimit bodySizeLimit keepDroppedTargets",
+        "sampleLimit targetLimit labelLimit labelNameLengthLimit labelValueLengthLimit bodySizeLimit \
+         keepDroppedTargets",
         Rule::NotCarried("set it on each monitor, or under monitors.enforced, which no monitor can then raise"),
     ),
     (
@@ -225,7 +226,11 @@ fn alertmanagers(old: &OldStack, spec: &mut Reading) {
             } else {
                 let (name, entry) = (text(endpoint.peek("name")).to_owned(), existing_alertmanager(old, endpoint));
                 if entry["port"].is_number() {
-                    let why = format!("Narthex needs the name of port {}, and the input lacks its Service. Add it to {TARGET}, or it gets no alerts", entry["port"]);
+                    let why = format!(
+                        "Narthex needs the name of port {}, and the input lacks its Service. Add it to {TARGET}, or \
+                         it gets no alerts",
+                        entry["port"]
+                    );
                     endpoint.draft.report.withdraw(&format!("{TARGET}[]"), &name, &why);
                     endpoint.warn(format!("the Alertmanager {name} gets no alerts until you add it to {TARGET}"));
                 } else {

@@ -54,7 +54,10 @@ const OF_OUR_RULER: Table = &[
 pub fn carry(old: &OldStack, draft: &mut Draft) {
     let is_sharded = volumes::count(old.prometheus, "shards") > 1;
     if is_sharded {
-        draft.report.warn("with several shards, Thanos Ruler evaluates each rule once over all data, and no longer each shard over its own");
+        draft.report.warn(
+            "with several shards, Thanos Ruler evaluates each rule once over all data, and no longer each \
+             shard over its own",
+        );
     }
     let rulers = old.programs.iter().filter(|(component, _)| *component == Component::ThanosRuler);
     for (index, (_, object)) in rulers.enumerate() {

@@ -1,4 +1,4 @@
-//! Takes out credentials that the old objects held in plain text. The output is meant for Git, and viewers read the spec.
+//! Takes out credentials that the old objects held in plain text. The output goes to Git, and viewers read the spec.
 
 use std::sync::LazyLock;
 
@@ -25,7 +25,8 @@ const FREE_MAPS: [&str; 6] =
 
 /// In a script, a connection string or an inline file.
 static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?i)(password|passwd|secret|token|(secret|api|access)[-_]?key)["']?\s*[=:]\s*["']?(?<value>[^\s"']+)"#).ok()
+    let name = "(?i)(password|passwd|secret|token|(secret|api|access)[-_]?key)";
+    Regex::new(&format!(r#"{name}["']?\s*[=:]\s*["']?(?<value>[^\s"']+)"#)).ok()
 });
 
 /// What was taken out: its path, and its name if it has one.

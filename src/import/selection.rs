@@ -124,7 +124,10 @@ impl<'a> Selectors<'a> {
         }
         let of_jobs = MonitorKind::OF_PROMETHEUS.into_iter().filter(|kind| *kind != MonitorKind::PrometheusRule);
         if of_jobs.filter_map(|kind| by_kind.get(&kind)).all(Vec::is_empty) {
-            draft.report.warn("the old Prometheus selects no monitors. If you write its config yourself, put the jobs into prometheus.additionalScrapeConfigsSecret");
+            draft.report.warn(
+                "the old Prometheus selects no monitors. If you write its config yourself, put the jobs into \
+                 prometheus.additionalScrapeConfigsSecret",
+            );
         }
     }
 

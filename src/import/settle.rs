@@ -51,8 +51,8 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// Removes what a fault is about, and returns it with its path. An item of a list goes whole, because a remote write without
-/// its filter, say, would do something else.
+/// Removes what a fault is about, and returns it with its path. An item of a list goes whole, because a remote write
+/// without its filter, say, would do something else.
 fn remove(value: &mut Value, path: &str, fault: &str) -> Option<(String, Value)> {
     match value {
         Value::Object(fields) => {

@@ -268,7 +268,10 @@ impl<'a> Steps<'a> {
                 "Stop: the release owns {}, and removing it deletes those with all that they hold.",
                 endangered.join(", ")
             ));
-            self.say("First give each the annotation helm.sh/resource-policy=keep in the release, and upgrade it. Then uninstall it.");
+            self.say(
+                "First give each the annotation helm.sh/resource-policy=keep in the release, and upgrade it. \
+                 Then uninstall it.",
+            );
         } else if self.old.has_helm_record() {
             self.say("`helm get manifest` shows all that goes, which may have kinds that import doesn't read.");
             self.run(uninstall);
@@ -290,7 +293,10 @@ impl<'a> Steps<'a> {
             _ => self.say("Remove the operator once it has nothing else to run."),
         }
         if old.release == Release::KubePrometheus {
-            self.say("Delete the release's other objects that the report calls not needed or gives a copy of, but not manifests/setup.");
+            self.say(
+                "Delete the release's other objects that the report calls not needed or gives a copy of, but \
+                 not manifests/setup.",
+            );
         }
     }
 

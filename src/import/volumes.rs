@@ -53,9 +53,15 @@ pub fn carry(program: &Manifest, section: &str, spec: &mut Reading) {
             spec.draft.set(&at("subPath"), format!("{}-db", component.name()));
         }
     } else if component == Component::Prometheus {
-        spec.warn(format!("{program} keeps no volume, so its samples can't be taken over. Run side by side for as long as you need the history. Narthex gives each pod a claim"));
+        spec.warn(format!(
+            "{program} keeps no volume, so its samples can't be taken over. Run side by side for as long as you need \
+             the history. Narthex gives each pod a claim"
+        ));
     } else {
-        spec.warn(format!("{program} keeps no volume, so its silences can't be taken over. Move them with `amtool silence query -o json` and `amtool silence import` after the switch. Narthex gives each pod a claim"));
+        spec.warn(format!(
+            "{program} keeps no volume, so its silences can't be taken over. Move them with `amtool silence query -o \
+             json` and `amtool silence import` after the switch. Narthex gives each pod a claim"
+        ));
     }
     spec.inside("storage", |storage| {
         storage.take("disableMountSubPath", Value::is_boolean, &at("subPath"));

@@ -29,7 +29,8 @@ pub fn of_samples(before: Option<&Spec>, after: &Spec, has_volumes: bool) -> Vec
         && let Some(age) = after.bucket_retentions().into_iter().flatten().min().map(duration::format)
     {
         losses.push(format!(
-            "whatever blocks {bucket} already holds, the Compactor will delete those older than {age}, whoever wrote them"
+            "whatever blocks {bucket} already holds, the Compactor will delete those older than {age}, whoever wrote \
+             them"
         ));
     }
     let Some(before) = before else { return losses };
