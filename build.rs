@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::path::PathBuf;
 
+use protox::prost::Message;
+
 /// Messages that can hold a secret get no derived Debug.
 const SECRET_HOLDERS: [&str; 10] = [
     ".narthex.v1.AzureStorage",
@@ -22,14 +24,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler.include_imports(true).include_source_info(true);
     compiler.open_files(["narthex/v1/monitoring.proto", "cortexops/cortexops.proto"])?;
-    std::fs::write(
-        PathBuf::from(std::env::var("OUT_DIR")?).join("descriptors.bin"),
-        compiler.encode_file_descriptor_set(),
-    )?;
     let mut config = tonic_prost_build::Config::new();
     config.enable_type_names();
     tonic_prost_build::configure()
         .skip_debug(SECRET_HOLDERS)
         .compile_fds_with_config(compiler.file_descriptor_set(), config)?;
-    Ok(())
+    write_descriptors(compiler)
+}
+
+/// Decoded, the positions in the source would take megabytes. Reflection needs only those that have a comment.
+fn write_descriptors(mut compiler: protox::Compiler) -> Result<(), Box<dyn Error>> {
+    let directory = PathBuf::from(std::env::var("OUT_DIR")?);
+    let mut commented = compiler.file_descriptor_set();
+    for source in commented.file.iter_mut().filter_map(|file| file.source_code_info.as_mut()) {
+        source.location.retain(|place| place.leading_comments.is_some() || place.trailing_comments.is_some());
+    }
+    std::fs::write(directory.join("commented-descriptors.bin"), commented.encode_to_vec())?;
+    let bare = compiler.include_source_info(false).encode_file_descriptor_set();
+    Ok(std::fs::write(directory.join("descriptors.bin"), bare)?)
 }

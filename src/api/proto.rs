@@ -1,6 +1,7 @@
 //! The generated types.
 
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+pub const COMMENTED_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/commented-descriptors.bin"));
 
 /// The build script withholds Debug from messages that can hold a secret. This prints their name alone.
 macro_rules! opaque_debug {

@@ -21,7 +21,7 @@ use super::browser::Browsers;
 use super::cortexops::CortexOps;
 use super::listener::{Listeners, Port};
 use super::native::Monitoring;
-use super::proto::DESCRIPTORS;
+use super::proto::COMMENTED_DESCRIPTORS;
 use super::proto::cortexops::cortex_ops_server::CortexOpsServer;
 use super::proto::v1::monitoring_server::MonitoringServer;
 use super::tls::Tls;
@@ -88,7 +88,7 @@ impl Server {
 fn grpc_routes(native: Monitoring, cortexops: Arc<CortexOps>, health: &HealthReporter) -> anyhow::Result<Router> {
     let reflection = || {
         let sets = [
-            DESCRIPTORS,
+            COMMENTED_DESCRIPTORS,
             tonic_health::pb::FILE_DESCRIPTOR_SET,
             // Without these grpcurl can't show an error's bad fields.
             tonic_types::pb::FILE_DESCRIPTOR_SET,
