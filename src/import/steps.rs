@@ -203,6 +203,9 @@ impl<'a> Steps<'a> {
             self.run(self.in_namespace(format!("wait pod -l {} --for delete --timeout 15m", word(selector))));
         }
         self.run(self.narthex("configure --set takeover.sideBySide=false --wait"));
+        // The state Installed doesn't wait for Alertmanager.
+        let cluster = format!("monitoringcluster/{}", self.draft.id.name);
+        self.run(self.in_namespace(format!("wait {cluster} --for condition=Ready --timeout 15m")));
         self.say("Make the same change in narthex.yaml. To go back, with all that was written since:");
         self.run(self.narthex("configure --set takeover.sideBySide=true --wait"));
         to_stop.iter().for_each(|[.., start]| self.run(start));
