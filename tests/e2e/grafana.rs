@@ -61,7 +61,8 @@ fn objects_are_accepted_and_dashboard_queries_run() {
     let first = password();
     assert_eq!(first.len(), 32);
     s.restart();
-    for (name, content) in [("a", r#"{"uid": "a"}"#), ("b", r#"{"uid": "b"}"#), ("c", r#"{"uid": "a"}"#), ("d", "{")] {
+    let rival = r#"{"uid": "a", "title": "Another"}"#;
+    for (name, content) in [("a", r#"{"uid": "a"}"#), ("b", r#"{"uid": "b"}"#), ("c", rival), ("d", "{")] {
         dashboard(&w, name, content);
     }
     eventually_eq("the dashboards", ["a_board.json", "b_board.json"], || mounted_dashboards(&w));
