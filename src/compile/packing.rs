@@ -6,5 +6,7 @@ use crate::syntax::gzip::compress;
 /// The most that it can take.
 pub fn weight(source: &Source) -> usize {
     const NAMES: usize = 200;
-    NAMES + if source.spec.len() < 16_384 { source.spec.len() } else { compress(source.spec.as_bytes()).len() }
+    const WORTH_COMPRESSING: usize = 1024;
+    let spec = source.spec.as_bytes();
+    NAMES + if spec.len() < WORTH_COMPRESSING { spec.len() } else { compress(spec).len() }
 }

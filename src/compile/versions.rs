@@ -72,6 +72,8 @@ pub struct Versions {
     faults: BTreeMap<EntryId, String>,
     /// For each fault that has changed since they were last taken, what it was.
     earlier_faults: BTreeMap<EntryId, Option<String>>,
+    /// Entries whose version or fault may have changed since they were last taken.
+    touched: BTreeSet<EntryId>,
 
     /// Slots whose Secrets are out of date, if only in their records.
     dirty: BTreeSet<usize>,
@@ -119,6 +121,10 @@ impl Versions {
         let is_new = |id: &EntryId, old: Option<&String>| self.faults.get(id).is_some_and(|fault| Some(fault) != old);
         let new = earlier.into_iter().filter(|(id, old)| is_new(id, old.as_ref()));
         new.map(|(id, _)| id).filter(|id| self.faults.get(id).is_some_and(|fault| fault != refusals::HELD)).collect()
+    }
+
+    pub fn take_touched(&mut self) -> BTreeSet<EntryId> {
+        std::mem::take(&mut self.touched)
     }
 
     /// Takes in what an entry compiles to now. Where that can't go into the config, it returns the source of the last
@@ -221,6 +227,7 @@ impl Versions {
     }
 
     fn occupy(&mut self, id: &EntryId, slot: usize, version: Version) {
+        self.touched.insert(id.clone());
         self.places.insert(id.clone(), slot);
         self.looping.extend(version.may_loop.then(|| id.clone()));
         self.room.take(id, version.weight);
@@ -231,6 +238,7 @@ impl Versions {
 
     fn vacate(&mut self, id: &EntryId) -> Option<(usize, Version)> {
         let number = self.places.remove(id)?;
+        self.touched.insert(id.clone());
         let slot = self.slots.get_mut(&number)?;
         let version = slot.entries.remove(id)?;
         slot.weight -= version.weight;
@@ -240,6 +248,8 @@ impl Versions {
     }
 
     fn set_fault(&mut self, id: &EntryId, fault: Option<String>) {
+        // The same fault may be of another generation.
+        self.touched.insert(id.clone());
         if self.faults.get(id) == fault.as_ref() {
             return;
         }

@@ -1,5 +1,7 @@
+use serde_json::json;
+
 use super::*;
-use crate::compile::testing::{id, job, version};
+use crate::compile::testing::{compiled, id, job, rule, version};
 
 /// Offers a version whose hash is its generation, and returns the fault.
 fn offer(versions: &mut Versions, id: &EntryId, generation: u64, weight: usize) -> Option<String> {
@@ -40,6 +42,44 @@ fn twenty_thousand_monitors_fit_and_an_edit_touches_one_secret() {
     assert!(publish(&mut versions).is_empty());
     offer(&mut versions, &id(7), 2, 2000);
     assert_eq!(publish(&mut versions).len(), 1);
+}
+
+#[test]
+fn twenty_thousand_typical_monitors_fit_with_two_rules_each() {
+    let relabeling = json!({"action": "drop", "sourceLabels": ["__name__"], "regex": "go_gc_.*"});
+    let endpoint = json!({"port": "metrics", "path": "/metrics", "metricRelabelings": [relabeling]});
+    let monitor = json!({"selector": {"matchLabels": {"app": "app-12345"}}, "endpoints": [endpoint]});
+    let alert = |index| {
+        json!({
+            "alert": format!("Errors1234x{index}"),
+            "expr": format!(r#"sum by (pod) (rate(http_requests_total{{job="app-1234", code="50{index}"}}[5m])) > 1"#),
+            "for": "10m",
+            "labels": {"severity": "warning"},
+            "annotations": {"summary": "{{ $labels.pod }} fails {{ $value | humanize }} requests a second"},
+        })
+    };
+    let rules = json!({"groups": [{"name": "group-1234", "rules": Vec::from_iter((0..10).map(alert))}]});
+    let (of_monitor, of_rules) = (compiled(&id(0), &monitor).weight, compiled(&rule("a", 0), &rules).weight);
+
+    let mut versions = Versions::default();
+    let team = |number: usize| format!("team-{}", number % 50);
+    assert!((0..20_000).all(|number| offer(&mut versions, &job(&team(number), number), 1, of_monitor).is_none()));
+    assert!((0..4000).all(|number| offer(&mut versions, &rule(&team(number), number), 1, of_rules).is_none()));
+}
+
+#[test]
+fn whatever_changes_a_version_or_a_fault_touches_that_entry_alone() {
+    let mut versions = Versions::default();
+    offer(&mut versions, &id(0), 1, 1000);
+    offer(&mut versions, &id(1), 1, 1000);
+    load(&mut versions);
+    versions.take_touched();
+    for (generation, weight) in [(2, 1000), (3, 2_000_000), (4, 2_000_000)] {
+        offer(&mut versions, &id(1), generation, weight);
+        assert_eq!(versions.take_touched(), [id(1)].into());
+    }
+    versions.offer(&id(0), Wanted::Nothing);
+    assert_eq!(versions.take_touched(), [id(0)].into());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use tracing::warn;
 use crate::compile::EntryId;
 use crate::compile::versions::Versions;
 use crate::controller::write::events::Event;
-use crate::controller::write::verdicts::{OfCluster, Verdict};
+use crate::controller::write::verdicts::Verdict;
 use crate::mirror::monitors::Catalog;
 use crate::model::cluster::ClusterId;
 use crate::monitors::MonitorState;
@@ -23,16 +23,13 @@ pub fn take_events(cluster: &ClusterId, versions: &mut Versions, catalog: &Catal
     events
 }
 
-pub fn verdicts(versions: &Versions, catalog: &Catalog) -> OfCluster {
-    let verdict = |entry: &EntryId| {
-        let (running, fault) = (versions.get(entry), versions.faults().get(entry));
-        let id = entry.monitor()?;
-        let generation = match fault {
-            Some(_) => catalog.get(id)?.source.generation,
-            None => running?.source.generation,
-        };
-        let state = MonitorState::of(fault.is_some(), running.is_some());
-        Some((id.clone(), Verdict::new(generation, state, fault.map_or("", String::as_str))))
+/// None for an entry that is not selected.
+pub fn verdict(entry: &EntryId, versions: &Versions, catalog: &Catalog) -> Option<Verdict> {
+    let (running, fault) = (versions.get(entry), versions.faults().get(entry));
+    let generation = match fault {
+        Some(_) => catalog.get(entry.monitor()?)?.source.generation,
+        None => running?.source.generation,
     };
-    versions.ids().filter_map(verdict).collect()
+    let state = MonitorState::of(fault.is_some(), running.is_some());
+    Some(Verdict::new(generation, state, fault.map_or("", String::as_str)))
 }

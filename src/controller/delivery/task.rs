@@ -14,10 +14,10 @@ use super::machine::{Action, Inspection, Machine, Run, Time, Written};
 use super::report::{self, Report};
 use super::secrets::{Secrets, Stored};
 use super::{errands, pods, rejections};
-use crate::compile::Compiler;
 use crate::compile::layout::Destination;
 use crate::compile::loaded::Observation;
 use crate::compile::versions::Versions;
+use crate::compile::{Compiler, EntryId};
 use crate::controller::write::{Writer, events};
 use crate::k8s::Error;
 use crate::k8s::retry::{Backoff, Outage};
@@ -64,7 +64,7 @@ struct Task {
     compiler: Compiler,
     secrets: Secrets,
     background: JoinSet<Outcome>,
-    /// Whether the posted verdicts are current.
+    /// Whether the posted verdicts are this task's own.
     has_posted: bool,
 }
 
@@ -136,7 +136,6 @@ impl Task {
         let (writer, mirror) = (self.writer.clone(), Arc::clone(&self.writer.mirror));
         match action {
             Action::Compile(id) => {
-                self.has_posted = false;
                 let error = self.compiler.settle(&id, &mut self.machine.versions).await.err();
                 self.machine.compiled(&id, error.as_ref().map(failure), self.clock.now());
             }
@@ -266,15 +265,28 @@ impl Task {
             self.channels.report.send_replace(Some(report));
             self.channels.reported.notify_one();
         }
-        self.has_posted &= !is_news;
+        self.post_verdicts();
+    }
+
+    /// After the first time it posts only what has changed, so that a change doesn't cost more in a large cluster.
+    fn post_verdicts(&mut self) {
+        let (versions, posted) = (&mut self.machine.versions, &self.writer.verdicts);
+        let is_known = posted.has(&self.id, Reader::Prometheus);
         // After a restart, an object that is still due would seem not to be selected.
-        if !self.has_posted
-            && (machine.versions.due.is_empty() || self.writer.verdicts.has(&self.id, Reader::Prometheus))
-        {
-            self.has_posted = true;
-            let verdicts = rejections::verdicts(&machine.versions, &self.writer.mirror.catalog);
-            self.writer.verdicts.post(&self.id, Reader::Prometheus, verdicts);
+        if !is_known && !versions.due.is_empty() {
+            return;
         }
+        let touched = versions.take_touched();
+        let judge = |entry: &EntryId| {
+            Some((entry.monitor()?.clone(), rejections::verdict(entry, versions, &self.writer.mirror.catalog)))
+        };
+        if is_known && self.has_posted {
+            posted.amend(&self.id, Reader::Prometheus, touched.iter().filter_map(judge));
+        } else {
+            let all = versions.ids().filter_map(judge).filter_map(|(id, verdict)| Some((id, verdict?)));
+            posted.post(&self.id, Reader::Prometheus, all.collect());
+        }
+        self.has_posted = true;
     }
 
     fn warn_of_rejections(&mut self) {

@@ -40,6 +40,27 @@ impl Verdicts {
         self.0.send_if_modified(|all| all.insert((cluster.clone(), reader), Arc::clone(&verdicts)) != Some(verdicts));
     }
 
+    /// Changes part of what is posted. No verdict means that the object is no longer selected.
+    pub fn amend(
+        &self,
+        cluster: &ClusterId,
+        reader: Reader,
+        changes: impl IntoIterator<Item = (MonitorId, Option<Verdict>)>,
+    ) {
+        self.0.send_if_modified(|all| {
+            let Some(posted) = all.get_mut(&(cluster.clone(), reader)) else { return false };
+            let news: Vec<_> = changes.into_iter().filter(|(id, new)| posted.get(id) != new.as_ref()).collect();
+            let has_news = !news.is_empty();
+            for (id, verdict) in news {
+                match verdict {
+                    Some(verdict) => Arc::make_mut(posted).insert(id, verdict),
+                    None => Arc::make_mut(posted).remove(&id),
+                };
+            }
+            has_news
+        });
+    }
+
     pub fn has(&self, cluster: &ClusterId, reader: Reader) -> bool {
         self.0.borrow().contains_key(&(cluster.clone(), reader))
     }
@@ -51,5 +72,28 @@ impl Verdicts {
 
     pub fn subscribe(&self) -> watch::Receiver<Posted> {
         self.0.subscribe()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::testing::cluster;
+    use crate::monitors::MonitorKind;
+
+    #[test]
+    fn an_amendment_leaves_the_rest_and_is_heard_only_if_it_is_news() {
+        let id = |name| MonitorId::new(MonitorKind::Probe, "shop", name);
+        let accepted = |generation| Verdict { generation, fault: None };
+        let (verdicts, reader) = (Verdicts::default(), Reader::Prometheus);
+        verdicts.post(&cluster(), reader, ["a", "b", "c"].map(|name| (id(name), accepted(1))).into());
+        let subscriber = verdicts.subscribe();
+
+        verdicts.amend(&cluster(), reader, [(id("a"), Some(accepted(1))), (id("unknown"), None)]);
+        assert!(!subscriber.has_changed().unwrap());
+        verdicts.amend(&cluster(), reader, [(id("a"), Some(accepted(2))), (id("b"), None)]);
+        assert!(subscriber.has_changed().unwrap());
+        let wanted = OfCluster::from([(id("a"), accepted(2)), (id("c"), accepted(1))]);
+        assert_eq!(*subscriber.borrow()[&(cluster(), reader)], wanted);
     }
 }
