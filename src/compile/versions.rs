@@ -57,6 +57,7 @@ pub struct Versions {
     /// When entries last went back to an earlier version.
     undone: BTreeMap<EntryId, Publication>,
     confirmed: Confirmed,
+    last_sweep: changes::Sweep,
     /// The publication that changes belong to now.
     publication: Publication,
 

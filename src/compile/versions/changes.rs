@@ -28,6 +28,14 @@ impl Confirmed {
     }
 }
 
+/// What decides which changes are given up. The same again would give up no more.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Sweep {
+    trusted: Publication,
+    confirmed: Confirmed,
+    current: Publication,
+}
+
 impl Versions {
     pub fn confirmed(&self) -> Confirmed {
         self.confirmed
@@ -41,11 +49,16 @@ impl Versions {
     /// Gives up the way back from the confirmed changes up to this publication.
     pub fn trust_through(&mut self, publication: Publication) {
         let confirmed = self.confirmed;
+        self.undone.retain(|id, undone| !confirmed.includes(id, *undone));
+        // After an install every entry has a change, and going through them all is a third of what an edit costs.
+        let sweep = Sweep { trusted: publication, confirmed, current: self.publication };
+        if std::mem::replace(&mut self.last_sweep, sweep) == sweep {
+            return;
+        }
         self.changes.retain(|id, changes| {
             changes.retain(|change| change.publication > publication || !confirmed.includes(id, change.publication));
             !changes.is_empty()
         });
-        self.undone.retain(|id, undone| !confirmed.includes(id, *undone));
     }
 
     /// Each entry that has a way back, with the publication of its last change.
