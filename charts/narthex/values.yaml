@@ -64,7 +64,7 @@ log:
 resources:
   requests:
     cpu: 50m
-    # Callers can make a replica hold about 230 MiB, and 5,000 monitors take 70 MiB. docs/security.md adds it up.
+    # Callers can make a replica hold about 230 MiB, and monitors add to that. docs/security.md adds it up.
     # A memory limit, if you set one, must be at least this request.
     memory: 384Mi
 podLabels: {}
