@@ -105,7 +105,7 @@ impl Output {
             hash.number(part.jobs().len());
             for job in part.jobs() {
                 hash.text(job.name());
-                hash.text(job.open_text());
+                hash.text(&job.open_text());
                 hash.number(match job.shard_by() {
                     ShardBy::Address => 0,
                     ShardBy::ProbedTarget => 1,

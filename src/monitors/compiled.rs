@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fields::Config;
+use super::job_text::JobText;
 use crate::fault::Faults;
 use crate::syntax::yaml;
 
@@ -33,7 +34,7 @@ pub enum ShardBy {
 pub struct Job {
     name: Box<str>,
     /// Flow YAML that stops inside its last field, `relabel_configs`, where the sharding steps go.
-    open_text: Box<str>,
+    open_text: JobText,
     shard_by: ShardBy,
 }
 
@@ -46,15 +47,15 @@ impl Job {
         text.push_str(",relabel_configs: ");
         text.push_str(&yaml::to_flow(&relabelings.unwrap_or(Value::Array(Vec::new()))));
         text.pop();
-        Self { name: name.into(), open_text: text.into(), shard_by }
+        Self { name: name.into(), open_text: JobText::new(&text), shard_by }
     }
 
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    pub fn open_text(&self) -> &str {
-        &self.open_text
+    pub fn open_text(&self) -> String {
+        self.open_text.to_string()
     }
 
     pub fn shard_by(&self) -> ShardBy {
@@ -69,11 +70,10 @@ impl Job {
 
     /// Appends the job as one item of a `scrape_configs` list, on one line.
     pub fn write(&self, shard: Shard, out: &mut String) {
-        out.push_str(ITEM);
-        out.push_str(&self.open_text);
+        let _ = write!(out, "{ITEM}{}", self.open_text);
         if shard.count > 1 {
             let Shard { index, count } = shard;
-            let comma = if self.open_text.ends_with('[') { "" } else { "," };
+            let comma = if out.ends_with('[') { "" } else { "," };
             let label = match self.shard_by {
                 ShardBy::Address => "__address__",
                 ShardBy::ProbedTarget => "__param_target",
@@ -134,7 +134,7 @@ impl Compiled {
         let Outline(jobs, rule_count) = outline;
         let job = |((name, length, shard_by), line): ((Box<str>, usize, ShardBy), &str)| {
             let open_text = line.strip_prefix(ITEM).and_then(|item| item.get(..length));
-            Job { name, open_text: open_text.unwrap_or_default().into(), shard_by }
+            Job { name, open_text: JobText::new(open_text.unwrap_or_default()), shard_by }
         };
         Self {
             jobs: jobs.into_iter().zip(lines).map(job).collect(),
@@ -147,8 +147,11 @@ impl Compiled {
     /// Each job is its name, its open text and how it is sharded.
     #[cfg(test)]
     pub fn literal(jobs: &[(&str, &str, ShardBy)], rule_file: Option<&str>, rule_count: usize) -> Self {
-        let jobs =
-            jobs.iter().map(|&(name, text, shard_by)| Job { name: name.into(), open_text: text.into(), shard_by });
+        let jobs = jobs.iter().map(|&(name, text, shard_by)| Job {
+            name: name.into(),
+            open_text: JobText::new(text),
+            shard_by,
+        });
         Self { jobs: jobs.collect(), rule_file: rule_file.map(Into::into), rule_count, notes: None }
     }
 

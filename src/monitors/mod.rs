@@ -13,6 +13,7 @@ mod fields;
 mod files;
 mod group_cost;
 mod http;
+mod job_text;
 mod kind;
 mod limits;
 mod object;
