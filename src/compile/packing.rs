@@ -7,6 +7,9 @@ use crate::syntax::gzip::compress;
 pub fn weight(source: &Source) -> usize {
     const NAMES: usize = 200;
     const WORTH_COMPRESSING: usize = 1024;
-    let spec = source.spec.as_bytes();
-    NAMES + if spec.len() < WORTH_COMPRESSING { spec.len() } else { compress(spec).len() }
+    if source.spec.len() < WORTH_COMPRESSING {
+        return NAMES + source.spec.len();
+    }
+    // Escaped as in the records, where it can compress less well.
+    NAMES + compress(&serde_json::to_vec(&source.spec).unwrap_or_default()).len()
 }
