@@ -54,6 +54,8 @@ pub struct Versions {
 
     /// The way back: each entry's changes that are unconfirmed or recent, oldest first.
     changes: BTreeMap<EntryId, Vec<Change>>,
+    /// Entries that may have a change in this publication.
+    changing: BTreeSet<EntryId>,
     /// When entries last went back to an earlier version.
     undone: BTreeMap<EntryId, Publication>,
     confirmed: Confirmed,

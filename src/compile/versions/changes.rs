@@ -1,5 +1,7 @@
 //! The way back: what each change replaced, kept until the change has been loaded and has run for a while.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Publication, Versions};
@@ -33,6 +35,7 @@ impl Confirmed {
 pub(super) struct Sweep {
     trusted: Publication,
     confirmed: Confirmed,
+    /// Where new changes begin. Past what is confirmed it makes no difference, as none of those is given up.
     current: Publication,
 }
 
@@ -51,7 +54,8 @@ impl Versions {
         let confirmed = self.confirmed;
         self.undone.retain(|id, undone| !confirmed.includes(id, *undone));
         // After an install every entry has a change, and going through them all is a third of what an edit costs.
-        let sweep = Sweep { trusted: publication, confirmed, current: self.publication };
+        let current = self.publication.min(confirmed.jobs.max(confirmed.rules).saturating_add(1));
+        let sweep = Sweep { trusted: publication, confirmed, current };
         if std::mem::replace(&mut self.last_sweep, sweep) == sweep {
             return;
         }
@@ -64,6 +68,13 @@ impl Versions {
     /// Each entry that has a way back, with the publication of its last change.
     pub fn last_changes(&self) -> impl Iterator<Item = (&EntryId, Publication)> {
         self.changes.iter().filter_map(|(id, changes)| Some((id, changes.last()?.publication)))
+    }
+
+    /// The entries whose last change is in this publication. Call it once, at its end.
+    pub fn take_published(&mut self) -> BTreeSet<EntryId> {
+        let mut entries = std::mem::take(&mut self.changing);
+        entries.retain(|id| self.last_change(id).is_some_and(|last| last.publication == self.publication));
+        entries
     }
 
     /// A replica that has loaded this publication or a later one has the entry's version that is in the config.
@@ -113,6 +124,7 @@ impl Versions {
         changes.reserve_exact(1);
         changes.push(change);
         self.changes.insert(id.clone(), changes);
+        self.changing.insert(id.clone());
     }
 
     /// Undoes an entry's changes from this publication on, and at least its last. It passes over refused versions,
@@ -129,6 +141,7 @@ impl Versions {
             && unseen.publication >= from
         {
             unseen.publication = self.publication;
+            self.changing.insert(id.clone());
         }
         match restored.and_then(|version| Some((self.slot_for(id, version.weight)?, version))) {
             Some((slot, version)) => self.place(id, slot, version),

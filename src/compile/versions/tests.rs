@@ -83,6 +83,34 @@ fn whatever_changes_a_version_or_a_fault_touches_that_entry_alone() {
 }
 
 #[test]
+fn the_way_back_is_given_up_once_a_change_is_both_trusted_and_confirmed() {
+    let mut versions = Versions::default();
+    publish(&mut versions);
+    for generation in [1, 2] {
+        offer(&mut versions, &id(0), generation, 1000);
+        let written = versions.publication;
+        publish(&mut versions);
+        let mut has_way_back_after = |confirmed| {
+            versions.confirm(Confirmed { jobs: confirmed, rules: confirmed });
+            versions.trust_through(Publication::MAX);
+            versions.can_take_back(&id(0))
+        };
+        assert_eq!([has_way_back_after(0), has_way_back_after(written)], [true, false]);
+    }
+}
+
+#[test]
+fn a_publication_names_only_its_own_changes() {
+    let mut versions = Versions::default();
+    offer(&mut versions, &id(0), 1, 1000);
+    publish(&mut versions);
+    offer(&mut versions, &id(1), 1, 1000);
+    offer(&mut versions, &id(2), 1, 1000);
+    versions.offer(&id(2), Wanted::Nothing);
+    assert_eq!(versions.take_published(), [id(1)].into());
+}
+
+#[test]
 fn a_namespace_that_fills_the_config_leaves_room_for_the_others() {
     let mut versions = Versions::default();
     offer(&mut versions, &job("b", 0), 1, 1000);

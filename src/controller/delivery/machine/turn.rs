@@ -200,14 +200,13 @@ impl Machine {
     fn end_turn(&mut self, now: Time) {
         let Some(Turn { purpose, publication, is_conclusive, has_nudged, .. }) = self.turn.take() else { return };
         self.versions.written();
+        let changed = self.versions.take_published();
         for group in self.groups.iter_mut().filter(|group| group.has_news()) {
             if purpose == Purpose::Resume {
                 group.disown_stored();
             }
-            let changes = self.versions.last_changes();
-            let changes = changes.filter(|(id, last)| *last == publication && group.destination.loads(id)).count();
             group.publish(Published {
-                changes,
+                changes: changed.iter().filter(|id| group.destination.loads(id)).count(),
                 publication,
                 markers: group.markers.clone(),
                 written: now,
