@@ -184,11 +184,11 @@ impl Machine {
             symptom.harm == Harm::Hung && symptom.is_onset_certain && suspects.first().is_some_and(is_all_of_onset);
         let mut needs_watching = true;
         let watch = trial.as_ref().and_then(|trial| trial.batch.watch);
-        // On trial, a crash's time to come counts from the trial's start.
-        let tried_from = trial.as_ref().filter(|_| watch.is_some()).map(|trial| trial.published.written);
         // Memory may have been running out since before the trial, unless Prometheus was watched for that.
         let is_watched = watch.is_some() && self.groups.iter().any(|group| group.crashes.is_watched_for(symptom.harm));
         let trial = trial.filter(|_| symptom.harm != Harm::OutOfMemory || is_watched);
+        // On trial, a crash's time to come counts from the trial's start.
+        let tried_from = trial.as_ref().filter(|_| watch.is_some()).map(|trial| trial.published.written);
         if let Some(Trial { batch, published, was_well, .. }) = &trial {
             let in_doubt =
                 || suspects.iter().flat_map(|(publication, entries)| entries.iter().map(|id| (*publication, id)));

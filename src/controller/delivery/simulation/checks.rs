@@ -69,7 +69,10 @@ impl Checks {
             // It is changed, and a new process may not know that its last version ran.
             self.running.remove(id);
         }
-        if let (Event::RotateToken(_), Some((_, since))) = (event, self.running.get_mut(id)) {
+        // A rotation is a new change, unless the object is out as a suspect.
+        if let (Event::RotateToken(_), Some((generation, since))) = (event, self.running.get_mut(id))
+            && is_stored(id, *generation, cluster)
+        {
             *since = cluster.now;
         }
         self.awaited.remove(id);
@@ -211,8 +214,7 @@ impl Checks {
             if was_before_a_crash && self.first_crash.is_some_and(|crash| *since + RECENT > crash) {
                 continue;
             }
-            let mut concerned = cluster.destinations.iter().zip(&cluster.secrets).filter(|(to, _)| to.loads(id));
-            if concerned.any(|(_, files)| files.get(id).is_none_or(|content| content.generation() < *generation)) {
+            if !is_stored(id, *generation, cluster) {
                 return Err(format!("rule 3: generation {generation} of {id:?} ran, and is lost"));
             }
         }
@@ -251,6 +253,12 @@ fn loaded_means_seen(standing: &Standing, versions: &Versions, cluster: &Cluster
 
 fn is_verdict(fault: &str) -> bool {
     fault.starts_with("Prometheus")
+}
+
+/// Whether every destination's Secrets have this generation or a later one.
+fn is_stored(id: &EntryId, generation: u64, cluster: &Cluster) -> bool {
+    let mut concerned = cluster.destinations.iter().zip(&cluster.secrets).filter(|(to, _)| to.loads(id));
+    concerned.all(|(_, files)| files.get(id).is_some_and(|content| content.generation() >= generation))
 }
 
 fn is_live(id: &EntryId, content: Option<Content>, cluster: &Cluster) -> bool {

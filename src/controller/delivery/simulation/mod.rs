@@ -47,6 +47,17 @@ fn the_rules_hold_and_everything_converges() {
 }
 
 #[test]
+fn the_rules_hold_in_rare_cases() {
+    let cases = [
+        (3741, "a token is rotated while its object is out as a suspect"),
+        (4502, "memory runs out just after a trial for another crash has begun"),
+    ];
+    for (seed, case) in cases {
+        assert_eq!(run(seed, None, false), Ok(()), "{case}");
+    }
+}
+
+#[test]
 fn each_known_fault_is_found_when_its_fix_is_taken_out() {
     let faults = [
         (Sabotage::UnreachableIsLoaded, "rule 1"),
