@@ -1,4 +1,4 @@
-//! A job's text in memory. Most of it is relabeling steps that every job has, and those are kept once.
+//! A job's text in memory. Most of it is relabeling steps that many jobs share, and those are kept once.
 
 use std::fmt;
 

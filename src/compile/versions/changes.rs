@@ -130,15 +130,18 @@ impl Versions {
     /// Undoes an entry's changes from this publication on, and at least its last. It passes over refused versions,
     /// but never takes the entry out for being unconfirmed: that version gets a step of its own.
     pub(super) fn undo(&mut self, id: &EntryId, from: Publication) {
-        let mut restored = self.pop_change(id).and_then(|change| change.replaced);
-        while let Some(version) = &restored
+        let mut undone = self.pop_change(id);
+        while let Some(version) = undone.as_ref().and_then(|change| change.replaced.as_ref())
             && (self.refusal_of(id, version.hash).is_some()
                 || self.last_change(id).is_some_and(|last| last.publication >= from && last.replaced.is_some()))
         {
-            restored = self.pop_change(id).and_then(|change| change.replaced);
+            undone = self.pop_change(id);
         }
+        // A version that was replaced before it was seen to load shares its successor's publication.
+        let unseen_from = undone.as_ref().map_or(from, |change| change.publication.min(from));
+        let restored = undone.and_then(|change| change.replaced);
         if let Some(unseen) = self.changes.get_mut(id).and_then(|changes| changes.last_mut())
-            && unseen.publication >= from
+            && unseen.publication >= unseen_from
         {
             unseen.publication = self.publication;
             self.changing.insert(id.clone());

@@ -100,6 +100,19 @@ fn the_way_back_is_given_up_once_a_change_is_both_trusted_and_confirmed() {
 }
 
 #[test]
+fn a_version_that_never_loaded_stays_unconfirmed_when_its_successor_is_refused() {
+    let mut versions = Versions::default();
+    for generation in [1, 2] {
+        publish(&mut versions);
+        offer(&mut versions, &id(0), generation, 1000);
+    }
+    load(&mut versions);
+    versions.refuse(&id(0), 2, Harm::Looped, "");
+    let (_, publication) = versions.last_changes().next().unwrap();
+    assert!(running(&versions, &id(0)) == Some(1) && !versions.confirmed().includes(&id(0), publication));
+}
+
+#[test]
 fn a_publication_names_only_its_own_changes() {
     let mut versions = Versions::default();
     offer(&mut versions, &id(0), 1, 1000);

@@ -42,7 +42,10 @@ impl Machine {
             let is_known = loaded > 0 && !self.versions.was_undone_after(&id, loaded);
             match self.versions.as_of(&id, loaded).map(|version| version.hash).filter(|_| is_known) {
                 Some(hash) => {
-                    self.begin_turn(Purpose::Verdict, now);
+                    // What a verdict restores must belong to the publication that is written.
+                    if self.turn.is_none() {
+                        self.begin_turn(Purpose::Verdict, now);
+                    }
                     self.convict(&id, hash, Harm::Looped, None, now);
                 }
                 None if self.versions.refuses(&id) => {}

@@ -277,6 +277,14 @@ impl Machine {
         if may_be_late && !recovery.taken.is_empty() && waited < SLOWEST_ARRIVAL {
             return Search::Recovering(recovery);
         }
+        if symptom.harm == Harm::Hung
+            && let Some(group) = self.groups.iter_mut().find(|group| group.destination.workload == symptom.workload)
+            && symptom.onset < recovery.restored.publication.min(group.latest())
+        {
+            // It hangs on a config from before the last step, which says nothing of that step.
+            group.restart_the_hung(now);
+            return Search::Recovering(recovery);
+        }
         // Giving up would put back what may have caused all the crashes but this one.
         if let Some(crash) = symptom.crash.filter(|_| recovery.healed.is_some() && !recovery.has_forgiven) {
             self.crashes_count_from = crash.ended.max(crash.began + Duration::from_secs(1));

@@ -51,6 +51,8 @@ fn the_rules_hold_in_rare_cases() {
     let cases = [
         (3741, "a token is rotated while its object is out as a suspect"),
         (4502, "memory runs out just after a trial for another crash has begun"),
+        (6721, "the way back from a loop leads to a version that was never loaded"),
+        (8937, "the second replica's hang is noticed after its cause was deleted"),
     ];
     for (seed, case) in cases {
         assert_eq!(run(seed, None, false), Ok(()), "{case}");
