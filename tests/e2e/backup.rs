@@ -42,6 +42,10 @@ fn a_restore_brings_back_configuration_credentials_and_samples() {
         w.delete("monitoringcluster", name);
         w.wait_gone("monitoringcluster", name);
     }
+    // These don't go with the namespace, and the server sweeps them only once their cluster is gone.
+    eventually_eq("cluster-scoped objects", 0, || {
+        inventory(&w).iter().filter(|name| name.starts_with("clusterrole")).count()
+    });
     drop(s);
     w.start_over();
     assert_eq!(inventory(&w), [""; 0]);
