@@ -4,6 +4,7 @@ pub mod alertmanager_configs;
 mod children;
 pub mod leadership;
 pub mod monitors;
+pub mod namespaces;
 pub mod on_demand;
 pub mod references;
 pub mod store;

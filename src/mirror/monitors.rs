@@ -11,7 +11,6 @@ use tokio::sync::broadcast;
 use crate::k8s::watch::{Item, WatchEvent};
 use crate::model::{StringMap, kinds};
 use crate::monitors::{MonitorId, MonitorKind, Reference, Source};
-use crate::syntax::selector::Selector;
 
 #[derive(Clone, PartialEq)]
 pub struct Monitor {
@@ -92,10 +91,6 @@ impl Catalog {
 
     pub fn ids(&self) -> Vec<MonitorId> {
         self.monitors.read().keys().cloned().collect()
-    }
-
-    pub fn selects(&self, selector: &Selector, namespace: &str) -> bool {
-        selector.is_empty() || self.namespace_labels(namespace).is_some_and(|labels| selector.matches(&labels))
     }
 
     pub fn namespace_labels(&self, namespace: &str) -> Option<Arc<StringMap>> {

@@ -12,6 +12,7 @@ use super::ignored;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
 use crate::mirror::alertmanager_configs::AlertmanagerConfig;
+use crate::mirror::namespaces::NamespaceGuards;
 use crate::model::component::Component;
 use crate::model::kinds;
 use crate::model::status::Problem;
@@ -111,7 +112,8 @@ async fn gather_parts(
     };
     let (mut selected, mut reports) = (Vec::new(), Vec::new());
     for object in objects {
-        match selects(mirror, stack, &object).and(if is_on { Ok(()) } else { Err(Unselected::SwitchedOff) }) {
+        let selection = selects(mirror, stack, &object, &mut draft.guards.namespaces);
+        match selection.and(if is_on { Ok(()) } else { Err(Unselected::SwitchedOff) }) {
             Ok(()) => selected.push(object),
             Err(why) => reports.push(unselected(&object, why)),
         }
@@ -138,9 +140,14 @@ async fn gather_parts(
     draft.routing = Some(reports);
 }
 
-fn selects(mirror: &Mirror, stack: &Stack, object: &AlertmanagerConfig) -> std::result::Result<(), Unselected> {
+fn selects(
+    mirror: &Mirror,
+    stack: &Stack,
+    object: &AlertmanagerConfig,
+    guards: &mut NamespaceGuards,
+) -> std::result::Result<(), Unselected> {
     let namespace = &object.id.namespace;
-    let namespace_labels = mirror.catalog.namespace_labels(namespace);
+    let namespace_labels = guards.labels(&mirror.catalog, namespace);
     let candidate = Candidate {
         kind: object.id.kind,
         namespace,

@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tokio::sync::Notify;
+
+use crate::mirror::namespaces::NamespaceGuards;
 use crate::mirror::on_demand::WatchGuards;
 use crate::mirror::references::ReferenceGuards;
 use crate::model::status::Problem;
@@ -36,7 +39,14 @@ pub struct Routed {
 #[derive(Default)]
 pub struct Guards {
     pub references: ReferenceGuards,
+    pub namespaces: NamespaceGuards,
     pub watches: WatchGuards,
+}
+
+impl Guards {
+    pub fn waking(self, waker: &Arc<Notify>) -> Self {
+        Self { watches: self.watches.waking(waker), ..self }
+    }
 }
 
 impl Draft {

@@ -8,6 +8,7 @@ use super::draft::Draft;
 use crate::k8s::snapshot::Snapshot;
 use crate::k8s::{Query, Result, random};
 use crate::mirror::Mirror;
+use crate::mirror::namespaces::NamespaceGuards;
 use crate::model::component::Component;
 use crate::model::object::Object;
 use crate::model::status::Problem;
@@ -34,7 +35,8 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Re
     let mut found = Vec::from_iter(own.by_name.clone());
     if settings.namespace_selector.is_some() {
         let Some(all) = labelled(mirror, Query::all(kinds::CONFIG_MAP), draft).await else { return wait(draft) };
-        let is_taken = |name: &str| name.split_once('/').is_some_and(|(of, _)| of != home && reads(mirror, stack, of));
+        let mut is_foreign_and_read = |of: &str| of != home && reads(mirror, stack, of, &mut draft.guards.namespaces);
+        let mut is_taken = |name: &str| name.split_once('/').is_some_and(|(of, _)| is_foreign_and_read(of));
         found.extend(all.by_name.clone().into_iter().filter(|(name, _)| is_taken(name)));
     }
     let mut packer = Packer::default();
@@ -69,9 +71,10 @@ pub(super) async fn labelled(mirror: &Mirror, query: Query, draft: &mut Draft) -
 }
 
 /// Whether Grafana gets the dashboards of a namespace.
-pub(super) fn reads(mirror: &Mirror, stack: &Stack, namespace: &str) -> bool {
+pub(super) fn reads(mirror: &Mirror, stack: &Stack, namespace: &str, guards: &mut NamespaceGuards) -> bool {
     let selector = stack.spec.grafana.dashboards.namespace_selector.as_ref();
-    namespace == stack.id.namespace || selector.is_some_and(|selector| mirror.catalog.selects(selector, namespace))
+    namespace == stack.id.namespace
+        || selector.is_some_and(|selector| guards.selects(&mirror.catalog, selector, namespace))
 }
 
 async fn variables(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Result<()> {

@@ -7,6 +7,7 @@ use super::grafana;
 use crate::k8s::Query;
 use crate::k8s::snapshot::Snapshot;
 use crate::mirror::Mirror;
+use crate::mirror::namespaces::NamespaceGuards;
 use crate::model::component::Component;
 use crate::model::kinds;
 use crate::model::status::Problem;
@@ -16,8 +17,10 @@ const NAMED: usize = 5;
 
 pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) {
     if Component::Grafana.runs(stack.spec) {
-        let mut found = selected(mirror, stack, grafana::labelled(mirror, Query::all(kinds::CONFIG_MAP), draft).await);
-        found.retain(|name| !grafana::reads(mirror, stack, namespace_of(name)));
+        let listed = grafana::labelled(mirror, Query::all(kinds::CONFIG_MAP), draft).await;
+        let guards = &mut draft.guards.namespaces;
+        let mut found = selected(mirror, stack, listed, guards);
+        found.retain(|name| !grafana::reads(mirror, stack, namespace_of(name), guards));
         let advice = "Select its namespace with grafana.dashboards.namespaceSelector";
         draft.problems.extend(notice(Component::Grafana, "dashboard ConfigMap", &found, advice));
     }
@@ -28,9 +31,14 @@ fn namespace_of(name: &str) -> &str {
 }
 
 /// As `NAMESPACE/NAME`, in the namespaces whose monitors the cluster would load.
-fn selected(mirror: &Mirror, stack: &Stack, listed: Option<Arc<Snapshot>>) -> Vec<String> {
+fn selected(
+    mirror: &Mirror,
+    stack: &Stack,
+    listed: Option<Arc<Snapshot>>,
+    guards: &mut NamespaceGuards,
+) -> Vec<String> {
     let is_selected =
-        |name: &&String| mirror.catalog.selects(&stack.spec.monitors.namespace_selector, namespace_of(name));
+        |name: &&String| guards.selects(&mirror.catalog, &stack.spec.monitors.namespace_selector, namespace_of(name));
     listed.iter().flat_map(|listed| listed.by_name.keys()).filter(is_selected).cloned().collect()
 }
 

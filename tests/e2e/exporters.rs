@@ -113,7 +113,7 @@ fn an_exporter_follows_a_pod_and_is_scraped() {
     }
     assert_settles(&s, 1);
 
-    // Heartbeats, unrelated pods and irrelevant edits of a followed pod don't even start a pass.
+    // Heartbeats, unrelated pods and namespaces, and irrelevant edits of a followed pod don't even start a pass.
     let passes = || -> Vec<String> {
         let metrics = s.http("GET", "/metrics", &[], "").body;
         metrics.lines().filter(|line| line.starts_with("narthex_reconciles_total")).map(str::to_owned).collect()
@@ -121,6 +121,7 @@ fn an_exporter_follows_a_pod_and_is_scraped() {
     let before = passes();
     assert!(!before.is_empty());
     w.apply(shell_pod("unrelated", ""));
+    w.namespace("unrelated");
     w.patch("pod", "storage", json!({"metadata": {"annotations": {"touched": "yes"}}}));
     for beat in [json!("1"), Value::Null] {
         kube().patch("node", "", testbed::NODE_NAME, json!({"metadata": {"annotations": {&w.ns: beat}}}));

@@ -77,6 +77,16 @@ fn objects_are_accepted_and_dashboard_queries_run() {
     eventually_eq("a restart for the new password", json!(2), generation);
     assert_eq!(password(), "my own");
 
+    let (shop, with_boards) = (w.namespace("shop"), json!({"boards": w.ns}));
+    let metadata = json!({"name": "sales", "labels": {"grafana_dashboard": "1"}});
+    let data = json!({"board.json": r#"{"uid": "sales"}"#});
+    kube().apply(&shop, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}));
+    s.configure(json!({"grafana": {"dashboards": {"namespaceSelector": {"matchLabels": with_boards}}}}));
+    let has_sales = || mounted_dashboards(&w).iter().any(|file| file.contains("sales"));
+    consistently("no dashboard of an unselected namespace", 1, || !has_sales());
+    kube().patch("namespace", "", &shop, json!({"metadata": {"labels": with_boards}}));
+    eventually("the dashboard of the labelled namespace", has_sales);
+
     let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
     kube().patch("namespace", "", &w.ns, json!({"metadata": {"labels": labels}}));
     s.configure(json!({"nodeExporter": {"enabled": true, "port": 9177, "collectors": {"enabled": ["processes"]}}}));

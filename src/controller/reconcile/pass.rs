@@ -66,14 +66,11 @@ impl Reconciler {
     }
 
     pub fn uses(&self, reference: &Reference) -> bool {
-        self.steps.uses(reference)
+        self.steps.guards().references.contains(reference)
     }
 
-    /// Whether a namespace's labels may decide which AlertmanagerConfigs are selected.
-    pub fn heeds_namespaces(&self) -> bool {
-        let resource = self.writer.mirror.store.get(&self.id.key());
-        let has = |field: &str| resource.as_ref().is_some_and(|resource| !resource.spec()["monitors"][field].is_null());
-        has("namespaceSelector") || has("kinds")
+    pub fn uses_labels_of(&self, namespace: &str) -> bool {
+        self.steps.guards().namespaces.contains(namespace)
     }
 
     pub fn saw(&mut self, resource: Arc<Live>) {

@@ -24,7 +24,7 @@ use crate::model::object::Object;
 use crate::model::spec::Spec;
 use crate::model::status::Severity;
 use crate::model::{kinds, labels};
-use crate::monitors::{Reader, Reference};
+use crate::monitors::Reader;
 use crate::plan::{self, Guards, Plan, surplus};
 use crate::render::Stack;
 
@@ -103,8 +103,9 @@ impl Steps {
         }
     }
 
-    pub fn uses(&self, reference: &Reference) -> bool {
-        self.guards.references.contains(reference)
+    /// What the last plan was made from.
+    pub fn guards(&self) -> &Guards {
+        &self.guards
     }
 
     /// For a cluster that goes.
@@ -141,7 +142,7 @@ impl Steps {
         for secret in draft.inputs.alertmanager.secrets(&stack) {
             self.applier.apply(&secret).await?;
         }
-        self.guards = Guards { references: draft.guards.references, watches: draft.guards.watches.waking(&self.wake) };
+        self.guards = draft.guards.waking(&self.wake);
         if let Some(objects) = draft.routing {
             timers.extend(self.routing.tell(&self.writer, id, objects).await);
         }
@@ -193,7 +194,7 @@ impl Steps {
         run.timers.extend(self.trial.advance(&self.writer, stack, &mut draft).await?);
         draft.frozen.append(&mut run.plan.frozen);
         let (plan, guards) = Plan::render(mirror, stack, draft);
-        self.guards = Guards { references: guards.references, watches: guards.watches.waking(&self.wake) };
+        self.guards = guards.waking(&self.wake);
         run.findings.problems.extend_from_slice(&plan.problems);
         run.plan = plan;
         Ok(())

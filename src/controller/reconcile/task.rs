@@ -100,7 +100,7 @@ impl Triggers {
                 },
                 change = self.catalog.recv() => match change {
                     Ok(CatalogChange::Reference(reference)) => reconciler.uses(&reference),
-                    Ok(CatalogChange::Namespace(_)) => reconciler.heeds_namespaces(),
+                    Ok(CatalogChange::Namespace(name)) => reconciler.uses_labels_of(&name),
                     Ok(CatalogChange::Monitor(_)) => false,
                     Err(_) => true,
                 },
