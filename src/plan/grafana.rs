@@ -35,9 +35,8 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft) -> Re
     let mut found = Vec::from_iter(own.by_name.clone());
     if settings.namespace_selector.is_some() {
         let Some(all) = labelled(mirror, Query::all(kinds::CONFIG_MAP), draft).await else { return wait(draft) };
-        let mut is_foreign_and_read = |of: &str| of != home && reads(mirror, stack, of, &mut draft.guards.namespaces);
-        let mut is_taken = |name: &str| name.split_once('/').is_some_and(|(of, _)| is_foreign_and_read(of));
-        found.extend(all.by_name.clone().into_iter().filter(|(name, _)| is_taken(name)));
+        let mut is_taken = |of: &str| of != home && reads(mirror, stack, of, &mut draft.guards.namespaces);
+        found.extend(all.by_name.clone().into_iter().filter(|(name, _)| is_taken(namespace_of(name))));
     }
     let mut packer = Packer::default();
     for (title, annotations) in &found {
@@ -68,6 +67,10 @@ pub(super) async fn labelled(mirror: &Mirror, query: Query, draft: &mut Draft) -
         Some(Value::Object(all))
     };
     mirror.on_demand.read(query.labels(LABEL).metadata_only(), annotations, &mut draft.guards.watches).await
+}
+
+pub(super) fn namespace_of(name: &str) -> &str {
+    name.split('/').next().unwrap_or_default()
 }
 
 /// Whether Grafana gets the dashboards of a namespace.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::grafana;
+use super::grafana::{self, namespace_of};
 use crate::k8s::Query;
 use crate::k8s::snapshot::Snapshot;
 use crate::mirror::Mirror;
@@ -24,10 +24,6 @@ pub(super) async fn gather(mirror: &Mirror, stack: &Stack<'_>, draft: &mut Draft
         let advice = "Select its namespace with grafana.dashboards.namespaceSelector";
         draft.problems.extend(notice(Component::Grafana, "dashboard ConfigMap", &found, advice));
     }
-}
-
-fn namespace_of(name: &str) -> &str {
-    name.split('/').next().unwrap_or_default()
 }
 
 /// As `NAMESPACE/NAME`, in the namespaces whose monitors the cluster would load.

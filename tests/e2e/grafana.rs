@@ -7,9 +7,9 @@ tests! {
     objects_are_accepted_and_dashboard_queries_run,
 }
 
-fn dashboard(w: &World, name: &str, content: &str) {
+pub fn dashboard(name: &str, content: &str) -> Value {
     let metadata = json!({"name": name, "labels": {"grafana_dashboard": "1"}});
-    w.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"board.json": content}}));
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"board.json": content}})
 }
 
 fn mounted_dashboards(w: &World) -> Vec<String> {
@@ -63,7 +63,7 @@ fn objects_are_accepted_and_dashboard_queries_run() {
     s.restart();
     let rival = r#"{"uid": "a", "title": "Another"}"#;
     for (name, content) in [("a", r#"{"uid": "a"}"#), ("b", r#"{"uid": "b"}"#), ("c", rival), ("d", "{")] {
-        dashboard(&w, name, content);
+        w.apply(dashboard(name, content));
     }
     eventually_eq("the dashboards", ["a_board.json", "b_board.json"], || mounted_dashboards(&w));
     w.wait("monitoringcluster", "main", |cluster| {
@@ -78,9 +78,7 @@ fn objects_are_accepted_and_dashboard_queries_run() {
     assert_eq!(password(), "my own");
 
     let (shop, with_boards) = (w.namespace("shop"), json!({"boards": w.ns}));
-    let metadata = json!({"name": "sales", "labels": {"grafana_dashboard": "1"}});
-    let data = json!({"board.json": r#"{"uid": "sales"}"#});
-    kube().apply(&shop, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}));
+    kube().apply(&shop, dashboard("sales", r#"{"uid": "sales"}"#));
     s.configure(json!({"grafana": {"dashboards": {"namespaceSelector": {"matchLabels": with_boards}}}}));
     let has_sales = || mounted_dashboards(&w).iter().any(|file| file.contains("sales"));
     consistently("no dashboard of an unselected namespace", 1, || !has_sales());

@@ -1,6 +1,7 @@
 //! What `monitors`, `explain` and the status say of objects that are loaded and don't work.
 
 use crate::fixtures::*;
+use crate::grafana::dashboard;
 use crate::isolation::{listed, wait_counts};
 use crate::support::*;
 
@@ -98,9 +99,7 @@ fn objects_that_nothing_reads_are_named() {
     let w = World::new();
     let shop = w.namespace("shop");
     let s = w.serve();
-    let metadata = json!({"name": "sales", "labels": {"grafana_dashboard": "1"}});
-    kube()
-        .apply(&shop, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"a.json": "{}"}}));
+    kube().apply(&shop, dashboard("sales", "{}"));
     s.configure(quiet(&w, json!({"grafana": {"enabled": true}})));
     let names = |object: String| s.cli(&["status"]).stdout.contains(&format!("ignored: {object}"));
     eventually("the dashboard", || names(format!("dashboard ConfigMap {shop}/sales")));

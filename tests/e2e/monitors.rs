@@ -164,7 +164,7 @@ fn selectors_are_text_and_each_object_loads_once() {
 
     w.patch("servicemonitor", "by-empty", json!({"metadata": {"labels": null}}));
     eventually_eq("the targets", ["by-version dot"], targets);
-    kube().patch("namespace", "", &w.ns, json!({"metadata": {"labels": {"e2e.narthex.dev/world": "other"}}}));
+    kube().patch("namespace", "", &w.ns, json!({"metadata": {"labels": {WORLD_LABEL: "other"}}}));
     eventually_eq("the targets", [""; 0], targets);
     eventually_eq("the config Secrets", ["main-prometheus-config-00"], || names(&w.list("secret", "")));
 }

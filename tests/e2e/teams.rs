@@ -151,7 +151,7 @@ fn a_bad_alertmanager_config_harms_no_other_and_the_last_good_one_outlives_a_res
     // A namespace's labels alone take its routes out and bring them back.
     for (world, is_selected) in [("other", false), (&*w.ns, true)] {
         assert_settles(&s, 0);
-        kube().patch("namespace", "", &bank, json!({"metadata": {"labels": {"e2e.narthex.dev/world": world}}}));
+        kube().patch("namespace", "", &bank, json!({"metadata": {"labels": {WORLD_LABEL: world}}}));
         w.wait("secret", "main-alertmanager-last-good", |kept| {
             decoded(kept, "alertmanager.yaml").contains(&bank) == is_selected
         });

@@ -58,5 +58,5 @@ pub use self::runner::{Marker, Test, run};
 pub use self::server::{Server, ServerOptions};
 pub use self::values::{Json, assert_contains, assert_lacks, documents, names, yaml};
 pub use self::wait::{consistently, eventually, eventually_eq, non_empty};
-pub use self::world::World;
+pub use self::world::{WORLD_LABEL, World};
 pub use serde_json::{Value, json};

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::kube::qualified_kind;
 use super::{ApiError, Endpoint, Json, Output, documents, eventually, kube, report, testbed};
 
-const WORLD_LABEL: &str = "e2e.narthex.dev/world";
+pub const WORLD_LABEL: &str = "e2e.narthex.dev/world";
 
 /// A fresh namespace. Dropping it removes the namespace and whatever was applied through it elsewhere.
 pub struct World {
