@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use protox::prost::Message;
 
 /// Messages that can hold a secret get no derived Debug.
-const SECRET_HOLDERS: [&str; 10] = [
+const SECRET_HOLDERS: [&str; 12] = [
     ".narthex.v1.AzureStorage",
+    ".narthex.v1.ConfigureClusterRequest",
     ".narthex.v1.GcsStorage",
+    ".narthex.v1.InviteMemberResponse",
     ".narthex.v1.S3Encryption",
     ".narthex.v1.S3Storage",
     ".narthex.v1.SwiftStorage",

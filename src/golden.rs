@@ -20,7 +20,7 @@ use crate::model::kinds::{self, Kind};
 use crate::model::object::{Object, encode_data, text};
 use crate::model::{Data, StringMap};
 use crate::monitors::MonitorState;
-use crate::plan::Plan;
+use crate::plan::{Plan, fleet};
 use crate::render::{Stack, adapter};
 use crate::syntax::yaml;
 use crate::{k8s, monitors, validate};
@@ -76,6 +76,9 @@ async fn outputs(input: &Path) -> (String, String) {
     };
     let spec = resource.map_or(&Value::Null, |resource| &resource.json["spec"]);
     let spec = validate::parse(spec, &environment).unwrap();
+    let mut watches = JoinSet::new();
+    let mirror = mirror_of(&environment, world.clone(), &mut watches).await;
+    let spec = fleet::carried_out(&mirror, &id, spec);
     let stack = Stack { id: &id, uid: "cluster-uid", spec: &spec, environment: &environment };
 
     let mut objects = planned(&stack, world.clone()).await;
@@ -88,15 +91,15 @@ async fn outputs(input: &Path) -> (String, String) {
     (printed(&objects), printed(&config))
 }
 
-async fn mirror_of(stack: &Stack<'_>, world: Vec<Object>, watches: &mut JoinSet<()>) -> Arc<Mirror> {
-    let mirror = Mirror::start(k8s::testing::serving(world), stack.environment.clone(), false, watches);
+async fn mirror_of(environment: &Environment, world: Vec<Object>, watches: &mut JoinSet<()>) -> Arc<Mirror> {
+    let mirror = Mirror::start(k8s::testing::serving(world), environment.clone(), false, watches);
     mirror.watches.synced().await;
     mirror
 }
 
 async fn planned(stack: &Stack<'_>, world: Vec<Object>) -> Vec<Object> {
     let mut watches = JoinSet::new();
-    let mirror = mirror_of(stack, world, &mut watches).await;
+    let mirror = mirror_of(stack.environment, world, &mut watches).await;
     let plan = Plan::make(&mirror, stack, None).await.unwrap();
     assert!(plan.frozen.is_empty(), "{:?}", plan.problems);
     plan.objects
@@ -107,7 +110,7 @@ async fn compiled(stack: &Stack<'_>, world: Vec<Object>) -> Vec<Object> {
         return Vec::new();
     }
     let mut watches = JoinSet::new();
-    let mirror = mirror_of(stack, world, &mut watches).await;
+    let mirror = mirror_of(stack.environment, world, &mut watches).await;
     let preview = Preview::of(&mirror, stack).await.unwrap();
     for report in mirror.catalog.ids().into_iter().filter_map(|id| preview.report(id)) {
         assert_eq!(report.state, MonitorState::Active, "{}: {}", report.id, report.message);

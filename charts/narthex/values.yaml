@@ -29,6 +29,33 @@ cluster:
   uninstallLabels: {}
   uninstallAnnotations: {}
 
+# Takes in the samples of other clusters, for a hub in the release's namespace. See docs/fleet.md.
+intake:
+  enabled: false
+  # The address that members dial. Default: the intake's Service, which only this cluster reaches.
+  url: ""
+  # The MonitoringCluster that has hub.enabled. Default: cluster.name.
+  hub: ""
+  service:
+    type: ClusterIP
+    port: 11443
+    # 0 leaves it to Kubernetes.
+    nodePort: 0
+    annotations: {}
+  tls:
+    # A Secret with tls.crt and tls.key. Without it the chart makes a CA and a certificate, and keeps them.
+    secretName: ""
+    # The CAs that members trust, as PEM. Default: the Secret's ca.crt.
+    ca: ""
+    # Members trust their system's CAs instead, as for an Ingress with a public certificate.
+    public: false
+  # How soon members hear of a change, up to 30s.
+  syncInterval: 30s
+  resources:
+    requests:
+      cpu: 50m
+      memory: 128Mi
+
 tls:
   # A Secret with tls.crt and tls.key. Without it the chart makes a certificate, and keeps it across upgrades.
   secretName: ""

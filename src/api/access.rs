@@ -153,11 +153,15 @@ impl Caller {
         } else {
             format!("to list {what} in one namespace, and name that")
         };
-        Err(Status::permission_denied(format!("{}, or {other_way}", self.denied("get", id).message())))
+        Err(Status::permission_denied(format!("{}, or {other_way}", self.denied("get", &id.key()).message())))
     }
 
     pub async fn require(&self, verb: &str, id: &ClusterId) -> Result<(), Status> {
-        if self.may(verb, id).await? { Ok(()) } else { Err(self.denied(verb, id)) }
+        self.require_on(verb, &id.key()).await
+    }
+
+    pub async fn require_on(&self, verb: &str, key: &Key) -> Result<(), Status> {
+        if self.may_on(verb, key).await? { Ok(()) } else { Err(self.denied(verb, key)) }
     }
 
     /// For a call that lasts: the token may have been revoked since, or the right withdrawn.
@@ -168,19 +172,25 @@ impl Caller {
 
     /// A change in this caller's name. Which of its two rights it needs is only known as it is written.
     pub async fn change(&self, id: ClusterId, edit: impl FnOnce() -> Result<Edit, Status>) -> Result<Change, Status> {
-        let (may_create, may_update) = tokio::try_join!(self.may("create", &id), self.may("update", &id))?;
-        if !may_create && !may_update {
-            return Err(self.denied("create or update", &id));
-        }
+        let (may_create, may_update) = self.rights_to_write(&id.key()).await?;
         Ok(Change { may_create, may_update, ..Change::new(id, edit()?, self.name()) })
     }
 
-    fn denied(&self, verb: &str, id: &ClusterId) -> Status {
-        info!(caller = self.name(), verb, cluster = %id, "denied");
+    /// Whether it may create, and whether it may update. One of them is required.
+    pub async fn rights_to_write(&self, key: &Key) -> Result<(bool, bool), Status> {
+        match tokio::try_join!(self.may_on("create", key), self.may_on("update", key))? {
+            (false, false) => Err(self.denied("create or update", key)),
+            rights => Ok(rights),
+        }
+    }
+
+    fn denied(&self, verb: &str, key: &Key) -> Status {
+        info!(caller = self.name(), verb, object = %key, "denied");
         Status::permission_denied(format!(
-            "{} may not {verb} monitoringclusters.narthex.dev in namespace {}. Ask for a role that allows it",
+            "{} may not {verb} {}.narthex.dev in namespace {}. Ask for a role that allows it",
             self.name(),
-            id.namespace
+            key.kind.plural,
+            key.namespace
         ))
     }
 }

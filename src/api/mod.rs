@@ -6,6 +6,7 @@ pub mod browser;
 pub mod convert;
 mod cortexops;
 mod error;
+pub mod intake;
 mod limits;
 mod listener;
 mod native;

@@ -19,9 +19,11 @@ use crate::monitors::routing::NAMESPACE_LABEL;
 use crate::monitors::{self, MonitorKind};
 use crate::ops::configure::Change;
 use crate::ops::edit::Edit;
+use crate::ops::joining::Joining;
 use crate::ops::monitors::Filter;
 use crate::ops::{Error, Ops, explain};
 
+mod members;
 mod replies;
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -66,12 +68,14 @@ impl monitoring_server::Monitoring for Monitoring {
 
     async fn configure_cluster(&self, request: Request<ConfigureClusterRequest>) -> Reply<ConfigureClusterResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
-        let change = Change {
+        let mut change = Change {
             revision: Some(request.revision).filter(|revision| *revision != 0),
             dry_run: request.dry_run,
             warnings_only: request.warnings_only,
             ..caller.change(self.ops.cluster(&request.namespace, &request.name)?, || edit(request)).await?
         };
+        change.joining = Joining::read(&request.invitation).map_err(Error::Invalid)?;
+        change.joining.iter().for_each(|joining| joining.add_to(&mut change.edit, &change.id));
         if request.dry_run {
             self.synced().await?;
         }
@@ -199,6 +203,40 @@ impl monitoring_server::Monitoring for Monitoring {
         let ConfigureClusterResponse { revision, changes, effects } =
             self.ops.rollback(&id, to, request.dry_run, caller.name()).await?.into();
         Ok(Response::new(RollbackClusterResponse { revision, changes, effects }))
+    }
+
+    async fn invite_member(&self, request: Request<InviteMemberRequest>) -> Reply<InviteMemberResponse> {
+        self.invite(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn list_members(&self, request: Request<ListMembersRequest>) -> Reply<ListMembersResponse> {
+        let members = self.members(Caller::of(&request)?, &request.get_ref().namespace).await?;
+        Ok(Response::new(ListMembersResponse { members }))
+    }
+
+    async fn get_member(&self, request: Request<GetMemberRequest>) -> Reply<GetMemberResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let key = self.member(caller, "get", &request.namespace, &request.member).await?;
+        let member = members::message(&key.namespace, self.ops.member(&key).await?)?;
+        Ok(Response::new(GetMemberResponse { member: Some(member) }))
+    }
+
+    async fn configure_member(&self, request: Request<ConfigureMemberRequest>) -> Reply<ConfigureMemberResponse> {
+        self.edit_member(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn revoke_member(&self, request: Request<RevokeMemberRequest>) -> Reply<RevokeMemberResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let key = self.member(caller, "update", &request.namespace, &request.member).await?;
+        self.ops.revoke(&key, caller.name()).await?;
+        Ok(Response::new(RevokeMemberResponse {}))
+    }
+
+    async fn remove_member(&self, request: Request<RemoveMemberRequest>) -> Reply<RemoveMemberResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let key = self.member(caller, "delete", &request.namespace, &request.member).await?;
+        self.ops.remove_member(&key, caller.name()).await?;
+        Ok(Response::new(RemoveMemberResponse {}))
     }
 }
 

@@ -17,6 +17,7 @@ macro_rules! opaque_debug {
 pub mod v1 {
     tonic::include_proto!("narthex.v1");
     opaque_debug!(AzureStorage, GcsStorage, S3Encryption, S3Storage, SwiftStorage);
+    opaque_debug!(ConfigureClusterRequest, InviteMemberResponse);
 }
 
 pub mod cortexops {

@@ -125,7 +125,7 @@ fn probes(mirror: Arc<Mirror>, stopping: CancellationToken) -> Router {
             None => (StatusCode::OK, "ok\n".to_owned()),
         })
     };
-    let open_metrics = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    let open_metrics = [(header::CONTENT_TYPE, crate::metrics::CONTENT_TYPE)];
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))

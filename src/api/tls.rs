@@ -59,6 +59,12 @@ impl Tls {
         TlsAcceptor::from(Arc::clone(&self.current.read().1))
     }
 
+    pub(super) fn http1_acceptor(&self) -> TlsAcceptor {
+        let mut config = ServerConfig::clone(&self.current.read().1);
+        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        TlsAcceptor::from(Arc::new(config))
+    }
+
     /// Never returns. Files that can't be used, as in the middle of a rotation, leave the last good ones in force.
     pub(super) async fn follow(&self, reader: &Reader) {
         let files = async {

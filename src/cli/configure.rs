@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use self::setting::Setting;
 use super::connection::Target;
-use super::outcome::{carry_out, describe};
+use super::outcome::{self, describe};
 use super::progress::Wait;
 use super::{files, output};
 use crate::api::convert::{from_json, to_json};
@@ -91,13 +91,7 @@ pub async fn run(Args { mut request, dry_run, wait }: Args) -> anyhow::Result<()
         return diff(request).await;
     }
     let message = request.message().await?;
-    let mut client = request.target.connect().await?;
-    let send = async |dry_run| {
-        let request = ConfigureClusterRequest { dry_run, warnings_only: dry_run, ..message.clone() };
-        let reply = client.configure_cluster(request).await;
-        reply.map(tonic::Response::into_inner)
-    };
-    carry_out(&request.target, send, &wait).await
+    outcome::configure(&request.target, message, &wait).await
 }
 
 impl Request {
@@ -119,8 +113,7 @@ impl Request {
             update_mask: mask,
             replace: self.replace,
             revision: self.revision.unwrap_or_default(),
-            dry_run: false,
-            warnings_only: false,
+            ..ConfigureClusterRequest::default()
         })
     }
 

@@ -4,14 +4,18 @@ mod check;
 mod compare;
 mod configure;
 mod connection;
+mod daemon;
 mod explain;
 mod files;
 mod get;
 mod history;
 mod hook;
 mod import;
+mod intake;
+mod join;
 mod list;
 mod manifests;
+mod members;
 mod monitors;
 mod outcome;
 mod output;
@@ -62,6 +66,14 @@ enum Command {
     History(connection::Target),
     /// Go back to an earlier revision
     Rollback(history::Rollback),
+    /// On a hub: list, invite and manage the clusters that send it their samples
+    Members(Box<members::Args>),
+    /// Make this cluster a member of a hub, and install it if need be
+    Join(join::Join),
+    /// Stop sending samples to the hub
+    Leave(join::Options),
+    /// Take in the samples of a hub's members
+    Intake(Box<intake::Args>),
     /// Print Narthex's CustomResourceDefinitions
     Crds,
     /// Print a ServiceAccount with the permissions that `serve` needs
@@ -87,7 +99,7 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
-    if !matches!(command, Command::Serve(_)) {
+    if !matches!(command, Command::Serve(_) | Command::Intake(_)) {
         // A client keeps no log, but its user must hear of trouble with their kubeconfig.
         let warnings = tracing_subscriber::fmt().with_env_filter("narthex::k8s::access=warn").with_ansi(false);
         warnings.with_writer(std::io::stderr).without_time().with_target(false).init();
@@ -107,6 +119,10 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Monitors(args) => monitors::run(args).await?,
         Command::History(target) => history::list(target).await?,
         Command::Rollback(args) => history::rollback(args).await?,
+        Command::Members(args) => members::run(*args).await?,
+        Command::Join(args) => join::join(args).await?,
+        Command::Leave(options) => join::leave(options).await?,
+        Command::Intake(args) => intake::run(*args).await?,
         Command::PreDelete(args) => hook::run(args).await?,
         Command::Crds => manifests::crds(),
         Command::Rbac(args) => manifests::rbac(&args),

@@ -5,10 +5,19 @@ use std::time::Duration;
 use super::connection::Target;
 use super::output;
 use super::progress::Wait;
-use crate::api::proto::v1::{ConfigureClusterResponse, Effects, FieldChange};
+use crate::api::proto::v1::{ConfigureClusterRequest, ConfigureClusterResponse, Effects, FieldChange};
 use crate::ops::Error;
 
 const FORECAST: Duration = Duration::from_secs(30);
+
+pub async fn configure(target: &Target, request: ConfigureClusterRequest, wait: &Wait) -> anyhow::Result<()> {
+    let mut client = target.connect().await?;
+    let send = async |dry_run| {
+        let request = ConfigureClusterRequest { dry_run, warnings_only: dry_run, ..request.clone() };
+        client.configure_cluster(request).await.map(tonic::Response::into_inner)
+    };
+    carry_out(target, send, wait).await
+}
 
 /// Makes a change, prints its outcome with the warnings of a dry run, and waits if asked to. That nothing changed is a
 /// success. `send` takes whether it is the dry run.
@@ -36,7 +45,7 @@ pub async fn carry_out(
     wait.until_settled(target).await
 }
 
-fn section(title: &str, list: &[String]) -> Vec<String> {
+pub fn section(title: &str, list: &[String]) -> Vec<String> {
     let items = list.iter().map(|item| format!("  {}", output::plain(item)));
     (!list.is_empty()).then(|| format!("{title}:")).into_iter().chain(items).collect()
 }
@@ -45,10 +54,12 @@ fn cautions(effects: &Effects) -> Vec<String> {
     [section("Data loss", &effects.data_loss), section("Warnings", &effects.warnings)].concat()
 }
 
-pub fn describe(reply: &ConfigureClusterResponse) -> String {
+pub fn change(change: &FieldChange) -> String {
     let side = |value: &str| if value.is_empty() { "(unset)".into() } else { output::plain(value) };
-    let change =
-        |change: &FieldChange| format!("  {}: {} -> {}", change.path, side(&change.before), side(&change.after));
+    format!("  {}: {} -> {}", change.path, side(&change.before), side(&change.after))
+}
+
+pub fn describe(reply: &ConfigureClusterResponse) -> String {
     let changes = reply.changes.iter().map(change);
     let Some(effects) = &reply.effects else {
         return match reply.revision {

@@ -3,13 +3,13 @@
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::connection::Target;
 use super::output::{other_problems, plain, state_name};
 use crate::api::proto::v1::{ClusterStatus, InstallState, WatchClusterStatusRequest};
-use crate::model::status::INVALID_SPEC;
+use crate::model::status::{INVALID_SPEC, UPSTREAM_READY};
 use crate::syntax::duration;
 
 #[derive(clap::Args)]
@@ -21,6 +21,40 @@ pub struct Wait {
     /// How long to wait
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = duration::parse_lenient)]
     timeout: Duration,
+    #[arg(skip)]
+    goal: Goal,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Goal {
+    /// Installed or NotInstalled.
+    #[default]
+    Settled,
+    /// That, and the hub accepts the cluster's samples or has said that it wants none.
+    Sending,
+}
+
+impl Goal {
+    /// None while it lies ahead. The error says why waiting won't help.
+    fn judge(self, status: &ClusterStatus) -> Option<Result<(), String>> {
+        let current = || status.conditions.iter().filter(|it| it.observed_generation == status.revision);
+        let is_settled = matches!(status.state(), InstallState::Installed | InstallState::NotInstalled);
+        if is_settled && self == Self::Settled {
+            return Some(Ok(()));
+        }
+        if let Some(invalid) = current().find(|condition| condition.reason == INVALID_SPEC) {
+            return Some(Err(format!(
+                "the stored configuration is invalid, so waiting won't help: {}",
+                invalid.message
+            )));
+        }
+        let upstream = current().find(|condition| self == Self::Sending && condition.r#type == UPSTREAM_READY)?;
+        match upstream.reason.as_str() {
+            "InvitationRefused" | "Revoked" | "NameTaken" => Some(Err(upstream.message.clone())),
+            "MemberSuspended" | "Withdrawn" => is_settled.then_some(Ok(())),
+            _ => (is_settled && upstream.status == "True").then_some(Ok(())),
+        }
+    }
 }
 
 /// A spinner on a terminal. Elsewhere, each line is printed when it is new.
@@ -30,13 +64,17 @@ struct Display {
 }
 
 impl Wait {
-    /// Waits for Installed or NotInstalled, if `--wait` was given.
+    pub fn for_goal(self, goal: Goal) -> Self {
+        Self { goal, ..self }
+    }
+
+    /// Waits for its goal, if `--wait` was given.
     pub async fn until_settled(&self, target: &Target) -> anyhow::Result<()> {
         if !self.wait {
             return Ok(());
         }
         let mut display = Display::new();
-        let outcome = tokio::time::timeout(self.timeout, follow(target, &mut display)).await;
+        let outcome = tokio::time::timeout(self.timeout, follow(target, self.goal, &mut display)).await;
         display.finish();
         match outcome {
             Ok(outcome) => outcome,
@@ -46,11 +84,10 @@ impl Wait {
 }
 
 /// Outlasts a restart of the server.
-async fn follow(target: &Target, display: &mut Display) -> anyhow::Result<()> {
+async fn follow(target: &Target, goal: Goal, display: &mut Display) -> anyhow::Result<()> {
     loop {
-        let error = match watch(target, display).await {
-            Ok(None) => return Ok(()),
-            Ok(Some(faults)) => bail!("the stored configuration is invalid, so waiting won't help: {}", plain(&faults)),
+        let error = match watch(target, goal, display).await {
+            Ok(outcome) => return outcome.map_err(|why| anyhow!(plain(&why))),
             Err(error) => error,
         };
         let code = error.downcast_ref::<tonic::Status>().map(tonic::Status::code);
@@ -67,19 +104,15 @@ async fn follow(target: &Target, display: &mut Display) -> anyhow::Result<()> {
     }
 }
 
-/// Ends when the cluster has settled, or with the faults of a spec that keep it from that.
-async fn watch(target: &Target, display: &mut Display) -> anyhow::Result<Option<String>> {
+/// Ends with the goal's verdict.
+async fn watch(target: &Target, goal: Goal, display: &mut Display) -> anyhow::Result<Result<(), String>> {
     let request = WatchClusterStatusRequest { namespace: target.namespace.clone(), name: target.cluster.clone() };
     let mut client = target.connect().await?;
     let mut stream = client.watch_cluster_status(request).await?.into_inner();
     while let Some(status) = stream.message().await?.and_then(|reply| reply.status) {
         display.show(lines(&status));
-        if matches!(status.state(), InstallState::Installed | InstallState::NotInstalled) {
-            return Ok(None);
-        }
-        let mut current = status.conditions.into_iter().filter(|it| it.observed_generation == status.revision);
-        if let Some(invalid) = current.find(|condition| condition.reason == INVALID_SPEC) {
-            return Ok(Some(invalid.message));
+        if let Some(verdict) = goal.judge(&status) {
+            return Ok(verdict);
         }
     }
     bail!("the server ended the stream")

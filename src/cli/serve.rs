@@ -2,26 +2,25 @@
 
 mod exposure;
 
-use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use backon::{ConstantBuilder, Retryable};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
-use tracing_subscriber::EnvFilter;
 
 use self::exposure::Exposure;
+use super::daemon::{self, Logging};
 use crate::controller::lease::Lease;
 use crate::controller::{self, crds};
 use crate::k8s::{self, Access, Kube};
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::component::{OLDEST_PROMETHEUS, Program};
-use crate::model::environment::{Environment, OwnMetrics};
+use crate::model::environment::{Environment, Intake, OwnMetrics};
 use crate::ops::Ops;
 use crate::validate;
 
@@ -45,9 +44,17 @@ pub struct Args {
     /// Pull the default images from this registry
     #[arg(long, value_name = "HOST[/PATH]")]
     registry: Option<String>,
-    /// The format of the log. RUST_LOG sets its level
-    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = ["text", "json"])]
-    log_format: String,
+    /// The address at which members reach the intake of the first namespace, for invitations
+    #[arg(long, value_name = "URL", value_parser = intake_url)]
+    intake_url: Option<String>,
+    /// The CAs that members trust for it [default: their system's]
+    #[arg(long, value_name = "FILE", requires = "intake_url")]
+    intake_ca: Option<PathBuf>,
+    /// The hub that it leads to [default: the default cluster]
+    #[arg(long, value_name = "NAME", requires = "intake_url")]
+    intake_hub: Option<String>,
+    #[command(flatten)]
+    logging: Logging,
     #[command(flatten)]
     exposure: Exposure,
 }
@@ -63,15 +70,18 @@ fn image(assignment: &str) -> Result<(Program, String), String> {
     Err(format!("must be COMPONENT=REF, where COMPONENT is one of {}", names.join(", ")))
 }
 
+fn intake_url(url: &str) -> Result<String, String> {
+    validate::intake_url(url).map(|()| url.trim_end_matches('/').to_owned())
+}
+
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    start_logging(&args.log_format);
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    args.logging.start();
+    let signal = daemon::stop_signal()?;
     let stopping = CancellationToken::new();
     let patience = args.exposure.shutdown_delay + DRAIN;
     let serving = serve(args, stopping.clone());
     let stop = async {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-        info!("stopping");
+        signal.await;
         stopping.cancel();
         tokio::time::sleep(patience).await;
         warn!("calls still in flight are cut off");
@@ -129,6 +139,11 @@ fn environment(args: &Args, config: &kube::Config, in_cluster: bool, tls: bool) 
         images: args.images.iter().cloned().collect(),
         registry: args.registry.clone(),
         own_metrics,
+        intake: args.intake_url.clone().map(|url| Intake {
+            url,
+            hub: args.intake_hub.as_ref().unwrap_or(&args.cluster).clone(),
+            ca_file: args.intake_ca.clone(),
+        }),
     };
     let version = environment.prometheus_version(&Default::default());
     if version < OLDEST_PROMETHEUS || version.major > OLDEST_PROMETHEUS.major {
@@ -168,19 +183,4 @@ async fn lead(kube: Kube, mirror: Arc<Mirror>, mut lease: Lease, stopping: &Canc
     stopping.run_until_cancelled(terms).await;
     lease.release().await.unwrap_or_else(|error| warn!(%error, "the lease was not handed over, and will expire"));
     Ok(())
-}
-
-fn start_logging(format: &str) {
-    let levels = std::env::var("RUST_LOG").ok().filter(|levels| EnvFilter::try_new(levels).is_ok());
-    // kube logs each failed request as an error, without saying which. We log those that matter ourselves.
-    let filter = EnvFilter::new(format!(
-        "kube_client::client::builder=off,{}",
-        levels.as_deref().unwrap_or("narthex=info,warn")
-    ));
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-    if format == "json" {
-        logger.json().flatten_event(true).init()
-    } else {
-        logger.with_ansi(std::io::stderr().is_terminal()).init()
-    }
 }

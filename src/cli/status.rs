@@ -41,6 +41,9 @@ fn describe(status: &ClusterStatus) -> String {
             ),
         ]);
     }
+    if let Some(members) = status.members {
+        lines.push(format!("Members:     {} of {} sending", members.sending, members.total));
+    }
     lines.extend(other_problems(status).map(|problem| format!("Problem:     {}", plain(problem))));
     if !status.components.is_empty() {
         let rows = status.components.iter().map(|component| {

@@ -122,7 +122,7 @@ impl Compiler {
             namespace_labels: namespace_labels.as_deref(),
             labels: &monitor.labels(),
         };
-        select(&self.id, &self.spec.monitors, &candidate)
+        select(&self.id, &self.spec, &candidate)
     }
 
     /// Compiles one entry and offers it. After an error, what runs of it is unchanged.

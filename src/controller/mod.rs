@@ -8,6 +8,7 @@ mod delivery;
 pub mod lease;
 mod reconcile;
 mod status;
+mod upstream;
 mod write;
 
 use std::collections::HashMap;

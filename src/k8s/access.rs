@@ -1,7 +1,7 @@
 //! How the API server is reached, and as whom: by the kubeconfig as kubectl reads it, or as the pod's ServiceAccount.
 
 mod oidc;
-mod proxy;
+pub(super) mod proxy;
 
 use std::sync::Arc;
 

@@ -59,7 +59,7 @@ impl Error {
     }
 }
 
-pub(super) fn root_cause(mut error: &dyn std::error::Error) -> String {
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(cause) = error.source() {
         error = cause;
     }

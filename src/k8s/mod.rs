@@ -7,6 +7,7 @@ mod absence;
 mod access;
 mod client;
 mod error;
+pub mod hub_client;
 pub mod pod_client;
 mod query;
 pub mod random;
@@ -21,6 +22,6 @@ pub mod watch;
 
 pub use access::Access;
 pub use client::{Kube, Propagation};
-pub use error::{Error, Result};
+pub use error::{Error, Result, root_cause};
 pub use query::Query;
 pub use reader::Reader;

@@ -36,6 +36,8 @@ listed_enum! {
         Exporter,
         Autoscaler,
         ThanosQuery,
+        ThanosIngester,
+        ThanosRouter,
         ThanosStore,
         ThanosCompactor,
         ThanosRuler,
@@ -93,6 +95,7 @@ impl Port {
     pub const GRAFANA: Self = Self { name: "http", number: 3000 };
     pub const THANOS_HTTP: Self = Self { name: "http", number: 10902 };
     pub const THANOS_GRPC: Self = Self { name: "grpc", number: 10901 };
+    pub const THANOS_WRITE: Self = Self { name: "write", number: 19291 };
     pub const STRICT_QUERY: Self = Self { name: "query", number: 10912 };
     pub const KUBE_STATE_METRICS: Self = Self { name: "http", number: 8080 };
 }
@@ -150,6 +153,8 @@ impl Component {
                 runs: |spec| !spec.autoscalers.is_empty(),
             },
             Self::ThanosQuery => ComponentFacts::thanos("thanos-query", Spec::uses_thanos),
+            Self::ThanosIngester => ComponentFacts::thanos("thanos-ingester", Spec::uses_receive),
+            Self::ThanosRouter => ComponentFacts::thanos("thanos-router", Spec::uses_receive),
             Self::ThanosStore => ComponentFacts::thanos("thanos-store", Spec::uses_object_storage),
             Self::ThanosCompactor => ComponentFacts::thanos("thanos-compactor", Spec::uses_compactor),
             Self::ThanosRuler => ComponentFacts::thanos("thanos-ruler", Spec::uses_ruler),
@@ -203,6 +208,8 @@ impl Component {
     pub fn settings(self, spec: &Spec) -> Vec<Workload<'_>> {
         let role = match self {
             Self::ThanosQuery => Some(spec.thanos.query.workload()),
+            Self::ThanosIngester => Some(spec.thanos.ingester.workload()),
+            Self::ThanosRouter => Some(spec.thanos.router.workload()),
             Self::ThanosStore => Some(spec.thanos.store.workload()),
             Self::ThanosCompactor => Some(spec.thanos.compactor.workload()),
             Self::ThanosRuler => Some(spec.thanos.ruler.workload()),

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::cluster::MAX_NAME;
 use super::credentials::SECRET_FIELDS;
+use super::fleet::member::{MemberSpec, MemberStatus};
 use super::kinds::{self, Kind};
 use super::labels;
 use super::object::{Key, Object};
@@ -17,7 +18,7 @@ use super::spec::Spec;
 use super::status::Status;
 
 /// Raise it with every change to the CRDs, so that an older release never takes them for its own.
-const REVISION: u32 = 5;
+const REVISION: u32 = 6;
 
 /// The schema of a configuration: the spec, with the inline secrets that only the API accepts.
 pub static CONFIGURATION: LazyLock<Value> = LazyLock::new(|| {
@@ -69,7 +70,31 @@ pub fn definitions() -> Vec<Object> {
             "properties": {"spec": {"type": "object", "properties": {"hostname": {"type": "string"}}}},
         }),
     );
-    vec![cluster, gateway]
+    vec![cluster, gateway, member()]
+}
+
+fn member() -> Object {
+    let mut member = definition(
+        kinds::FLEET_MEMBER,
+        json!({
+            "type": "object",
+            "description": "A cluster that sends its samples to the hub in this namespace.",
+            "x-kubernetes-validations": [{
+                "rule": "self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",
+                "message": "the name takes up to 63 lowercase letters, digits and dashes",
+            }],
+            "properties": {"spec": schema_of::<MemberSpec>(), "status": schema_of::<MemberStatus>()},
+        }),
+    );
+    let version = &mut member.json["spec"]["versions"][0];
+    version["subresources"] = json!({"status": {}});
+    version["additionalPrinterColumns"] = json!([
+        {"name": "State", "type": "string", "jsonPath": ".status.state"},
+        {"name": "Rate", "type": "integer", "jsonPath": ".status.rate"},
+        {"name": "Reported", "type": "date", "jsonPath": ".status.reported"},
+        {"name": "Cause", "type": "string", "jsonPath": ".status.cause"},
+    ]);
+    member
 }
 
 fn definition(kind: Kind, schema: Value) -> Object {
@@ -122,6 +147,6 @@ mod tests {
     fn a_change_to_the_crds_raises_their_revision() {
         let specs: Vec<_> = definitions().iter().map(|definition| definition.spec().clone()).collect();
         let hash = short_hash(json!(specs).to_string(), 16);
-        assert_eq!((REVISION, &*hash), (5, "655d492f6f6e33c6"), "raise REVISION, and put it here with the new hash");
+        assert_eq!((REVISION, &*hash), (6, "b49eb27ce3943a6e"), "raise REVISION, and put it here with the new hash");
     }
 }

@@ -1,7 +1,9 @@
 //! The server's own settings, as far as they shape what it renders.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
+use super::cluster::ClusterId;
 use super::component::{OLDEST_PROMETHEUS, Program};
 use super::spec::Spec;
 use crate::syntax::version::{PAST_KNOWN, Version};
@@ -16,6 +18,18 @@ pub struct Environment {
     pub registry: Option<String>,
     /// Set when the server runs in a pod that Prometheus can scrape.
     pub own_metrics: Option<OwnMetrics>,
+    /// Set when an intake runs in the first namespace.
+    pub intake: Option<Intake>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Intake {
+    /// The address that members dial.
+    pub url: String,
+    /// The name of the cluster that it forwards to.
+    pub hub: String,
+    /// The file with the authorities that members trust. Without one they trust their system's.
+    pub ca_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -27,6 +41,11 @@ pub struct OwnMetrics {
 impl Environment {
     pub fn home(&self) -> &str {
         self.namespaces.first().map_or("default", String::as_str)
+    }
+
+    /// The cluster that the intake forwards to.
+    pub fn hub(&self) -> Option<ClusterId> {
+        self.intake.as_ref().map(|intake| ClusterId::new(self.home(), &intake.hub))
     }
 
     /// A `version` from the spec replaces the tag, and drops a digest that would outrank it.

@@ -29,6 +29,7 @@ macro_rules! kinds {
 kinds! {
     MONITORING_CLUSTER: "narthex.dev/v1beta1" "MonitoringCluster" "monitoringclusters" true,
     GATEWAY: "narthex.dev/v1beta1" "Gateway" "gateways" true,
+    FLEET_MEMBER: "narthex.dev/v1beta1" "FleetMember" "fleetmembers" true,
     CONFIG_MAP: "v1" "ConfigMap" "configmaps" true,
     ENDPOINTS: "v1" "Endpoints" "endpoints" true,
     EVENT: "v1" "Event" "events" true,

@@ -50,3 +50,11 @@ pub const SIDE_BY_SIDE: &str = "narthex.dev/side-by-side";
 pub const TAKEN_FROM: &str = "narthex.dev/taken-from";
 /// On a user's copy of an old release's object: the cluster that it was imported for.
 pub const IMPORTED: &str = "narthex.dev/imported";
+/// On a member's Secret: the hub's last reply, as JSON.
+pub const LINK: &str = "narthex.dev/link-v1";
+/// With the value `true`, on a monitor, rule or AlertmanagerConfig that is meant for a hub.
+pub const FLEET: &str = "narthex.dev/fleet";
+/// On the Deployment of a hub's routers: over how many ingesters they spread the samples.
+pub const RING_SIZE: &str = "narthex.dev/ring-size";
+/// The external label that tells the replicas of Prometheus, or of Thanos Ruler, apart.
+pub const PROMETHEUS_REPLICA: &str = "prometheus_replica";

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::alerting::Alerting;
 use super::autoscaler::Autoscaler;
 use super::exporter::Exporter;
+use super::fleet::{Hub, REPLICATION, Upstream};
 use super::grafana::Grafana;
 use super::jobs::System;
 use super::monitors::Monitors;
@@ -52,6 +53,10 @@ section! {
         prometheus_adapter: Adapter,
         #[serde(skip_serializing_if = "is_default")]
         takeover: Takeover,
+        #[serde(skip_serializing_if = "is_default")]
+        hub: Hub,
+        #[serde(skip_serializing_if = "is_default")]
+        upstream: Upstream,
     }
 }
 
@@ -154,9 +159,22 @@ impl Spec {
         self.uses_object_storage() && self.thanos.compactor.enabled.unwrap_or(true)
     }
 
-    /// With several shards no Prometheus sees all the data, so Thanos Ruler evaluates the rules.
+    /// A hub with a bucket takes its members' samples into Thanos Receive.
+    pub fn uses_receive(&self) -> bool {
+        self.hub.enabled && self.uses_object_storage()
+    }
+
+    pub fn ingesters(&self) -> u32 {
+        match self.hub.ingesters {
+            0 if self.is_highly_available() => REPLICATION,
+            0 => 1,
+            ingesters => ingesters,
+        }
+    }
+
+    /// With several shards or with Receive no Prometheus sees all the data, so Thanos Ruler evaluates the rules.
     pub fn uses_ruler(&self) -> bool {
-        self.prometheus.enabled && self.prometheus.shards > 1
+        (self.prometheus.enabled && self.prometheus.shards > 1) || self.uses_receive()
     }
 
     pub fn uses_thanos(&self) -> bool {
@@ -219,6 +237,7 @@ impl Spec {
             &mut prometheus.query.lookback_delta,
             &mut self.monitors.enforced.min_interval,
             &mut self.alerting.retention,
+            &mut self.hub.member_defaults.scrape_interval,
             &mut bucket.raw,
             &mut bucket.five_minutes,
             &mut bucket.one_hour,

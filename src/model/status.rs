@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fleet::member::MemberCounts;
 use super::object::Object;
 use super::workload::section;
 use super::{clip, is_default};
@@ -20,6 +21,11 @@ pub const INVALID_SPEC: &str = "InvalidSpec";
 pub const REMOTE_WRITE: &str = "remote-write";
 /// The same for the volumes of an old stack.
 pub const TAKEOVER: &str = "takeover";
+/// The same for a member's link to its hub.
+pub const UPSTREAM: &str = "upstream";
+/// And for what the hub asks of it.
+pub const UPSTREAM_SETTINGS: &str = "upstream-settings";
+pub const UPSTREAM_READY: &str = "UpstreamReady";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum State {
@@ -51,6 +57,12 @@ section! {
         loaded_generation: i64,
         #[serde(skip_serializing_if = "is_default")]
         replicas: Vec<Replica>,
+        /// Of a hub: where the intake forwards its members' samples, inside the cluster.
+        #[serde(skip_serializing_if = "is_default")]
+        write_url: String,
+        /// Absent while they can't be listed.
+        #[serde(skip_serializing_if = "is_default")]
+        members: Option<MemberCounts>,
     }
 }
 

@@ -20,6 +20,10 @@ workload_section! {
         compactor: Compactor,
         #[serde(skip_serializing_if = "is_default")]
         ruler: Ruler,
+        #[serde(skip_serializing_if = "is_default")]
+        router: Router,
+        #[serde(skip_serializing_if = "is_default")]
+        ingester: Ingester,
     }
 }
 
@@ -84,6 +88,23 @@ section! {
 
 workload_section! {
     Ruler {
+        /// Default: storage.volumeSize.
+        #[serde(skip_serializing_if = "is_default")]
+        volume_size: String,
+        /// Default: storage.storageClass.
+        #[serde(skip_serializing_if = "is_default")]
+        storage_class: String,
+    }
+}
+
+workload_section! {
+    /// The part of Thanos Receive that spreads the samples of a hub's members over the ingesters.
+    Router {}
+}
+
+workload_section! {
+    /// The part of Thanos Receive that keeps the recent samples of a hub's members, and uploads them.
+    Ingester {
         /// Default: storage.volumeSize.
         #[serde(skip_serializing_if = "is_default")]
         volume_size: String,

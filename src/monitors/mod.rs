@@ -43,6 +43,7 @@ pub use additional::compile_additional;
 pub use compiled::{Compiled, Job, Outline, Shard, ShardBy, jobs_from};
 pub use connections::Connections;
 pub use files::{LACKS_FILE, SERVICE_ACCOUNT_DIRECTORY, is_in_images, is_within, path_from_secret};
+pub use http::{PROXY_SCHEMES, check_url};
 pub use kind::{GROUP, MonitorKind, Reader, crds};
 pub use limits::{ENFORCED, Limits, amount_in};
 pub use object::{MonitorId, MonitorReport, MonitorState, Source};

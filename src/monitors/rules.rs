@@ -76,7 +76,7 @@ fn language(scope: &Scope) -> Version {
 fn naming_the_reader(problem: String, scope: &Scope) -> String {
     match scope.context.rules_version.filter(|version| *version != PAST_KNOWN && problem.contains(&version.to_string()))
     {
-        Some(_) => format!("{problem} (with several shards, rules are read by Thanos Ruler, which is built on that)"),
+        Some(_) => format!("{problem} (in this cluster, rules are read by Thanos Ruler, which is built on that)"),
         None => problem,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::kind::MonitorKind;
 use crate::model::cluster::ClusterId;
-use crate::model::monitors::Monitors;
+use crate::model::spec::Spec;
 use crate::model::{StringMap, labels};
 use crate::syntax::selector::Selector;
 
@@ -14,6 +14,9 @@ pub enum Unselected {
     Kind,
     Excluded,
     OtherCluster,
+    /// The object is labelled for a hub, and the cluster is none. And the other way round.
+    ForAHub,
+    NotForAHub,
     /// These two are for AlertmanagerConfigs.
     NoAlertmanager,
     SwitchedOff,
@@ -35,7 +38,8 @@ pub fn is_of_exporter(own: &StringMap) -> bool {
 }
 
 /// Says why a cluster doesn't select an object.
-pub fn select(cluster: &ClusterId, monitors: &Monitors, candidate: &Candidate) -> Result<(), Unselected> {
+pub fn select(cluster: &ClusterId, spec: &Spec, candidate: &Candidate) -> Result<(), Unselected> {
+    let monitors = &spec.monitors;
     let has = |key: &str, value: &str| candidate.labels.get(key).is_some_and(|found| found == value);
     // An exporter's own ServiceMonitor is for its cluster, and for no other.
     if is_of_exporter(candidate.labels) {
@@ -49,20 +53,24 @@ pub fn select(cluster: &ClusterId, monitors: &Monitors, candidate: &Candidate) -
     let is_in = |namespaces: &Selector| {
         namespaces.is_empty() || candidate.namespace_labels.is_some_and(|labels| namespaces.matches(labels))
     };
-    if let Some(selections) = monitors.kinds.get(candidate.kind.name()) {
-        let mut here = selections.iter().filter(|selection| is_in(&selection.namespace_selector));
-        return here
-            .any(|selection| selection.selector.matches(candidate.labels))
-            .then_some(())
-            .ok_or(Unselected::Kind);
+    let matches = |selector: &&Selector| selector.matches(candidate.labels);
+    let (matching, none): (Vec<_>, _) = match monitors.kinds.get(candidate.kind.name()) {
+        Some(selections) => {
+            let here = selections.iter().filter(|selection| is_in(&selection.namespace_selector));
+            (here.map(|selection| &selection.selector).filter(matches).collect(), Unselected::Kind)
+        }
+        None if !is_in(&monitors.namespace_selector) => return Err(Unselected::Namespace),
+        None => (monitors.selectors.iter().filter(matches).collect(), Unselected::Labels),
+    };
+    if matching.is_empty() {
+        return Err(none);
     }
-    if !is_in(&monitors.namespace_selector) {
-        return Err(Unselected::Namespace);
+    // For a hub, the selector of everything means all that is labelled for one. Others must name the label to get that.
+    match (spec.hub.enabled, has(labels::FLEET, "true")) {
+        (true, false) if matching.iter().all(|selector| selector.is_empty()) => Err(Unselected::NotForAHub),
+        (false, true) if !matching.iter().any(|selector| selector.names(labels::FLEET)) => Err(Unselected::ForAHub),
+        _ => Ok(()),
     }
-    if !monitors.selectors.iter().any(|selector| selector.matches(candidate.labels)) {
-        return Err(Unselected::Labels);
-    }
-    Ok(())
 }
 
 impl Unselected {
@@ -73,6 +81,8 @@ impl Unselected {
             Self::Kind => "it matches nothing that monitors.kinds has for its kind",
             Self::Excluded => "it is in monitors.excluded",
             Self::OtherCluster => "it belongs to an exporter of another cluster",
+            Self::ForAHub => "its label narthex.dev/fleet=true means it for a hub, and this cluster is none",
+            Self::NotForAHub => "this cluster is a hub, and the object lacks the label narthex.dev/fleet=true",
             Self::NoAlertmanager => "the cluster runs no Alertmanager of its own",
             Self::SwitchedOff => "the cluster loads no AlertmanagerConfigs",
         }
@@ -87,6 +97,10 @@ mod tests {
     use crate::model::testing::cluster;
 
     fn selected(monitors: &Value, namespace_labels: Value, labels: Value) -> Result<(), Unselected> {
+        selected_by(json!({"monitors": monitors}), namespace_labels, labels)
+    }
+
+    fn selected_by(spec: Value, namespace_labels: Value, labels: Value) -> Result<(), Unselected> {
         let namespace_labels: Option<StringMap> = serde_json::from_value(namespace_labels).unwrap();
         let labels = serde_json::from_value(labels).unwrap();
         let candidate = Candidate {
@@ -96,7 +110,7 @@ mod tests {
             namespace_labels: namespace_labels.as_ref(),
             labels: &labels,
         };
-        select(&cluster(), &serde_json::from_value(monitors.clone()).unwrap(), &candidate)
+        select(&cluster(), &serde_json::from_value(spec).unwrap(), &candidate)
     }
 
     #[test]
@@ -126,5 +140,17 @@ mod tests {
         assert_eq!(selected(&monitors, json!({}), json!({})), Err(Unselected::Kind));
         assert_eq!(selected(&json!({"kinds": {"PodMonitor": []}}), json!({}), json!({})), Ok(()));
         assert_eq!(selected(&json!({"excluded": ["Probe/ns/a"]}), json!({}), json!({})), Err(Unselected::Excluded));
+    }
+
+    #[test]
+    fn an_object_is_either_for_hubs_or_for_the_others_unless_a_selector_says_so() {
+        let (fleet, team) = (json!({labels::FLEET: "true"}), json!({"team": "a"}));
+        let by = |is_hub: bool, asked: &Value, labels: &Value| {
+            let spec = json!({"hub": {"enabled": is_hub}, "monitors": {"selectors": [{"matchLabels": asked}]}});
+            selected_by(spec, json!({}), labels.clone())
+        };
+        assert_eq!([by(true, &json!({}), &fleet), by(true, &team, &team), by(false, &fleet, &fleet)], [Ok(()); 3]);
+        assert_eq!(by(true, &json!({}), &team), Err(Unselected::NotForAHub));
+        assert_eq!(by(false, &json!({}), &fleet), Err(Unselected::ForAHub));
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tracing::{info, warn};
 
 use super::edit::Edit;
+use super::joining::Joining;
 use super::secrets::{RequestedSecrets, Resolved, new_secret};
 use super::{CREDENTIALS_SECRET, Effects, Error, Ops, Result, Stored, shown};
 use crate::fault::Faults;
@@ -29,6 +30,8 @@ const PATIENCE: Duration = Duration::from_secs(20);
 pub struct Change {
     pub id: ClusterId,
     pub edit: Edit,
+    /// An invitation to store. The edit names its Secret.
+    pub joining: Option<Joining>,
     /// The revision that the caller expects to change.
     pub revision: Option<i64>,
     pub dry_run: bool,
@@ -54,6 +57,7 @@ impl Change {
         Self {
             id,
             edit,
+            joining: None,
             revision: None,
             dry_run: false,
             warnings_only: false,
@@ -109,6 +113,10 @@ impl Ops {
             let effects =
                 if unchanged { Effects::default() } else { self.effects(change, stored, &spec, resolved).await? };
             return Ok(Outcome { revision, changes, effects: Some(effects) });
+        }
+        if let Some(joining) = &change.joining {
+            // Also when the spec stays, for a Secret that has been deleted. The controller adopts or collects it.
+            self.kube.create_if_absent(&joining.secret(id, stored.map_or("", |stored| stored.resource.uid()))).await?;
         }
         if unchanged {
             return Err(Error::NoChanges);

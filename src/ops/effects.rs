@@ -1,5 +1,6 @@
 //! What a change would do, for a dry run. It plans as the controller does, and writes nothing.
 
+mod fleet;
 mod losses;
 mod stops;
 
@@ -14,6 +15,7 @@ use crate::model::cluster::ClusterId;
 use crate::model::object::{Key, Object, text};
 use crate::model::spec::Spec;
 use crate::model::{kinds, labels};
+use crate::plan::fleet::carried_out;
 use crate::plan::{Plan, surplus};
 use crate::render::{Stack, trial};
 use crate::validate;
@@ -37,6 +39,7 @@ impl Ops {
         resolved: Resolved,
     ) -> Result<Effects> {
         let id = &change.id;
+        let spec = &carried_out(&self.mirror, id, spec.clone());
         let running = match stored {
             Some(stored) => self.running_spec(id, &stored.resource).await?,
             None => None,
@@ -68,6 +71,9 @@ impl Ops {
                     effects.restarted_pods.extend(self.surviving_pods(id, object));
                 }
             }
+        }
+        if let Some(running) = &running {
+            effects.warnings.extend(fleet::warnings(id, running, spec, &effects.restarted_pods));
         }
         effects.warnings.extend(self.refusals(&plan).await);
         let surplus = surplus::of_plan(&plan, mirror.store.children(id));
@@ -122,7 +128,7 @@ impl Ops {
         let earlier = self.revisions(id, resource).await?;
         let mut specs =
             earlier.iter().filter_map(|revision| validate::parse(&revision.spec, &self.mirror.environment).ok());
-        Ok(specs.find(|spec| !spec.suspend))
+        Ok(specs.find(|spec| !spec.suspend).map(|spec| carried_out(&self.mirror, id, spec)))
     }
 
     /// A workload's pods, without those that a smaller replica count removes for good.

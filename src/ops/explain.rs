@@ -151,6 +151,8 @@ fn selection_fix(monitors: &Monitors, why: Unselected, audience: &Audience) -> S
         Unselected::Kind => format!("Label it, and its namespace, to match an item of {}", json!(monitors.kinds)),
         Unselected::Excluded => "Take it out of that list, unless a copy or a built-in job does its work".into(),
         Unselected::OtherCluster => "Ask that cluster".into(),
+        Unselected::ForAHub => "Ask the hub, or remove the label".into(),
+        Unselected::NotForAHub => "Add the label if it is about the whole fleet, or ask another cluster".into(),
         Unselected::NoAlertmanager => "Set alerting.enabled to true".into(),
         Unselected::SwitchedOff => "Set alerting.alertmanagerConfigs.enabled to true".into(),
     }

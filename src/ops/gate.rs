@@ -9,8 +9,9 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::k8s::snapshot::{Follower, Snapshot};
 use crate::k8s::watch::{WatchEvent, watch};
 use crate::k8s::{Query, Reader};
+use crate::model::cluster::ClusterId;
 use crate::model::kinds;
-use crate::model::object::Object;
+use crate::model::object::{Object, text};
 
 /// Tells a gateway whether to disable monitoring on a node. It answers from a watch, which ends when it is dropped.
 ///
@@ -45,7 +46,11 @@ impl NodeGate {
     ///
     /// Outside a Tokio runtime.
     pub fn watch(client: kube::Client, namespace: &str, cluster: &str) -> Self {
-        Self { installs: Installs::watch(Reader::new(client), namespace), cluster: cluster.to_owned() }
+        Self::of(Reader::new(client), &ClusterId::new(namespace, cluster))
+    }
+
+    pub(super) fn of(reader: Reader, id: &ClusterId) -> Self {
+        Self { installs: Installs::watch(reader, &id.namespace), cluster: id.name.clone() }
     }
 
     /// Refuses when the cluster is known to be NotInstalled or Uninstalling. It allows in every other case, also
@@ -88,6 +93,11 @@ impl Installs {
 }
 
 fn if_installed(resource: &Object) -> Option<Value> {
-    let is_off = resource.is_terminating() || resource.spec()["prometheus"]["enabled"] == false;
-    (!is_off).then_some(Value::Null)
+    // A hub may have switched a managed member's Prometheus on or off, which only the status shows.
+    let is_off = if resource.spec()["upstream"]["managed"] == true && resource.is_observed() {
+        ["NotInstalled", "Uninstalling"].contains(&text(&resource.status()["state"]))
+    } else {
+        resource.spec()["prometheus"]["enabled"] == false
+    };
+    (!is_off && !resource.is_terminating()).then_some(Value::Null)
 }

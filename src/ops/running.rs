@@ -7,6 +7,7 @@ use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::spec::Spec;
 use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
+use crate::plan::fleet::carried_out;
 use crate::render::Stack;
 use crate::validate;
 
@@ -35,7 +36,7 @@ impl Ops {
         let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
         let told = |why: String| if audience.team().is_some() { FOR_THE_PLATFORM.into() } else { why };
         let spec = match validate::parse(resource.spec(), &self.mirror.environment) {
-            Ok(spec) => spec,
+            Ok(spec) => carried_out(&self.mirror, id, spec),
             Err(faults) => self.running_spec(id, &resource).await?.ok_or_else(|| {
                 Error::Precondition(format!(
                     "the configuration of cluster {id} is invalid: {}",

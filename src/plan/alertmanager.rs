@@ -155,7 +155,7 @@ fn selects(
         namespace_labels: namespace_labels.as_deref(),
         labels: &object.labels,
     };
-    select(stack.id, &stack.spec.monitors, &candidate)
+    select(stack.id, stack.spec, &candidate)
 }
 
 fn unselected(object: &AlertmanagerConfig, why: Unselected) -> Routed {

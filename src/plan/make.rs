@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::draft::{Draft, Guards, Routed};
 use super::{
-    alertmanager, autoscalers, compactor, connections, exporters, grafana, ignored, notices, silences, storage,
+    alertmanager, autoscalers, compactor, connections, exporters, grafana, ignored, notices, ring, silences, storage,
     system_jobs, volumes,
 };
 use crate::k8s::Result;
@@ -51,6 +51,7 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Cred
             }
             Component::ThanosRuler => connections::gather(mirror, stack, &mut draft).await?,
             Component::ThanosCompactor => compactor::gather(mirror, stack, &mut draft).await,
+            Component::ThanosIngester => ring::gather(mirror, stack, &mut draft),
             Component::Exporter => exporters::gather(mirror, stack, &mut draft).await,
             Component::Autoscaler => autoscalers::gather(mirror, stack, &mut draft).await?,
             Component::Alertmanager => {
@@ -58,8 +59,11 @@ pub async fn gather(mirror: &Mirror, stack: &Stack<'_>, credentials: Option<Cred
                 silences::gather(mirror, stack, &mut draft);
             }
             Component::Grafana => grafana::gather(mirror, stack, &mut draft).await?,
-            Component::NodeExporter | Component::ThanosQuery | Component::ThanosStore | Component::KubeStateMetrics => {
-            }
+            Component::NodeExporter
+            | Component::ThanosQuery
+            | Component::ThanosRouter
+            | Component::ThanosStore
+            | Component::KubeStateMetrics => {}
         }
     }
     ignored::gather(mirror, stack, &mut draft).await;

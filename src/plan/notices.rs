@@ -25,6 +25,11 @@ pub(super) fn of(stack: &Stack) -> Vec<Problem> {
         let home = stack.environment.home();
         notice("Ignored", format!("prometheusAdapter has no effect here; set it on a cluster in namespace {home}"));
     }
+    if spec.hub.enabled && stack.environment.hub().as_ref() != Some(stack.id) {
+        let fix =
+            format!("install the chart in its namespace with intake.enabled=true and intake.hub={}", stack.id.name);
+        notice("NoIntake", format!("this server knows of no intake that leads to this hub; {fix}"));
+    }
     if spec.takeover.side_by_side {
         let held = "no alerts are sent, and the remote writes, the bucket and the Ingresses are not used";
         notice("SideBySide", format!("this cluster runs beside an old stack: {held}"));
@@ -45,7 +50,10 @@ pub(super) fn of(stack: &Stack) -> Vec<Problem> {
         );
     }
     if spec.uses_ruler() && !spec.prometheus.external_url.is_empty() && spec.thanos.query.external_url.is_empty() {
-        notice("PartialLinks", "the links in alerts show one shard. Set thanos.query.externalUrl to see all".into());
+        notice(
+            "PartialLinks",
+            "the links in alerts show the series of one Prometheus. Set thanos.query.externalUrl to see all".into(),
+        );
     }
     if spec.uses_ruler() && !spec.prometheus.remote_write.is_empty() {
         let why = "with several shards, Thanos Ruler evaluates the rules, so recorded series and ALERTS don't reach a \

@@ -61,7 +61,7 @@ pub fn render(stack: &Stack, inputs: &GrafanaInputs) -> Vec<Object> {
         secret,
         tried(config_map(DATA_SOURCES, json!({"narthex.yaml": data_sources}))),
         config_map(PROVIDERS, json!({"narthex.yaml": providers})),
-        config_map(OWN_DASHBOARDS, json!(own_dashboards::files())),
+        config_map(OWN_DASHBOARDS, json!(own_dashboards::files(stack.spec.hub.enabled))),
     ];
     objects.extend(given(&ini).map(|ini| tried(config_map(SETTINGS, json!({SETTINGS_FILE: ini})))));
     for (folder, carriers) in &inputs.dashboards.0 {

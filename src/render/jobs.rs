@@ -10,6 +10,7 @@ use super::receivers::under_its_prefix;
 use super::stack::Stack;
 use super::thanos::common::SIDECAR;
 use crate::model::component::{Component, Port, Scrape};
+use crate::model::fleet::INTAKE;
 use crate::model::{StringMap, labels};
 use crate::monitors::relabel::{self, keep_meta, set};
 use crate::monitors::{Connections, SERVICE_ACCOUNT_DIRECTORY as ACCOUNT};
@@ -36,6 +37,10 @@ pub fn built_in(stack: &Stack, connections: &Connections) -> Vec<Value> {
         // The certificate names the Service, not the pod's address, and nothing secret is sent.
         let tls = own.tls.then(|| json!({"scheme": "https", "tls_config": {"insecure_skip_verify": true}}));
         jobs.push(merged(pods(labels::NARTHEX, &own.namespace, &selector, "http"), json!(tls)));
+    }
+    if stack.spec.hub.enabled {
+        let selector = StringMap::from([(labels::COMPONENT.into(), INTAKE.into())]);
+        jobs.push(pods(INTAKE, &stack.id.namespace, &selector, "metrics"));
     }
     jobs.extend(other_components(stack));
     jobs

@@ -31,6 +31,7 @@ pub use self::objects::DATA_VOLUME;
 pub use self::pod::HOSTNAME;
 pub use self::prometheus::size_limit;
 pub use self::stack::{Stack, shard_suffix};
+pub use self::thanos::receive::Ring;
 use crate::model::autoscaler::Login;
 use crate::model::component::Component;
 use crate::model::credentials::Credentials;
@@ -54,6 +55,8 @@ pub struct Inputs {
     pub is_alertmanager_alone: bool,
     /// It works on the bucket, so ours must not.
     pub has_other_compactor: bool,
+    /// None for the size that the spec gives.
+    pub ring: Option<Ring>,
     pub grafana: grafana::GrafanaInputs,
     /// How Thanos Ruler signs in to existing Alertmanagers.
     pub connections: Connections,
@@ -72,12 +75,15 @@ pub fn render(stack: &Stack, inputs: &Inputs) -> Vec<Object> {
 fn objects_of(component: Component, stack: &Stack, inputs: &Inputs) -> Vec<Object> {
     let has_url = component.web(stack.spec).is_some_and(|web| !web.external_url.is_empty());
     let has_links = has_url || !inputs.linking_to_pods.contains(&component);
+    let ring = inputs.ring.unwrap_or(Ring::at_rest(stack.spec.ingesters()));
     match component {
         Component::Prometheus => prometheus::render(stack, &inputs.credentials, inputs.smallest_volume, has_links),
         Component::NodeExporter => node_exporter::render(stack),
         Component::Exporter => exporter::render(stack, &inputs.placements),
         Component::Autoscaler => autoscaler::render(stack, &inputs.scalers),
         Component::ThanosQuery => thanos::query::render(stack, inputs.is_query_unscaled),
+        Component::ThanosIngester => thanos::receive::ingesters(stack, &inputs.credentials, ring),
+        Component::ThanosRouter => thanos::receive::routers(stack, ring),
         Component::ThanosStore => thanos::bucket_readers::store(stack, &inputs.credentials),
         Component::ThanosCompactor if inputs.has_other_compactor => Vec::new(),
         Component::ThanosCompactor => thanos::bucket_readers::compactor(stack, &inputs.credentials),
@@ -101,7 +107,8 @@ mod tests {
 
     #[test]
     fn every_component_gives_its_pods_the_users_settings_and_only_kinds_that_are_watched() {
-        let mut spec = json!({"storage": {"backend": "gcs"}, "imagePullSecrets": ["registry"]});
+        let mut spec =
+            json!({"storage": {"backend": "gcs"}, "hub": {"enabled": true}, "imagePullSecrets": ["registry"]});
         for section in Program::ALL.iter().filter_map(|program| program.facts().section) {
             spec[section.path] = json!({
                 "enabled": true,

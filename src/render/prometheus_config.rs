@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::pod::given;
 use super::receivers::{Receiver, receivers};
 use super::stack::Stack;
-use crate::model::StringMap;
+use crate::model::{StringMap, labels};
 use crate::monitors::{Connections, relabel};
 use crate::syntax::{duration, yaml};
 
@@ -15,7 +15,7 @@ pub const RULE_FILE_PREFIX: &str = "rules-";
 pub const JOB_FILE_PREFIX: &str = "jobs-";
 /// The list of Secrets is fixed, so that growth never changes the pod template.
 pub const CONFIG_SECRETS: usize = 64;
-pub const REPLICA_LABEL: &str = "prometheus_replica";
+pub const REPLICA_LABEL: &str = labels::PROMETHEUS_REPLICA;
 
 /// The name, after `<cluster>-`, of one config Secret of the workload `<cluster>-<workload>`.
 pub fn secret_suffix(workload: &str, slot: usize) -> String {

@@ -19,8 +19,8 @@ pub const API_SERVICES: [&str; 2] = ["v1beta1.custom.metrics.k8s.io", "v1beta2.c
 pub fn cluster_rules() -> Vec<Value> {
     let monitors: Vec<_> = monitors::MonitorKind::ALL.iter().map(|kind| kind.plural()).collect();
     let statuses = Vec::from_iter(monitors.iter().map(|plural| format!("{plural}/status")));
-    let own_definitions =
-        [kinds::MONITORING_CLUSTER, kinds::GATEWAY].map(|kind| format!("{}.{}", kind.plural, kind.group()));
+    let own_definitions = [kinds::MONITORING_CLUSTER, kinds::GATEWAY, kinds::FLEET_MEMBER]
+        .map(|kind| format!("{}.{}", kind.plural, kind.group()));
     let mut rules = vec![
         rule("apiextensions.k8s.io", &["customresourcedefinitions"], &["get", "list", "watch", "create"]),
         named(rule("apiextensions.k8s.io", &["customresourcedefinitions"], &["patch"]), &own_definitions),
@@ -46,7 +46,11 @@ pub fn cluster_rules() -> Vec<Value> {
 /// What Narthex needs in each namespace whose clusters it runs.
 pub fn namespace_rules() -> Vec<Value> {
     vec![
-        rule("narthex.dev", &["monitoringclusters"], &["get", "list", "watch", "create", "update", "delete"]),
+        rule(
+            "narthex.dev",
+            &["fleetmembers", "monitoringclusters"],
+            &["get", "list", "watch", "create", "update", "delete"],
+        ),
         rule("narthex.dev", &["monitoringclusters/status"], &["patch"]),
         // Some clusters demand this of whoever sets blockOwnerDeletion.
         rule("narthex.dev", &["monitoringclusters/finalizers"], &["update"]),

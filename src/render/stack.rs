@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::model::cluster::ClusterId;
 use crate::model::component::{Component, Port, Program};
 use crate::model::environment::Environment;
+use crate::model::fleet::protocol::{RECEIVE_PATH, WRITE_PATH};
 use crate::model::kinds::Kind;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
@@ -68,6 +69,14 @@ impl Stack<'_> {
             (Component::Prometheus, Port::PROMETHEUS)
         };
         self.inner_url(component, port)
+    }
+
+    /// Where the intake forwards the samples of a hub's members.
+    pub fn write_url(&self) -> String {
+        if self.spec.uses_receive() {
+            return self.inner_url(Component::ThanosRouter, Port::THANOS_WRITE) + RECEIVE_PATH;
+        }
+        self.inner_url(Component::Prometheus, Port::PROMETHEUS) + WRITE_PATH
     }
 
     /// For programs in the Kubernetes cluster.

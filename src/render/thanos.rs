@@ -1,8 +1,9 @@
-//! Thanos: the sidecar and Query, with a bucket Store Gateway and Compactor, and with shards Ruler.
+//! Thanos: the sidecar and Query, with a bucket Store Gateway and Compactor, with shards Ruler, and on a hub Receive.
 
 pub mod bucket_readers;
 pub mod common;
 pub mod query;
+pub mod receive;
 pub mod ruler;
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ pub mod strategic_merge;
 pub mod template;
 pub mod text;
 pub mod version;
+pub mod write_request;
 pub mod yaml;
 
 /// A user's text as an error message shows it: quoted, on one line and of bounded length.

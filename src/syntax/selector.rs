@@ -45,6 +45,10 @@ impl Selector {
             && self.match_expressions.iter().all(|requirement| requirement.matches(labels))
     }
 
+    pub fn names(&self, key: &str) -> bool {
+        self.match_labels.contains_key(key) || self.match_expressions.iter().any(|requirement| requirement.key == key)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.match_labels.is_empty() && self.match_expressions.is_empty()
     }

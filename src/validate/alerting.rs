@@ -70,7 +70,7 @@ fn credentials(path: &str, service: &AlertmanagerService, uses_ruler: bool, faul
     for (name, section) in sections.into_iter().filter(|_| uses_ruler) {
         for (field, value) in section.iter().filter_map(|section| section.as_object()).flatten() {
             if field.ends_with("File") || field.ends_with("Version") || (field == "type" && value != "Bearer") {
-                let why = "is not supported with several shards, where Thanos Ruler sends the alerts";
+                let why = "is not supported with several shards, or on a hub with a bucket, where Thanos Ruler sends the alerts";
                 faults.add(join(&join(path, name), field), why);
             }
         }

@@ -34,12 +34,14 @@ pub fn programs(spec: &Spec, faults: &mut Faults) {
         optional(&format!("{}.version", section.path), (section.version)(spec), |text| version(&section, text), faults);
     }
     let thanos = &spec.thanos;
-    let roles: [(&str, Workload, &[&str]); 5] = [
+    let roles: [(&str, Workload, &[&str]); 7] = [
         ("thanos.sidecar", thanos.sidecar.workload(), &["thanos-sidecar", "prometheus"]),
         ("thanos.query", thanos.query.workload(), &["thanos-query", "strict-query"]),
         ("thanos.store", thanos.store.workload(), &["thanos-store"]),
         ("thanos.compactor", thanos.compactor.workload(), &["thanos-compactor"]),
         ("thanos.ruler", thanos.ruler.workload(), &["thanos-ruler", "strict-query"]),
+        ("thanos.router", thanos.router.workload(), &["thanos-router"]),
+        ("thanos.ingester", thanos.ingester.workload(), &["thanos-ingester"]),
     ];
     for (path, settings, containers) in roles {
         check(path, settings, containers, extra_args::THANOS, faults);

@@ -9,6 +9,7 @@ pub type Reserved = (&'static str, &'static str);
 const CONFIG: &str = "remove it; Narthex delivers the config there";
 const DATA: &str = "remove it; the data must stay on the volume";
 const REACHED: &str = "remove it; Narthex and Kubernetes must reach the pod over plain HTTP at its usual port";
+const TENANT: &str = "remove it; a member could then write as another";
 const PATH: &str = "use externalUrl, which may have a path";
 
 pub const PROMETHEUS: &[Reserved] = &[
@@ -44,6 +45,13 @@ pub const THANOS: &[Reserved] = &[
     ("grpc-address", REACHED),
     ("http-address", REACHED),
     ("http.config", REACHED),
+    ("remote-write.address", REACHED),
+    ("receive.hashrings", "use hub.ingesters"),
+    ("receive.hashrings-file", "use hub.ingesters"),
+    ("receive.local-endpoint", "remove it; routers and ingesters are separate pods"),
+    ("receive.tenant-header", TENANT),
+    ("receive.tenant-label-name", TENANT),
+    ("receive.split-tenant-label-name", TENANT),
     ("web.external-prefix", PATH),
     ("web.route-prefix", PATH),
 ];

@@ -5,6 +5,7 @@ mod autoscalers;
 mod components;
 mod exporters;
 mod extra_args;
+mod fleet;
 mod grafana;
 mod jobs;
 mod monitors;
@@ -24,6 +25,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use self::autoscalers::login;
+pub use self::fleet::{intake_url, invitation, member_settings};
 pub use self::size::check_roughly as rough_size;
 pub use self::storage::credentials;
 pub use self::unsupported::advice as unsupported;
@@ -86,6 +88,7 @@ fn check(spec: &Spec, environment: &Environment) -> Faults {
     thanos::check(spec, &mut faults);
     web::check(spec, &mut faults);
     takeover::check(spec, &mut faults);
+    fleet::check(spec, &mut faults);
     components::collectors_and_labels(spec, &mut faults);
     each("imagePullSecrets", &spec.image_pull_secrets, names::dns_subdomain, &mut faults);
     faults

@@ -12,6 +12,7 @@ pub fn check(spec: &Spec, faults: &mut Faults) {
     volume("thanos.compactor", &thanos.compactor.volume_size, &thanos.compactor.storage_class, faults);
     volume("thanos.ruler", &thanos.ruler.volume_size, &thanos.ruler.storage_class, faults);
 
+    volume("thanos.ingester", &thanos.ingester.volume_size, &thanos.ingester.storage_class, faults);
     let Resolutions { raw, five_minutes, one_hour } = &thanos.compactor.retention;
     for (field, period) in [("raw", raw), ("fiveMinutes", five_minutes), ("oneHour", one_hour)] {
         optional(&format!("thanos.compactor.retention.{field}"), period, retention, faults);

@@ -19,6 +19,7 @@ mod demo;
 mod environment;
 mod exporters;
 mod faults;
+mod fleet;
 mod grafana;
 mod health;
 mod isolation;
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
         environment::TESTS,
         delivery::TESTS,
         faults::TESTS,
+        fleet::TESTS,
         kubernetes::TESTS,
         migration::TESTS,
         chart::TESTS,

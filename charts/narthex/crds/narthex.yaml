@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "5"
+    narthex.dev/schema-revision: "6"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -693,6 +693,50 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be a Kubernetes quantity, such as 20Gi"
                       rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
+                type: object
+              hub:
+                description: "Makes this cluster the store for the samples of other clusters, its members."
+                properties:
+                  enabled:
+                    description: "Default false."
+                    type: boolean
+                  ingesters:
+                    description: "Only with a bucket: 1, or with the mode HighlyAvailable at least 3, which is then the default."
+                    minimum: 0
+                    type: integer
+                  memberDefaults:
+                    description: "Each applies to the members that don't set it."
+                    properties:
+                      alerting:
+                        description: "Replaces the member's alerting.enabled."
+                        type: boolean
+                      drop:
+                        description: "Regexes. The metrics whose whole name matches one are not sent."
+                        items:
+                          type: string
+                        type: array
+                      keep:
+                        description: "Regexes. If there are any, only the metrics whose whole name matches one are sent."
+                        items:
+                          type: string
+                        type: array
+                      kubeStateMetrics:
+                        description: "Replaces the member's kubeStateMetrics.enabled."
+                        type: boolean
+                      monitoring:
+                        description: "Replaces the member's prometheus.enabled."
+                        type: boolean
+                      nodeExporter:
+                        description: "Replaces the member's nodeExporter.enabled."
+                        type: boolean
+                      scrapeInterval:
+                        description: "Replaces the member's prometheus.scrapeInterval."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
+                          rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
+                    type: object
                 type: object
               imagePullSecrets:
                 description: "Names of Secrets with which every pod pulls its images."
@@ -1863,6 +1907,78 @@ spec:
                     items:
                       type: string
                     type: array
+                  ingester:
+                    description: "The part of Thanos Receive that keeps the recent samples of a hub's members, and uploads them."
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      storageClass:
+                        description: "Default: storage.storageClass."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                          rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      volumeSize:
+                        description: "Default: storage.volumeSize."
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be a Kubernetes quantity, such as 20Gi"
+                          rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
+                    type: object
                   labels:
                     additionalProperties:
                       type: string
@@ -1996,6 +2112,64 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  router:
+                    description: "The part of Thanos Receive that spreads the samples of a hub's members over the ingesters."
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Extra annotations of the pods."
+                        type: object
+                      extraArgs:
+                        description: "Further flags of the main container. One replaces Narthex's of the same name."
+                        items:
+                          type: string
+                        type: array
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: "Extra labels of the pods."
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      podTemplate:
+                        description: "A partial pod template, merged last as by kubectl patch."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        type: string
+                      resources:
+                        description: "Requests and limits of the main container."
+                        properties:
+                          limits:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              pattern: "^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$"
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      secrets:
+                        description: "Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME."
+                        items:
+                          type: string
+                        type: array
+                      serviceAccountAnnotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      tolerations:
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                    type: object
                   ruler:
                     properties:
                       annotations:
@@ -2219,6 +2393,23 @@ spec:
                     description: "Replaces the image's tag."
                     type: string
                 type: object
+              upstream:
+                description: "Makes this cluster a member of a hub."
+                properties:
+                  managed:
+                    description: "Lets the hub switch components on and off, and set the scrape interval. Default false."
+                    type: boolean
+                  proxyUrl:
+                    description: "The proxy through which the hub is reached."
+                    type: string
+                  tokenSecret:
+                    description: "A Secret whose key token holds the hub's invitation."
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
+                      rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
+                type: object
             type: object
           status:
             properties:
@@ -2276,6 +2467,40 @@ spec:
               loadedGeneration:
                 description: "The last generation whose config every replica loaded."
                 type: integer
+              members:
+                description: "Absent while they can't be listed."
+                properties:
+                  behind:
+                    minimum: 0
+                    type: integer
+                  conflict:
+                    minimum: 0
+                    type: integer
+                  invited:
+                    minimum: 0
+                    type: integer
+                  refused:
+                    minimum: 0
+                    type: integer
+                  revoked:
+                    minimum: 0
+                    type: integer
+                  sending:
+                    minimum: 0
+                    type: integer
+                  silent:
+                    minimum: 0
+                    type: integer
+                  suspended:
+                    minimum: 0
+                    type: integer
+                  total:
+                    minimum: 0
+                    type: integer
+                  withdrawn:
+                    minimum: 0
+                    type: integer
+                type: object
               monitors:
                 description: "The selected monitors and rules. A stale one runs in its last good version."
                 properties:
@@ -2318,6 +2543,9 @@ spec:
               version:
                 description: "The version of Prometheus."
                 type: string
+              writeUrl:
+                description: "Of a hub: where the intake forwards its members' samples, inside the cluster."
+                type: string
             type: object
         type: object
         x-kubernetes-validations:
@@ -2332,7 +2560,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "5"
+    narthex.dev/schema-revision: "6"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev
@@ -2357,3 +2585,170 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    narthex.dev/schema-revision: "6"
+  labels:
+    app.kubernetes.io/part-of: narthex
+  name: fleetmembers.narthex.dev
+spec:
+  group: narthex.dev
+  names:
+    kind: FleetMember
+    plural: fleetmembers
+    singular: fleetmember
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.state"
+      name: State
+      type: string
+    - jsonPath: ".status.rate"
+      name: Rate
+      type: integer
+    - jsonPath: ".status.reported"
+      name: Reported
+      type: date
+    - jsonPath: ".status.cause"
+      name: Cause
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: "A cluster that sends its samples to the hub in this namespace."
+        properties:
+          spec:
+            properties:
+              identity:
+                description: "Written by Narthex. It is not in the status, which restores tend to drop."
+                properties:
+                  clusterUid:
+                    description: "The UID of the member's namespace kube-system."
+                    type: string
+                  invitation:
+                    description: "The SHA-256 of the last invitation."
+                    type: string
+                  invitationExpires:
+                    description: "Absent once the invitation is spent."
+                    type: string
+                  joined:
+                    type: string
+                  keys:
+                    description: "The SHA-256 of up to two keys."
+                    items:
+                      type: string
+                    type: array
+                type: object
+              samplesPerSecond:
+                description: "Its rate limit. Zero or absent means none."
+                minimum: 0
+                type: integer
+              settings:
+                description: "All but keep and drop apply only to a member with upstream.managed."
+                properties:
+                  alerting:
+                    description: "Replaces the member's alerting.enabled."
+                    type: boolean
+                  drop:
+                    description: "Regexes. The metrics whose whole name matches one are not sent."
+                    items:
+                      type: string
+                    type: array
+                  keep:
+                    description: "Regexes. If there are any, only the metrics whose whole name matches one are sent."
+                    items:
+                      type: string
+                    type: array
+                  kubeStateMetrics:
+                    description: "Replaces the member's kubeStateMetrics.enabled."
+                    type: boolean
+                  monitoring:
+                    description: "Replaces the member's prometheus.enabled."
+                    type: boolean
+                  nodeExporter:
+                    description: "Replaces the member's nodeExporter.enabled."
+                    type: boolean
+                  scrapeInterval:
+                    description: "Replaces the member's prometheus.scrapeInterval."
+                    type: string
+                type: object
+              suspend:
+                description: "Stops its sending."
+                type: boolean
+            type: object
+          status:
+            description: "What the intake has seen."
+            properties:
+              cause:
+                description: "Why it is not Sending."
+                type: string
+              lastRefusal:
+                properties:
+                  message:
+                    type: string
+                  reason:
+                    description: "One CamelCase word."
+                    type: string
+                  time:
+                    type: string
+                type: object
+              lastSync:
+                type: string
+              lastWrite:
+                description: "When the store last accepted samples of it."
+                type: string
+              member:
+                description: "What the member said of itself at its last sync."
+                properties:
+                  managed:
+                    type: boolean
+                  problems:
+                    description: "The first few."
+                    items:
+                      type: string
+                    type: array
+                  scrapeSeconds:
+                    description: "Its default interval of scrapes."
+                    minimum: 0
+                    type: integer
+                  state:
+                    description: "Of its MonitoringCluster."
+                    type: string
+                  version:
+                    description: "Of its Narthex."
+                    type: string
+                type: object
+              observedGeneration:
+                description: "The generation that the state is about."
+                type: integer
+              rate:
+                description: "Samples accepted each second, over the last minute."
+                minimum: 0
+                type: integer
+              reported:
+                description: "When the intake wrote this."
+                type: string
+              state:
+                enum:
+                - Invited
+                - Sending
+                - Behind
+                - Refused
+                - Suspended
+                - Withdrawn
+                - Revoked
+                - Conflict
+                - Silent
+                type: string
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: "the name takes up to 63 lowercase letters, digits and dashes"
+          rule: "self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')"
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -24,6 +24,7 @@ rules:
   resourceNames:
   - monitoringclusters.narthex.dev
   - gateways.narthex.dev
+  - fleetmembers.narthex.dev
   resources:
   - customresourcedefinitions
   verbs:
@@ -235,6 +236,7 @@ rules:
 - apiGroups:
   - narthex.dev
   resources:
+  - fleetmembers
   - monitoringclusters
   verbs:
   - get
@@ -408,6 +410,7 @@ rules:
 - apiGroups:
   - narthex.dev
   resources:
+  - fleetmembers
   - monitoringclusters
   verbs:
   - get

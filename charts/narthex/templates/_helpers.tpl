@@ -37,9 +37,8 @@ labels: {{- include "narthex.labels" $root | nindent 2 }}
 {{- end -}}
 {{- end }}
 
-{{/* What the server's pods and the hook's pod share. */}}
+{{/* What the pods of the server, the intake and the hook share. */}}
 {{- define "narthex.pod" -}}
-serviceAccountName: {{ .Release.Name | quote }}
 enableServiceLinks: false
 securityContext: {{ toJson .Values.podSecurityContext }}
 {{- range $field := list "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
@@ -59,11 +58,33 @@ imagePullSecrets:
 name: narthex
 image: {{ include "narthex.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
-resources: {{ toJson .Values.resources }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
+{{- end }}
+
+{{- define "narthex.intakeUrl" -}}
+{{- $intake := .Values.intake -}}
+{{ $intake.url | default (printf "https://%s-intake.%s.svc:%d" .Release.Name .Release.Namespace (int $intake.service.port)) }}
+{{- end }}
+
+{{- define "narthex.intakeSecret" -}}
+{{ .Values.intake.tls.secretName | default (print .Release.Name "-intake-tls") }}
+{{- end }}
+
+{{/* A volume with the CAs that members trust. It is optional, so that its absence doesn't stop the server. */}}
+{{- define "narthex.intakeCa" -}}
+name: intake-ca
+{{- if .Values.intake.tls.ca }}
+configMap:
+  name: {{ .Release.Name }}-intake-ca
+{{- else }}
+secret:
+  secretName: {{ include "narthex.intakeSecret" . | quote }}
+{{- end }}
+  items: [{key: ca.crt, path: ca.crt}]
+  optional: true
 {{- end }}

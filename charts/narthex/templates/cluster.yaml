@@ -26,10 +26,12 @@ spec:
       {{- $labels := dict "app.kubernetes.io/name" "narthex-remove" "app.kubernetes.io/instance" .Release.Name }}
       {{- mergeOverwrite (deepCopy $given) (dict "labels" $labels) | toYaml | nindent 6 }}
     spec:
+      serviceAccountName: {{ .Release.Name | quote }}
       {{- include "narthex.pod" . | nindent 6 }}
       restartPolicy: Never
       containers:
         - {{ include "narthex.container" . | indent 10 | trim }}
+          resources: {{ toJson .Values.resources }}
           args:
             - pre-delete
             - --cluster={{ .Values.cluster.name }}

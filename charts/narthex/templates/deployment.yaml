@@ -19,6 +19,7 @@ spec:
       annotations: {{ toJson . }}
       {{- end }}
     spec:
+      serviceAccountName: {{ .Release.Name | quote }}
       {{- include "narthex.pod" . | nindent 6 }}
       # The shutdown delay, and then 25 s for calls in flight.
       terminationGracePeriodSeconds: 35
@@ -30,6 +31,7 @@ spec:
             matchLabels: {{- include "narthex.selector" . | nindent 14 }}
       containers:
         - {{ include "narthex.container" . | indent 10 | trim }}
+          resources: {{ toJson .Values.resources }}
           args:
             - serve
             {{- range include "narthex.namespaces" . | fromJsonArray }}
@@ -59,6 +61,13 @@ spec:
             {{- range .Values.allowOrigins }}
             - {{ print "--allow-origin=" . | quote }}
             {{- end }}
+            {{- if .Values.intake.enabled }}
+            - {{ print "--intake-url=" (include "narthex.intakeUrl" .) | quote }}
+            - --intake-hub={{ .Values.intake.hub | default .Values.cluster.name }}
+            {{- if not .Values.intake.tls.public }}
+            - --intake-ca=/etc/narthex/intake/ca.crt
+            {{- end }}
+            {{- end }}
             - --shutdown-delay=5s
             - --log-format={{ .Values.log.format }}
           env:
@@ -87,6 +96,9 @@ spec:
             {{- if .Values.clientCertificates.configMap }}
             - {name: clients, mountPath: /etc/narthex/clients, readOnly: true}
             {{- end }}
+            {{- if .Values.intake.enabled }}
+            - {name: intake-ca, mountPath: /etc/narthex/intake, readOnly: true}
+            {{- end }}
       volumes:
         - name: tls
           secret:
@@ -95,4 +107,7 @@ spec:
         - name: clients
           configMap:
             name: {{ quote . }}
+        {{- end }}
+        {{- if .Values.intake.enabled }}
+        - {{ include "narthex.intakeCa" . | indent 10 | trim }}
         {{- end }}

@@ -9,6 +9,6 @@ metadata:
   labels: {{- include "narthex.labels" $ | nindent 4 }}
 rules:
   - apiGroups: [narthex.dev]
-    resources: [monitoringclusters, gateways]
+    resources: [monitoringclusters, gateways, fleetmembers]
     verbs: {{ toJson $verbs }}
 {{- end }}

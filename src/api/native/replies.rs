@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use crate::api::proto::v1;
+use crate::model::diff::FieldChange;
+use crate::model::fleet::member::MemberCounts;
 use crate::model::status::State;
 use crate::model::survey::Survey;
 use crate::monitors::{MonitorReport, MonitorState};
@@ -61,6 +63,8 @@ impl From<ClusterStatus> for v1::ClusterStatus {
             state: state.into(),
             version: status.version,
             query_url: status.query_url,
+            write_url: status.write_url,
+            members: status.members.map(Into::into),
             revision,
             problems,
             components: components.collect(),
@@ -80,19 +84,26 @@ impl From<ClusterStatus> for v1::ClusterStatus {
     }
 }
 
+impl From<FieldChange> for v1::FieldChange {
+    fn from(change: FieldChange) -> Self {
+        let text = |value: Value| if value.is_null() { String::new() } else { value.to_string() };
+        Self { path: change.path, before: text(change.before), after: text(change.after) }
+    }
+}
+
+impl From<MemberCounts> for v1::MemberCounts {
+    fn from(counts: MemberCounts) -> Self {
+        let MemberCounts { total, sending, behind, refused, silent, invited, suspended, withdrawn, revoked, conflict } =
+            counts;
+        Self { total, sending, behind, refused, silent, invited, suspended, withdrawn, revoked, conflict }
+    }
+}
+
 impl From<Outcome> for v1::ConfigureClusterResponse {
     fn from(outcome: Outcome) -> Self {
-        let text = |value: Value| if value.is_null() { String::new() } else { value.to_string() };
-        let changes = outcome.changes.into_iter();
         Self {
             revision: outcome.revision,
-            changes: changes
-                .map(|change| v1::FieldChange {
-                    path: change.path,
-                    before: text(change.before),
-                    after: text(change.after),
-                })
-                .collect(),
+            changes: outcome.changes.into_iter().map(Into::into).collect(),
             effects: outcome.effects.map(|effects| v1::Effects {
                 created: effects.created,
                 changed: effects.changed,

@@ -19,7 +19,7 @@ use crate::syntax::{names, spelling};
 use crate::validate;
 
 /// The other kinds of the two groups.
-const UNJUDGED: [&str; 5] = ["Alertmanager", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
+const UNJUDGED: [&str; 6] = ["Alertmanager", "FleetMember", "Gateway", "Prometheus", "PrometheusAgent", "ThanosRuler"];
 
 /// What there is to say of a valid object.
 type Notes = Vec<String>;

@@ -1,17 +1,17 @@
 //! The flags of `narthex serve` that decide who can call it.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
-use tokio::net::TcpListener;
+use anyhow::bail;
 use tracing::warn;
 
 use crate::api::browser::{self, Browsers};
 use crate::api::server::Server;
 use crate::api::tls::{Sources, Tls};
+use crate::cli::daemon::bind;
 use crate::syntax::{duration, names};
 
 #[derive(clap::Args)]
@@ -55,13 +55,6 @@ pub struct Exposure {
 fn host(name: &str) -> Result<String, String> {
     let name = name.to_ascii_lowercase();
     names::dns_subdomain(&name).map(|()| name)
-}
-
-/// `[::]` means every address, also on a host without IPv6.
-async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    let without_ipv6 = (address.ip() == Ipv6Addr::UNSPECIFIED).then(|| (Ipv4Addr::UNSPECIFIED, address.port()).into());
-    let candidates: Vec<_> = [address].into_iter().chain(without_ipv6).collect();
-    TcpListener::bind(&*candidates).await.with_context(|| format!("can't listen on {address}"))
 }
 
 impl Exposure {

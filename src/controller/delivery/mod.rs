@@ -55,10 +55,10 @@ impl Delivery {
     }
 
     pub fn update(&self, generation: i64, spec: &Spec) {
-        let mark = |generation: i64, spec: &Spec| (generation, spec.takeover.side_by_side);
+        // A takeover or a hub changes the spec within one generation.
         let is_new = {
             let known = self.settings.borrow();
-            mark(known.generation, &known.spec) != mark(generation, spec)
+            known.generation != generation || *known.spec != *spec
         };
         if is_new {
             self.settings.send_replace(Settings { generation, spec: Arc::new(spec.clone()) });

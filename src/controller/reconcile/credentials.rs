@@ -1,4 +1,4 @@
-//! Adopts and collects the credentials Secrets that the API wrote.
+//! Adopts and collects the credentials Secrets that the API wrote, and a member's key.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use crate::controller::write::Writer;
 use crate::k8s::Result;
 use crate::mirror::store::{self, Live};
 use crate::model::cluster::ClusterId;
+use crate::model::fleet::link;
 use crate::model::object::{Object, text};
 use crate::model::{kinds, labels};
 
@@ -52,7 +53,9 @@ async fn is_current(writer: &Writer, resource: &Object) -> Result<bool> {
 }
 
 fn sort(secrets: Vec<Arc<Live>>, resource: &Object, holders: &[&Object], now: Timestamp) -> Sorted {
-    let named: HashSet<_> = holders.iter().copied().chain([resource]).flat_map(named_by).collect();
+    let membership = link::secret_key(&ClusterId::of(resource)).name;
+    let named =
+        HashSet::<&str>::from_iter(holders.iter().copied().chain([resource]).flat_map(|it| named_by(it, &membership)));
     let mut sorted = Sorted::default();
     for secret in secrets {
         let is_named = named.contains(secret.name());
@@ -69,11 +72,14 @@ fn sort(secrets: Vec<Arc<Live>>, resource: &Object, holders: &[&Object], now: Ti
 }
 
 /// The Secrets that a resource, a revision or a pod may still need.
-fn named_by(holder: &Object) -> Vec<&str> {
-    match holder.kind {
-        kinds::POD => holder.volumes().iter().map(|volume| text(&volume["secret"]["secretName"])).collect(),
-        kinds::CONTROLLER_REVISION => vec![text(&holder.json["data"]["spec"]["storage"]["credentialsSecret"])],
-        _ => vec![text(&holder.spec()["storage"]["credentialsSecret"])],
+fn named_by<'a>(holder: &'a Object, membership: &'a str) -> Vec<&'a str> {
+    if holder.kind == kinds::POD {
+        return holder.volumes().iter().map(|volume| text(&volume["secret"]["secretName"])).collect();
+    }
+    let spec = if holder.kind == kinds::CONTROLLER_REVISION { &holder.json["data"]["spec"] } else { holder.spec() };
+    match (text(&spec["storage"]["credentialsSecret"]), text(&spec["upstream"]["tokenSecret"])) {
+        (of_bucket, "") => vec![of_bucket],
+        (of_bucket, invitation) => vec![of_bucket, invitation, membership],
     }
 }
 

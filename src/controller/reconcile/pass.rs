@@ -22,7 +22,7 @@ use crate::model::cluster::ClusterId;
 use crate::model::environment::Environment;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
-use crate::model::status::{INVALID_SPEC, Problem, Severity, State, Status};
+use crate::model::status::{INVALID_SPEC, Problem, Severity, State, Status, UPSTREAM};
 use crate::monitors::Reference;
 use crate::render::Stack;
 use crate::validate;
@@ -218,6 +218,8 @@ fn state_while_halted(cause: &Problem, generation: i64, previous: &Status) -> St
 
 fn recheck(problems: &[Problem]) -> Option<Duration> {
     let delay = |problem: &Problem| match problem.severity {
+        // Its task says when that changes.
+        _ if problem.component == UPSTREAM => None,
         Severity::Notice => None,
         Severity::Waiting => Some(WHILE_WAITING),
         Severity::Stalled => Some(WHILE_STALLED),

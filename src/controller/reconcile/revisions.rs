@@ -17,6 +17,7 @@ use crate::model::kinds;
 use crate::model::object::Object;
 use crate::model::revision::{self, Revision};
 use crate::model::spec::Spec;
+use crate::plan::fleet;
 use crate::validate;
 
 #[derive(Default)]
@@ -64,7 +65,9 @@ pub fn last_carried_out(mirror: &Mirror, resource: &Object) -> Option<(i64, Spec
     let stored = mirror.store.list(kinds::CONTROLLER_REVISION, &id);
     let own = stored.iter().filter(|revision| revision.is_owned_by(resource.uid()));
     let exists = |destination: &Destination| mirror.store.get(&destination.stateful_set(&id)).is_some();
-    newest_runnable(own.map(|revision| Revision::stored_in(revision)).collect(), &mirror.environment, exists)
+    let revisions = own.map(|revision| Revision::stored_in(revision)).collect();
+    let (generation, spec) = newest_runnable(revisions, &mirror.environment, exists)?;
+    Some((generation, fleet::carried_out(mirror, &id, spec)))
 }
 
 fn newest_runnable(

@@ -13,8 +13,10 @@ use super::{revisions, rollout, trials, volumes};
 use crate::controller::delivery::{Delivery, Report};
 use crate::controller::status::bucket::BucketWatch;
 use crate::controller::status::health;
+use crate::controller::status::members::{MemberWatch, RECOUNT};
 use crate::controller::status::remote_write::RemoteWriteWatch;
 use crate::controller::status::summary::Findings;
+use crate::controller::upstream::Uplink;
 use crate::controller::write::Writer;
 use crate::controller::write::apply::Applier;
 use crate::k8s::Result;
@@ -22,10 +24,10 @@ use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::object::Object;
 use crate::model::spec::Spec;
-use crate::model::status::Severity;
+use crate::model::status::{Problem, Severity, UPSTREAM};
 use crate::model::{kinds, labels};
 use crate::monitors::Reader;
-use crate::plan::{self, Guards, Plan, surplus};
+use crate::plan::{self, Guards, Plan, fleet, surplus};
 use crate::render::Stack;
 
 #[derive(Clone, Copy)]
@@ -41,10 +43,11 @@ enum Step {
     Assess,
     CheckBucket,
     CheckRemoteWrite,
+    CountMembers,
 }
 
 /// The first error ends the list, so each step can rely on those before it.
-const STEPS: [Step; 11] = [
+const STEPS: [Step; 12] = [
     Step::Deliver,
     Step::Plan,
     Step::Claim,
@@ -56,6 +59,7 @@ const STEPS: [Step; 11] = [
     Step::Assess,
     Step::CheckBucket,
     Step::CheckRemoteWrite,
+    Step::CountMembers,
 ];
 
 pub struct Steps {
@@ -68,6 +72,8 @@ pub struct Steps {
     routing: Routing,
     bucket: BucketWatch,
     remote_write: RemoteWriteWatch,
+    members: MemberWatch,
+    uplink: Option<Uplink>,
     guards: Guards,
 }
 
@@ -99,6 +105,8 @@ impl Steps {
             routing: Routing::default(),
             bucket: BucketWatch::default(),
             remote_write: RemoteWriteWatch::default(),
+            members: MemberWatch::default(),
+            uplink: None,
             guards: Guards::default(),
         }
     }
@@ -110,24 +118,45 @@ impl Steps {
 
     /// For a cluster that goes.
     pub fn stop(&mut self, id: &ClusterId) {
-        (self.delivery, self.routing) = (None, Routing::default());
+        (self.delivery, self.uplink) = (None, None);
+        (self.routing, self.members) = Default::default();
         self.writer.verdicts.withdraw(id);
     }
 
     pub fn stop_delivery_unless_it_serves(&mut self, resource: &Object) {
         self.delivery.take_if(|delivery| resource.is_suspended() || !delivery.serves(resource));
+        self.uplink.take_if(|_| resource.is_suspended());
     }
 
     /// Under an invalid spec, delivery goes on with the last valid one, so a typo doesn't stop monitors from flowing.
+    /// Nor does it cut a member off from its hub, whose replies still reach Prometheus.
     pub fn keep_delivering(&mut self, resource: &Object) {
-        if self.delivery.is_none()
-            && let Some((generation, mut spec)) = revisions::last_carried_out(&self.writer.mirror, resource)
-            && Component::Prometheus.runs(&spec)
-        {
-            let has_switched = takeover::has_switched(&self.writer.mirror.store, &ClusterId::of(resource));
-            spec.takeover.side_by_side |= !spec.takeover.claims.is_empty() && !has_switched;
-            self.delivery = Some(Delivery::start(&self.writer, resource, generation, &spec, Arc::clone(&self.wake)));
+        if self.delivery.is_some() && self.uplink.is_none() {
+            return;
         }
+        let (id, mirror) = (ClusterId::of(resource), Arc::clone(&self.writer.mirror));
+        let Some((generation, mut spec)) = revisions::last_carried_out(&mirror, resource) else { return };
+        self.keep_uplink(resource, &spec);
+        if Component::Prometheus.runs(&spec) {
+            spec.takeover.side_by_side |=
+                !spec.takeover.claims.is_empty() && !takeover::has_switched(&mirror.store, &id);
+            self.hand_to_delivery(resource, generation, &spec);
+        }
+    }
+
+    fn hand_to_delivery(&mut self, resource: &Object, generation: i64, spec: &Spec) {
+        let start = || Delivery::start(&self.writer, resource, generation, spec, Arc::clone(&self.wake));
+        self.delivery.get_or_insert_with(start).update(generation, spec);
+    }
+
+    /// Returns its problems.
+    fn keep_uplink(&mut self, resource: &Object, spec: &Spec) -> Vec<Problem> {
+        self.uplink.take_if(|uplink| !uplink.serves(resource, &spec.upstream));
+        if !spec.upstream.is_set() {
+            return Vec::new();
+        }
+        let start = || Uplink::start(&self.writer, resource, &spec.upstream, Arc::clone(&self.wake));
+        self.uplink.get_or_insert_with(start).problems()
     }
 
     /// Likewise for Alertmanager's config. Returns when to come back even if nothing changes.
@@ -158,15 +187,19 @@ impl Steps {
         Some(report.with(self.routing.selected.iter().map(|routed| &routed.report)))
     }
 
-    /// Leaves `spec` as it was carried out, which during a takeover may be side by side for longer than it says.
+    /// Leaves `spec` as it was carried out, with a hub's settings, and during a takeover side by side for longer.
     pub async fn run(&mut self, resource: &Object, spec: &mut Spec) -> Result<Converged> {
         let (id, mirror) = (ClusterId::of(resource), Arc::clone(&self.writer.mirror));
+        let of_hub = self.keep_uplink(resource, spec).into_iter().chain(fleet::lay_over(&mirror, &id, spec));
         let Handover { problems, is_held, frozen } = takeover::advance(&self.writer, &id, spec).await?;
         let stack = &Stack { id: &id, uid: resource.uid(), spec, environment: &mirror.environment };
         // The generation that switches over must not count as loaded before it does.
         let generation = resource.generation() - i64::from(is_held);
         let mut run = Run::default();
         (run.findings.problems, run.plan.frozen) = (problems, frozen);
+        run.findings.problems.extend(of_hub);
+        // So that UpstreamReady is there also when nothing is wrong.
+        run.findings.pod_counts.extend(spec.upstream.is_set().then(|| (UPSTREAM.to_owned(), Default::default())));
         for step in STEPS {
             match step {
                 Step::Deliver => self.deliver(resource, generation, stack).await?,
@@ -180,6 +213,7 @@ impl Steps {
                 Step::Assess => self.assess(stack, &mut run).await?,
                 Step::CheckBucket => self.check_bucket(stack, &mut run).await,
                 Step::CheckRemoteWrite => self.check_remote_write(stack, &mut run).await,
+                Step::CountMembers => self.count_members(stack, &mut run).await,
             }
         }
         for problem in &mut run.findings.problems {
@@ -207,8 +241,7 @@ impl Steps {
             self.writer.verdicts.post(stack.id, Reader::Prometheus, Default::default());
             return self.writer.remove(&self.writer.mirror.store.secrets(stack.id, labels::ROLE_CONFIG)).await;
         }
-        let start = || Delivery::start(&self.writer, resource, generation, stack.spec, Arc::clone(&self.wake));
-        self.delivery.get_or_insert_with(start).update(generation, stack.spec);
+        self.hand_to_delivery(resource, generation, stack.spec);
         Ok(())
     }
 
@@ -295,7 +328,7 @@ impl Steps {
 
     async fn assess(&self, stack: &Stack<'_>, run: &mut Run) -> Result<()> {
         let (mirror, findings) = (&self.writer.mirror, &mut run.findings);
-        findings.pod_counts = health::assess(mirror, stack.id, &run.plan.objects, &mut findings.problems).await?;
+        findings.pod_counts.extend(health::assess(mirror, stack.id, &run.plan.objects, &mut findings.problems).await?);
         findings.problems.extend(mirror.watches.blind_spots(&stack.id.namespace));
         findings.problems.extend(self.delivery.as_ref().and_then(Delivery::start_trouble));
         findings.delivery = self.delivery_report();
@@ -311,6 +344,11 @@ impl Steps {
 
     async fn check_remote_write(&mut self, stack: &Stack<'_>, run: &mut Run) {
         run.timers.extend(self.remote_write.check(&self.writer.mirror, stack, &mut run.findings.problems).await);
+    }
+
+    async fn count_members(&mut self, stack: &Stack<'_>, run: &mut Run) {
+        run.findings.members = self.members.count(&self.writer.mirror, stack, &mut run.findings.problems).await;
+        run.timers.extend(stack.spec.hub.enabled.then_some(RECOUNT));
     }
 }
 

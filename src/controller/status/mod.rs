@@ -4,6 +4,7 @@ pub mod bucket;
 pub mod causes;
 pub mod diagnose;
 pub mod health;
+pub mod members;
 pub mod publish;
 pub mod refusal;
 pub mod remote_write;

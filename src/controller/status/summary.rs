@@ -8,6 +8,7 @@ use super::health::PodCounts;
 use crate::controller::delivery::Report;
 use crate::model::clip;
 use crate::model::component::Component;
+use crate::model::fleet::member::MemberCounts;
 use crate::model::status::{self, ComponentStatus, Condition, Problem, Severity, State, Status, Truth, digest};
 use crate::render::Stack;
 
@@ -18,6 +19,7 @@ pub struct Findings {
     pub problems: Vec<Problem>,
     pub delivery: Option<Report>,
     pub has_prometheus_pods: bool,
+    pub members: Option<MemberCounts>,
 }
 
 /// A generation that is not being carried out, because of `cause`. What ran before runs on.
@@ -33,13 +35,16 @@ fn is_core(component: &str) -> bool {
 }
 
 pub fn of_pass(stack: &Stack, generation: i64, previous: &Status, findings: Findings, now: Timestamp) -> Status {
-    let Findings { pod_counts, mut problems, delivery, has_prometheus_pods } = findings;
+    let Findings { pod_counts, mut problems, delivery, has_prometheus_pods, members } = findings;
     let runs_prometheus = Component::Prometheus.runs(stack.spec);
-    let mut status = Status { observed_generation: generation, ..Status::default() };
+    let mut status = Status { observed_generation: generation, members, ..Status::default() };
     let mut is_delivered = false;
     if runs_prometheus {
         status.version = stack.environment.prometheus_tag(stack.spec);
         status.query_url = stack.query_url();
+        if stack.spec.hub.enabled {
+            status.write_url = stack.write_url();
+        }
         let report = delivery.unwrap_or_else(|| last_report(previous));
         is_delivered = report.delivered_generation.max(last_delivered(previous)) == generation;
         add_delivery(&mut status, &mut problems, report, previous);
@@ -190,6 +195,7 @@ mod tests {
     fn findings(problems: Vec<Problem>, loaded_generation: i64) -> Findings {
         let conditions = vec![Condition::new(status::CONFIG_LOADED, Truth::True, "Loaded", "")];
         Findings {
+            members: None,
             pod_counts: [("prometheus".to_owned(), PodCounts { desired: 1, ready: 1 })].into(),
             problems,
             delivery: Some(Report {

@@ -22,7 +22,7 @@ const DURATION: Format = Format {
         prometheus.evaluationInterval prometheus.scrapeTimeout prometheus.retention prometheus.outOfOrderTimeWindow \
         prometheus.query.timeout prometheus.query.lookbackDelta thanos.compactor.retention.raw \
         thanos.compactor.retention.fiveMinutes thanos.compactor.retention.oneHour \
-        storage.swift.connectTimeout storage.swift.requestTimeout \
+        hub.memberDefaults.scrapeInterval storage.swift.connectTimeout storage.swift.requestTimeout \
         storage.s3.http.idleConnTimeout storage.s3.http.responseHeaderTimeout storage.s3.http.tlsHandshakeTimeout \
         storage.s3.http.expectContinueTimeout storage.azure.http.idleConnTimeout \
         storage.azure.http.responseHeaderTimeout storage.azure.http.tlsHandshakeTimeout \
@@ -33,7 +33,7 @@ const SIZE: Format = Format {
     pattern: "[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?",
     message: "must be a Kubernetes quantity, such as 20Gi",
     fields: "storage.volumeSize alerting.volumeSize grafana.volumeSize thanos.store.volumeSize \
-        thanos.compactor.volumeSize thanos.ruler.volumeSize",
+        thanos.compactor.volumeSize thanos.ruler.volumeSize thanos.ingester.volumeSize",
 };
 
 const NAME: Format = Format {
@@ -45,7 +45,7 @@ const NAME: Format = Format {
         alerting.storageClass grafana.storageClass thanos.store.storageClass thanos.compactor.storageClass \
         thanos.ruler.storageClass prometheus.secrets.[] alerting.secrets.[] grafana.secrets.[] thanos.secrets.[] \
         prometheus.ingress.tlsSecret alerting.ingress.tlsSecret grafana.ingress.tlsSecret \
-        thanos.query.ingress.tlsSecret \
+        thanos.query.ingress.tlsSecret thanos.ingester.storageClass upstream.tokenSecret \
         exporters.[].serviceAccountName autoscalers.[].target.name autoscalers.[].source.secret \
         prometheus.priorityClassName alerting.priorityClassName grafana.priorityClassName thanos.priorityClassName \
         nodeExporter.priorityClassName kubeStateMetrics.priorityClassName exporters.[].priorityClassName",

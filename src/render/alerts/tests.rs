@@ -228,10 +228,44 @@ const CASES: &[Case] = &[
     ]),
 ];
 
+const INTAKE_UP: [&str; 3] = [r#"up{job="narthex-intake"}"#, "1x40", "1x40"];
+
+#[rustfmt::skip]
+const CASES_OF_A_HUB: &[Case] = &[
+    ("IntakeDown", &[[r#"up{job="narthex-intake"}"#, "1x40", "1x5"], [r#"up{job="narthex-intake",cluster="a"}"#, "0x40", "1x40"]]),
+    ("MemberSilent", &[
+        INTAKE_UP,
+        [r#"narthex_intake_member_state{member="a",state="Silent"}"#, "1x3", "1x40"],
+        [r#"narthex_intake_member_state{member="b",state="Suspended"}"#, "1x40", "1x40"],
+    ]),
+    ("MemberWritesRefused", &[
+        INTAKE_UP,
+        [r#"narthex_intake_refusals_total{member="a",reason="WrongLabel"}"#, "0x25 3x15", "0+1x40"],
+        [r#"narthex_intake_refusals_total{member="a",reason="WrongKey"}"#, "0+1x40", "0x40"],
+    ]),
+    // When healthy, only a member's target is down.
+    ("TargetDown", &[INTAKE_UP, [r#"up{job="a",cluster="east"}"#, "0x40", "1x40"], [r#"up{job="a"}"#, "1x40", "0x40"]]),
+    ("MonitorsRejected", &[INTAKE_UP, [r#"narthex_monitors{cluster="ns/main",state="rejected"}"#, "0x40", "2x40"]]),
+];
+
 #[test]
 #[ignore = "needs promtool"]
 fn each_alert_fires_on_its_fault_and_on_nothing_else() {
-    assert!(names().iter().all(|name| *name == "Watchdog" || CASES.iter().any(|(tested, _)| tested == name)));
+    let is_tested = |name: &&str| CASES.iter().chain(CASES_OF_A_HUB).any(|(tested, _)| tested == name);
+    assert!(names().iter().all(|name| *name == "Watchdog" || is_tested(name)));
+    assert_fire(json!({"recommended": true}), CASES);
+    assert_fire(json!({"recommended": true, "hub": {"enabled": true}}), CASES_OF_A_HUB);
+}
+
+#[test]
+fn a_hubs_alerts_read_only_its_own_series() {
+    let file = with_stack(json!({"recommended": true, "hub": {"enabled": true}}), default_alerts).unwrap();
+    let rules = items(&file["groups"]).iter().flat_map(|group| items(&group["rules"]));
+    let unconfined = rules.filter(|rule| !rule["expr"].as_str().unwrap().contains(r#"cluster="""#));
+    assert_eq!(Vec::from_iter(unconfined.map(|rule| &rule["alert"])), ["MonitorsRejected", "Watchdog"]);
+}
+
+fn assert_fire(spec: Value, cases: &[Case]) {
     let test = |(name, series): &Case, faulty: bool| {
         let input: Vec<_> = series
             .iter()
@@ -243,10 +277,10 @@ fn each_alert_fires_on_its_fault_and_on_nothing_else() {
         let check = json!({"expr": expr, "eval_time": "30m", "exp_samples": Vec::from_iter(firing.into_iter().chain([heartbeat]))});
         json!({"name": format!("{name} {faulty}"), "interval": "1m", "input_series": input, "promql_expr_test": [check]})
     };
-    let tests: Vec<_> = CASES.iter().flat_map(|case| [test(case, false), test(case, true)]).collect();
+    let tests: Vec<_> = cases.iter().flat_map(|case| [test(case, false), test(case, true)]).collect();
     let directory = tempfile::tempdir().unwrap();
     let write = |name, content: Value| std::fs::write(directory.path().join(name), content.to_string()).unwrap();
-    write("rules.yaml", with_stack(json!({"recommended": true}), default_alerts).unwrap());
+    write("rules.yaml", with_stack(spec, default_alerts).unwrap());
     write("tests.yaml", json!({"rule_files": ["rules.yaml"], "tests": tests}));
     let run = Command::new("promtool").args(["test", "rules", "tests.yaml"]).current_dir(&directory).output().unwrap();
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&[run.stdout, run.stderr].concat()));
@@ -260,11 +294,12 @@ fn with(recommended: bool, settings: Value) -> Vec<Value> {
 
 #[test]
 fn alerts_are_switched_singly_in_groups_or_all_at_once() {
+    let all = names().len() - fleet::FLEET.len();
     let count = |recommended, settings| with(recommended, settings).len();
-    assert_eq!([count(false, json!({})), count(true, json!({}))], [17, names().len()]);
+    assert_eq!([count(false, json!({})), count(true, json!({}))], [17, all]);
     assert!(with(false, json!({"disabled": ["TargetDown"]})).iter().all(|rule| rule["alert"] != "TargetDown"));
     assert_eq!(count(false, json!({"groups": {"heartbeat": true}})), 18);
-    assert_eq!(count(true, json!({"groups": {"heartbeat": false}})), names().len() - 1);
+    assert_eq!(count(true, json!({"groups": {"heartbeat": false}})), all - 1);
     assert_eq!([count(true, json!({"enabled": false})), count(true, json!({"disabled": names()}))], [0, 0]);
 }
 

@@ -2,6 +2,7 @@
 
 mod applications;
 mod board;
+mod fleet;
 mod infrastructure;
 mod overviews;
 
@@ -23,11 +24,12 @@ const BOARDS: [&Board; 7] = [
 ];
 
 pub fn uids() -> impl Iterator<Item = &'static str> {
-    BOARDS.into_iter().map(|board| board.uid)
+    BOARDS.into_iter().chain([&fleet::FLEET]).map(|board| board.uid)
 }
 
-pub fn files() -> StringMap {
-    BOARDS.into_iter().map(|board| (format!("{}.json", board.uid), dashboard(board).to_string())).collect()
+pub fn files(is_hub: bool) -> StringMap {
+    let boards = BOARDS.into_iter().chain(is_hub.then_some(&fleet::FLEET));
+    boards.map(|board| (format!("{}.json", board.uid), dashboard(board).to_string())).collect()
 }
 
 fn data_source() -> Value {
@@ -36,7 +38,11 @@ fn data_source() -> Value {
 
 fn dashboard(board: &Board) -> Value {
     let graphs = board.graphs.iter().copied().flatten();
-    let mut dashboard = json!({
+    // All, its first choice, also matches series without the label.
+    let mut cluster = variable(&["cluster", "up"]);
+    (cluster["includeAll"], cluster["allValue"]) = (json!(true), json!(".*"));
+    let variables = [cluster].into_iter().chain(board.variables.iter().map(variable));
+    json!({
         "uid": board.uid,
         "title": board.title,
         "tags": ["narthex"],
@@ -45,15 +51,8 @@ fn dashboard(board: &Board) -> Value {
         "refresh": "1m",
         "time": {"from": "now-3h", "to": "now"},
         "panels": Vec::from_iter(graphs.enumerate().map(|(index, graph)| panel(board, index, graph))),
-    });
-    if !board.scope.is_empty() {
-        // All, its first choice, also matches series without the label.
-        let mut cluster = variable(&["cluster", "up"]);
-        (cluster["includeAll"], cluster["allValue"]) = (json!(true), json!(".*"));
-        let variables = [cluster].into_iter().chain(board.variables.iter().map(variable));
-        dashboard["templating"] = json!({"list": Vec::from_iter(variables)});
-    }
-    dashboard
+        "templating": {"list": Vec::from_iter(variables)},
+    })
 }
 
 fn panel(board: &Board, index: usize, graph: &Graph) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::common::{DATA_DIRECTORY, container, pod};
+use super::common::{DATA_DIRECTORY, INGESTER_LABEL, container, pod};
 use crate::model::component::{Component, Port};
 use crate::model::credentials::Credentials;
 use crate::model::object::Object;
@@ -42,6 +42,10 @@ pub fn compactor(stack: &Stack, credentials: &Credentials) -> Vec<Object> {
     if stack.spec.takes_samples_out_of_order() {
         // Late samples make blocks that overlap, on which it would halt.
         arguments.push("--compact.enable-vertical-compaction".to_owned());
+    }
+    if stack.spec.uses_receive() {
+        // It merges the ingesters' copies, and so also blocks that overlap.
+        arguments.push(format!("--deduplication.replica-label={INGESTER_LABEL}"));
     }
     let settings = &stack.spec.thanos.compactor;
     let volume = Volume::optional(&settings.volume_size, &settings.storage_class);

@@ -12,6 +12,8 @@ use crate::render::stack::Stack;
 use crate::syntax::yaml;
 
 pub const SIDECAR: &str = "thanos-sidecar";
+/// The external label that tells the copies of a replicated sample apart.
+pub(super) const INGESTER_LABEL: &str = "receive_replica";
 pub(super) const ACCOUNT: &str = "thanos";
 pub(super) const DATA_DIRECTORY: &str = "/var/thanos";
 const STRICT_GRPC_PORT: u16 = 10911;
@@ -48,6 +50,7 @@ pub(super) fn strict_query(stack: &Stack, shared: &str, more_arguments: &[&str])
         format!("--grpc-address=localhost:{STRICT_GRPC_PORT}"),
         format!("--http-address=:{}", port.number),
     ];
+    arguments.extend(merging_ingesters(stack));
     arguments.extend(more_arguments.iter().map(ToString::to_string));
     let fields = json!({
         "ports": [container_port(port)],
@@ -55,6 +58,10 @@ pub(super) fn strict_query(stack: &Stack, shared: &str, more_arguments: &[&str])
         "livenessProbe": pod::http_probe("/-/healthy", port.name, 10, 12),
     });
     merged(container(stack, "strict-query", "query", arguments), fields)
+}
+
+pub(super) fn merging_ingesters(stack: &Stack) -> Option<String> {
+    stack.spec.uses_receive().then(|| format!("--query.replica-label={INGESTER_LABEL}"))
 }
 
 pub(super) fn container(stack: &Stack, name: &str, role: &str, mut arguments: Vec<String>) -> Value {

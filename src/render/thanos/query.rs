@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::common::{ACCOUNT, container, pod, strict_query};
+use super::common::{ACCOUNT, container, merging_ingesters, pod, strict_query};
 use crate::model::component::{Component, Port};
 use crate::model::object::Object;
 use crate::model::{kinds, labels};
@@ -58,6 +58,7 @@ fn arguments(stack: &Stack) -> Vec<String> {
         // By its default labels, two stores can look alike, and then all of /metrics fails.
         "--query.conn-metric.label=ip_port".to_owned(),
     ];
+    arguments.extend(merging_ingesters(stack));
     // Its probes and metrics stay at the root.
     let prefix = QUERY.path_prefix(stack.spec);
     if !prefix.is_empty() {
@@ -81,13 +82,16 @@ fn shard_service(stack: &Stack, shard: u32) -> Object {
 /// Query forgets a discovered endpoint that is down, and then answers as if nothing were missing. So each shard is
 /// also a strict endpoint, which gives a warning when none of its replicas is ready.
 fn endpoints(stack: &Stack) -> Value {
-    let strict = |shard| {
-        let address = format!("{}:{}", stack.host(&shard_service_suffix(shard)), Port::THANOS_GRPC.number);
+    let strict = |service: String| {
+        let address = format!("{}:{}", stack.host(&service), Port::THANOS_GRPC.number);
         json!({"address": address, "strict": true})
     };
     let discovered =
         |component| json!({"address": format!("dnssrv+_grpc._tcp.{}", stack.host(&pods_suffix(component)))});
-    let mut endpoints: Vec<_> = (0..stack.spec.prometheus.shards).map(strict).collect();
+    let mut endpoints: Vec<_> = (0..stack.spec.prometheus.shards).map(shard_service_suffix).map(strict).collect();
+    if stack.spec.uses_receive() {
+        endpoints.extend([strict(Component::ThanosIngester.name().into()), discovered(Component::ThanosIngester)]);
+    }
     if stack.spec.prometheus_replicas() > 1 {
         // Each replica fills the other's gaps.
         endpoints.push(discovered(Component::Prometheus));

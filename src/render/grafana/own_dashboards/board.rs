@@ -15,4 +15,5 @@ pub struct Board {
     pub part: &'static str,
 }
 
-pub const PLAIN: Board = Board { uid: "", title: "", variables: &[], graphs: &[], scope: "", part: "" };
+pub const PLAIN: Board =
+    Board { uid: "", title: "", variables: &[], graphs: &[], scope: r#"cluster=~"$cluster""#, part: "" };
