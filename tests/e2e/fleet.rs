@@ -103,11 +103,11 @@ fn an_invitation_works_once_and_not_for_ever(hub: &Hub, west: &World, server: &S
 }
 
 fn one_query_and_one_rule_cover_both(hub: &Hub) {
-    let mut rule = recording("fleet:members", r#"count(group by (cluster) (up{cluster!=""}))"#);
+    let mut rule = recording("members", r#"count(group by (cluster) (up{cluster!=""}))"#);
     rule["metadata"]["labels"] = json!({"narthex.dev/fleet": "true"});
     hub.w.apply(rule);
     hub.w.apply(recording("local", "vector(1)"));
-    eventually_eq("the fleet rule", Ok(2.0), || hub.query().value("fleet:members"));
+    eventually_eq("the fleet rule", Ok(2.0), || hub.query().value("members"));
     assert_contains(hub.cli(&["explain", &format!("PrometheusRule/{}/local", hub.w.ns)]).stdout, "narthex.dev/fleet");
     // Both replicas scrape it.
     let orders = r#"sum(orders{cluster="east", exported_cluster="own"})"#;

@@ -78,6 +78,7 @@ def until(condition: Callable[[], object], pause: float = 0.02) -> float:
 @dataclass
 class Write:
     resource: str
+    name: str
     time: float
 
 
@@ -96,7 +97,8 @@ class Audit:
         for event in (json.loads(line) for line in lines if f'"username":"{self.user}"' in line):
             resource = event.get("objectRef", {}).get("resource")
             if event["verb"] in ("create", "update", "patch", "delete") and resource != "leases":
-                self.seen.append(Write(resource, datetime.fromisoformat(event["stageTimestamp"]).timestamp()))
+                stored = datetime.fromisoformat(event["stageTimestamp"]).timestamp()
+                self.seen.append(Write(resource, event.get("objectRef", {}).get("name", ""), stored))
         return [write for write in self.seen if write.time >= since]
 
     def first(self, resource: str, since: float) -> float:

@@ -1,10 +1,12 @@
 """Runs one part of the benchmark inside a fresh testbed, and prints its tables."""
 
 import argparse
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import fleet
 import inputs
 import measures
 from cluster import run, until
@@ -120,11 +122,21 @@ def prometheus(args: argparse.Namespace) -> None:
         show(f"The Prometheus pod, with {end:,} monitors", columns)
 
 
+def hub(args: argparse.Namespace) -> None:
+    intake = fleet.Intake(args.narthex, args.members)
+    show("The intake", {"Narthex": fleet.on_one_core(intake) | fleet.with_many_members(intake)})
+    show("A hub on a volume", {"Narthex": fleet.store(intake)})
+    if thanos := os.environ.get("THANOS_BIN"):
+        show("A hub on a bucket", {"Narthex": fleet.store(intake, thanos)})
+    else:
+        print("\nA hub on a bucket: skipped, because THANOS_BIN is not set")
+
+
 def main() -> None:
-    parts = {"peer": peer, "scale": scale, "pods": pods, "prometheus": prometheus}
+    parts = {"peer": peer, "scale": scale, "pods": pods, "prometheus": prometheus, "hub": hub}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    for option in ("narthex", "load", "operator", "crds", "reloader"):
+    for option in ("narthex", "load", "members", "operator", "crds", "reloader"):
         parser.add_argument(f"--{option}", type=Path)
     args = parser.parse_args()
     if args.operator and not args.crds:

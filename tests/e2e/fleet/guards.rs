@@ -40,7 +40,7 @@ pub fn bad_requests_are_refused_and_shown() {
     assert_eq!(intake.store.requests().len(), 1, "nothing that was refused reaches the store");
     assert_eq!(east.write(&series(&["east"; 100_000])), "204", "a large one is checked aside");
 
-    let mut stalled = Vec::from_iter((0..16).map(|_| intake.connect(&east.key)));
+    let mut stalled = Vec::from_iter((0..20).map(|_| intake.connect(&east.key)));
     stalled.iter_mut().for_each(|wire| wire.begin("POST /api/v1/write", "", 8 << 20));
     eventually_eq("one more", "429 Busy", || east.write(&good));
     assert_eq!(west.write(&series(&["west"])), "204");

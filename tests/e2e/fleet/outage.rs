@@ -25,27 +25,36 @@ pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs()
 }
 
-/// Every raw sample between two times, by its series' own labels.
-fn samples(source: &Endpoint, matchers: &str, [from, to]: [u64; 2]) -> Result<BTreeMap<String, Value>, String> {
-    let keyed = |mut series: Value| {
-        series["metric"].as_object_mut().unwrap().retain(|name, _| !["cluster", "prometheus"].contains(&&**name));
-        (series["metric"].to_string(), series["values"].take())
-    };
-    Ok(source.query(&format!("{{{matchers}}}[{}s] @ {to}", to - from))?.into_iter().map(keyed).collect())
+/// Values by their times.
+type Samples = BTreeMap<String, Value>;
+
+/// Every raw sample between two times, by its series' own labels. Copies are merged here, because Thanos Query skips a
+/// few samples whenever it changes from one to another.
+fn samples(source: &Endpoint, matchers: &str, [from, to]: [u64; 2]) -> Result<BTreeMap<String, Samples>, String> {
+    let added = ["cluster", "prometheus", "prometheus_replica", "receive_replica"];
+    let query = encode(&format!("{{{matchers}}}[{}s]", to - from));
+    let mut all = BTreeMap::<_, Samples>::new();
+    for series in source.api(&format!("query?dedup=false&time={to}&query={query}"))?["result"].items() {
+        let mut labels = series["metric"].as_object().unwrap().clone();
+        labels.retain(|name, _| !added.contains(&&**name));
+        let values = series["values"].items().iter().map(|sample| (sample[0].to_string(), sample[1].clone()));
+        all.entry(json!(labels).to_string()).or_default().extend(values);
+    }
+    Ok(all)
 }
 
 /// Waits until the hub has, timestamp by timestamp and value by value, what the member has scraped since `from`.
 pub fn assert_caught_up(hub: &Hub, name: &str, member: &World, from: u64) {
     let period = [from, now() - 3];
     let own = samples(&member.prometheus(), r#"job="prometheus""#, period).unwrap();
-    let count: usize = own.values().map(|values| values.items().len()).sum();
+    let count: usize = own.values().map(Samples::len).sum();
     assert!(own.len() > 100 && count > 100 * (period[1] - from) as usize / 2, "{} series", own.len());
     eventually("the hub to have every sample", || {
         let of_hub = samples(&hub.query(), &format!(r#"job="prometheus", cluster="{name}""#), period)?;
         match own.iter().find(|(series, values)| of_hub.get(*series) != Some(values)) {
             None if of_hub.len() == own.len() => Ok(()),
             None => Err(format!("{} series in place of {}", of_hub.len(), own.len())),
-            Some((series, values)) => Err(format!("{series}: {:?} in place of {values}", of_hub.get(series))),
+            Some((series, values)) => Err(format!("{series}: {:?} in place of {values:?}", of_hub.get(series))),
         }
     });
     println!("{name}: {count} samples of {} series over {} s are equal", own.len(), period[1] - from);
