@@ -9,30 +9,46 @@ mod standing;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+use serde_json::json;
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
 use self::round::Rounds;
 use super::write::Writer;
+use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::fleet::Upstream;
+use crate::model::fleet::link::{self, Link};
+use crate::model::labels;
 use crate::model::object::Object;
 use crate::model::status::{Problem, UPSTREAM};
+use crate::plan::fleet::link_of;
 
 /// Syncs until it is dropped.
 pub struct Uplink {
     uid: String,
     upstream: Upstream,
-    problems: Arc<parking_lot::Mutex<Vec<Problem>>>,
+    problems: Arc<Mutex<Vec<Problem>>>,
     task: AbortOnDropHandle<()>,
+}
+
+/// For a spec without an upstream. Otherwise a join of another hub would wake the old link until it succeeds.
+pub async fn mark_as_left(writer: &Writer, id: &ClusterId) -> Result<()> {
+    if let Some(link) = link_of(&writer.mirror, id) {
+        let patch =
+            json!({"metadata": {"annotations": {labels::LINK: json!(Link { has_left: true, ..link }).to_string()}}});
+        writer.mirror.store.record(writer.kube.merge(&link::secret_key(id), &patch).await?);
+    }
+    Ok(())
 }
 
 impl Uplink {
     /// `reported` is notified whenever the problems change.
     pub fn start(writer: &Writer, resource: &Object, upstream: &Upstream, reported: Arc<Notify>) -> Self {
         let connecting = Problem::waiting(UPSTREAM, "Connecting", "connecting to the hub");
-        let problems = Arc::new(parking_lot::Mutex::new(vec![connecting]));
+        let problems = Arc::new(Mutex::new(vec![connecting]));
         let uid = resource.uid().to_owned();
         let mut rounds = Rounds::new(writer.clone(), ClusterId::of(resource), uid.clone(), upstream.clone());
         let told = Arc::clone(&problems);

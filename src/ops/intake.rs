@@ -118,6 +118,7 @@ impl Intake {
             return Ok(sender);
         }
         let seat = self.roster.get(&claim.member);
+        seat.iter().try_for_each(|seat| seat.lock().await_new_key(&claim.hash, now()))?;
         if !seat.as_ref().is_some_and(|seat| seat.lock().knows_to_be_wrong(&claim.hash)) {
             self.spend_live_read()?;
             if self.read(&claim.member).await?.is_some_and(|(_, identity)| identity.has_key(&claim.hash)) {

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::fault::Faults;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
+use crate::model::diff::set_path;
 use crate::model::environment::Environment;
 use crate::model::fleet::OUT_OF_ORDER_WINDOW;
 use crate::model::fleet::link::{self, Link};
@@ -20,7 +21,7 @@ pub fn lay_over(mirror: &Mirror, id: &ClusterId, spec: &mut Spec) -> Option<Prob
     }
     let link = link_of(mirror, id).filter(|_| spec.upstream.is_set())?;
     let faults = as_member(spec, id, &link, &mirror.environment).err()?;
-    let message = format!("the hub's settings don't fit this cluster, and only keep and drop apply: {faults}");
+    let message = format!("a setting of the hub is left out, because it doesn't fit this cluster: {faults}");
     Some(Problem::stalled(UPSTREAM_SETTINGS, "SettingsRefused", message))
 }
 
@@ -30,8 +31,9 @@ pub fn carried_out(mirror: &Mirror, id: &ClusterId, mut spec: Spec) -> Spec {
     spec
 }
 
-fn link_of(mirror: &Mirror, id: &ClusterId) -> Option<Link> {
-    Link::stored_in(&*mirror.store.get(&link::secret_key(id))?)
+/// None before a join, and after leaving.
+pub fn link_of(mirror: &Mirror, id: &ClusterId) -> Option<Link> {
+    Link::stored_in(&*mirror.store.get(&link::secret_key(id))?).filter(|link| !link.has_left)
 }
 
 /// The Kubernetes cluster that a hub runs in joins like any other, so the hub doesn't scrape it.
@@ -52,28 +54,33 @@ fn as_hub(spec: &mut Spec) {
 }
 
 fn as_member(spec: &mut Spec, id: &ClusterId, link: &Link, environment: &Environment) -> Result<(), Faults> {
-    let managed = spec.upstream.managed.then(|| managed(spec, &link.settings)).filter(|managed| managed != spec);
-    let outcome = managed.map_or(Ok(()), |it| validate::parse(&json!(it), environment).map(|valid| *spec = valid));
+    let faults =
+        if link.may_manage(&spec.upstream) { manage(spec, &link.settings, environment) } else { Faults::default() };
     let entry = link.remote_write(id, &spec.upstream);
     spec.prometheus.remote_write.extend(entry);
-    outcome
+    faults.or(())
 }
 
-fn managed(own: &Spec, settings: &MemberSettings) -> Spec {
-    let mut spec = own.clone();
-    let switches = [
-        (&mut spec.prometheus.enabled, settings.monitoring),
-        (&mut spec.alerting.enabled, settings.alerting),
-        (&mut spec.node_exporter.enabled, settings.node_exporter),
-        (&mut spec.kube_state_metrics.enabled, settings.kube_state_metrics),
+/// One at a time, so that a setting which doesn't fit takes down nothing that the others have deployed.
+fn manage(spec: &mut Spec, settings: &MemberSettings, environment: &Environment) -> Faults {
+    let interval = Some(&settings.scrape_interval).filter(|interval| !interval.is_empty());
+    let fields = [
+        ("prometheus.enabled", json!(settings.monitoring)),
+        ("alerting.enabled", json!(settings.alerting)),
+        ("nodeExporter.enabled", json!(settings.node_exporter)),
+        ("kubeStateMetrics.enabled", json!(settings.kube_state_metrics)),
+        ("prometheus.scrapeInterval", json!(interval)),
     ];
-    for (switch, asked) in switches {
-        *switch = asked.unwrap_or(*switch);
+    let mut faults = Faults::default();
+    for (path, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
+        let mut changed = json!(spec);
+        set_path(&mut changed, path, Some(value));
+        match validate::parse(&changed, environment) {
+            Ok(valid) => *spec = valid,
+            Err(found) => faults.extend(found),
+        }
     }
-    if !settings.scrape_interval.is_empty() {
-        spec.prometheus.scrape_interval.clone_from(&settings.scrape_interval);
-    }
-    spec
+    faults
 }
 
 #[cfg(test)]
@@ -85,7 +92,14 @@ mod tests {
 
     fn member(spec: Value, send: bool, settings: Value) -> (Spec, Result<(), Faults>) {
         let settings = serde_json::from_value(settings).unwrap();
-        let link = Link { url: "https://hub.test".into(), member: "east".into(), send, settings, ..Link::default() };
+        let link = Link {
+            url: "https://hub.test".into(),
+            member: "east".into(),
+            token_secret: "t".into(),
+            send,
+            settings,
+            ..Link::default()
+        };
         let mut spec = validate::read(&spec).unwrap();
         let outcome = as_member(&mut spec, &cluster(), &link, &Environment::default());
         (spec, outcome)
@@ -98,13 +112,16 @@ mod tests {
         let (unmanaged, _) = member(with(false), true, settings.clone());
         assert!(unmanaged.prometheus.enabled);
         assert_eq!(unmanaged.prometheus.remote_write[0]["writeRelabelConfigs"][0]["regex"], "(?:go_.*)|(?:(?i)a)");
+        let for_another_hub = json!({"upstream": {"tokenSecret": "other", "managed": true}});
+        assert!(member(for_another_hub, true, settings.clone()).0.prometheus.enabled);
         assert!(member(with(true), true, settings).0.is_withdrawn());
     }
 
     #[test]
     fn settings_that_would_make_the_spec_invalid_are_left_out_and_samples_go_on() {
         let own = json!({"upstream": {"tokenSecret": "t", "managed": true}, "prometheus": {"scrapeTimeout": "20s"}});
-        let (spec, outcome) = member(own, true, json!({"scrapeInterval": "5s"}));
+        let (spec, outcome) = member(own, true, json!({"scrapeInterval": "5s", "alerting": true}));
+        assert!(spec.alerting.enabled);
         assert!(outcome.unwrap_err().to_string().starts_with("prometheus.scrapeTimeout"));
         assert_eq!((&*spec.prometheus.scrape_interval, spec.prometheus.remote_write.len()), ("30s", 1));
     }

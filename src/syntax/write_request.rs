@@ -12,6 +12,7 @@ pub const CLUSTER_LABEL: &str = "cluster";
 const REQUEST_SERIES: u32 = 1;
 const SERIES_LABEL: u32 = 1;
 const SERIES_SAMPLE: u32 = 2;
+const SERIES_EXEMPLAR: u32 = 3;
 const SERIES_HISTOGRAM: u32 = 4;
 const LABEL_NAME: u32 = 1;
 const LABEL_VALUE: u32 = 2;
@@ -24,6 +25,8 @@ pub struct Contents {
     pub samples: u64,
     /// The later of its first and its last sample's times, in Unix milliseconds. No other sample is decoded.
     pub newest: Option<i64>,
+    /// At most how many structs a decoder makes of it. Two bytes can be one, so its size doesn't tell.
+    pub elements: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,21 +39,23 @@ pub enum Flaw {
 
 /// Passes a request in which every series has exactly one label `cluster`, with this value. It allocates nothing.
 pub fn check(request: &[u8], cluster: &str) -> Result<Contents, Flaw> {
-    let mut samples = Samples::default();
+    let mut tally = Tally::default();
     let mut fields = Fields(request);
     while let Some((number, value)) = fields.next()? {
+        tally.elements += 1;
         if number == REQUEST_SERIES {
-            check_series(value.bytes()?, cluster.as_bytes(), &mut samples)?;
+            check_series(value.bytes()?, cluster.as_bytes(), &mut tally)?;
         }
     }
-    let newest = [samples.first, samples.last].into_iter().flatten().filter_map(Sample::time).max();
-    Ok(Contents { samples: samples.count, newest })
+    let newest = [tally.first, tally.last].into_iter().flatten().filter_map(Sample::time).max();
+    Ok(Contents { samples: tally.samples, newest, elements: tally.elements })
 }
 
-fn check_series<'a>(series: &'a [u8], cluster: &[u8], samples: &mut Samples<'a>) -> Result<(), Flaw> {
+fn check_series<'a>(series: &'a [u8], cluster: &[u8], tally: &mut Tally<'a>) -> Result<(), Flaw> {
     let mut own = None;
     let mut fields = Fields(series);
     while let Some((number, value)) = fields.next()? {
+        tally.elements += 1;
         match number {
             SERIES_LABEL => {
                 let (name, value) = label(value.bytes()?)?;
@@ -58,8 +63,14 @@ fn check_series<'a>(series: &'a [u8], cluster: &[u8], samples: &mut Samples<'a>)
                     return Err(Flaw::SeveralClusters);
                 }
             }
-            SERIES_SAMPLE => samples.add(Sample { bytes: value.bytes()?, time_field: SAMPLE_TIME }),
-            SERIES_HISTOGRAM => samples.add(Sample { bytes: value.bytes()?, time_field: HISTOGRAM_TIME }),
+            SERIES_SAMPLE => tally.add(Sample { bytes: value.bytes()?, time_field: SAMPLE_TIME }),
+            // These two have lists inside.
+            SERIES_EXEMPLAR => tally.elements += value.bytes()?.len() / 2,
+            SERIES_HISTOGRAM => {
+                let bytes = value.bytes()?;
+                tally.elements += bytes.len() / 2;
+                tally.add(Sample { bytes, time_field: HISTOGRAM_TIME });
+            }
             _ => {}
         }
     }
@@ -86,8 +97,9 @@ fn label(label: &[u8]) -> Result<(&[u8], &[u8]), Flaw> {
 }
 
 #[derive(Default)]
-struct Samples<'a> {
-    count: u64,
+struct Tally<'a> {
+    elements: usize,
+    samples: u64,
     first: Option<Sample<'a>>,
     last: Option<Sample<'a>>,
 }
@@ -98,9 +110,9 @@ struct Sample<'a> {
     time_field: u32,
 }
 
-impl<'a> Samples<'a> {
+impl<'a> Tally<'a> {
     fn add(&mut self, sample: Sample<'a>) {
-        self.count += 1;
+        self.samples += 1;
         self.first.get_or_insert(sample);
         self.last = Some(sample);
     }

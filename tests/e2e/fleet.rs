@@ -54,9 +54,10 @@ fn two_members(spec: fn(&World) -> Value) {
     assert!(proxy.connections() >= 3, "the join, a sync and a write");
 
     one_query_and_one_rule_cover_both(&hub);
+    hub.assert_a_viewer_only_reads("east");
     the_hub_filters_and_suspends(&hub, &of_east);
     the_hub_deploys_and_withdraws(&hub, &east, &west, &of_west);
-    a_member_leaves_and_comes_back(&hub, &east, &of_east);
+    a_member_leaves_and_comes_back(&hub, &east, &of_east, &for_west);
     the_gate_closes_with_the_hub(&hub, &east, &of_east);
 
     hub.cli(&["members", "revoke", "west"]).success();
@@ -174,12 +175,16 @@ fn sends(member: &World) -> bool {
         .contains("remote_write")
 }
 
-fn a_member_leaves_and_comes_back(hub: &Hub, east: &World, server: &Server) {
+fn a_member_leaves_and_comes_back(hub: &Hub, east: &World, server: &Server, used_by_another: &str) {
     assert_contains(server.cli(&["diff", "--retention", "3d"]).success(), "would never be sent");
     assert_contains(server.cli(&["leave", "--wait"]).success(), "narthex members remove");
     assert!(!sends(east));
     assert_eq!(*east.get("monitoringcluster", "main").condition("UpstreamReady"), Value::Null);
-    server.cli(&["rollback", "--wait"]).success();
+    let joined = east.get("monitoringcluster", "main")["metadata"]["generation"].as_i64().unwrap() - 1;
+    assert_contains(join(east, server, used_by_another, &[]).failure(), "has been used");
+    server.wait_installed();
+    assert!(!sends(east), "a join that fails doesn't bring back the hub that was left");
+    server.cli(&["rollback", &joined.to_string(), "--wait"]).success();
     hub.query().wait_for(&format!("time() - timestamp({}) < 4", own_series("east")));
 }
 
@@ -205,6 +210,10 @@ fn the_intakes_values_are_checked() {
     ] {
         assert_contains(render(values).failure(), fault);
     }
+    // As after `helm upgrade --reuse-values` from a chart that had no intake.
+    assert_lacks(render("intake=null").success(), "intake");
+    let reused = render("intake.enabled=true,intake.service=null,intake.tls=null,intake.syncInterval=null");
+    assert_contains(reused.success(), "--intake-url=https://n-intake.default.svc:11443");
     let by_default = render("intake.enabled=true").success();
     assert_contains(&by_default, "--intake-url=https://n-intake.default.svc:11443");
     let own = render("intake.enabled=true,intake.tls.secretName=own,intake.tls.public=true").success();

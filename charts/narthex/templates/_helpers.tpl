@@ -66,19 +66,25 @@ securityContext:
     drop: [ALL]
 {{- end }}
 
+{{/* The value intake, as JSON. With --reuse-values, an upgrade from an earlier chart lacks its defaults. */}}
+{{- define "narthex.intake" -}}
+{{- $defaults := dict "service" (dict "type" "ClusterIP" "port" 11443) "tls" (dict) "syncInterval" "30s" "resources" (dict) -}}
+{{ .Values.intake | default dict | deepCopy | mergeOverwrite $defaults | toJson }}
+{{- end }}
+
 {{- define "narthex.intakeUrl" -}}
-{{- $intake := .Values.intake -}}
+{{- $intake := include "narthex.intake" . | fromJson -}}
 {{ $intake.url | default (printf "https://%s-intake.%s.svc:%d" .Release.Name .Release.Namespace (int $intake.service.port)) }}
 {{- end }}
 
 {{- define "narthex.intakeSecret" -}}
-{{ .Values.intake.tls.secretName | default (print .Release.Name "-intake-tls") }}
+{{ (include "narthex.intake" . | fromJson).tls.secretName | default (print .Release.Name "-intake-tls") }}
 {{- end }}
 
 {{/* A volume with the CAs that members trust. It is optional, so that its absence doesn't stop the server. */}}
 {{- define "narthex.intakeCa" -}}
 name: intake-ca
-{{- if .Values.intake.tls.ca }}
+{{- if (include "narthex.intake" . | fromJson).tls.ca }}
 configMap:
   name: {{ .Release.Name }}-intake-ca
 {{- else }}

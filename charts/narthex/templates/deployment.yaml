@@ -1,3 +1,4 @@
+{{- $intake := include "narthex.intake" . | fromJson -}}
 {{- range $key := list "name" "instance" "managed-by" }}
 {{- if hasKey $.Values.podLabels (print "app.kubernetes.io/" $key) }}
 {{- fail (printf "podLabels: app.kubernetes.io/%s is Narthex's own; leave it out" $key) }}
@@ -61,10 +62,10 @@ spec:
             {{- range .Values.allowOrigins }}
             - {{ print "--allow-origin=" . | quote }}
             {{- end }}
-            {{- if .Values.intake.enabled }}
+            {{- if $intake.enabled }}
             - {{ print "--intake-url=" (include "narthex.intakeUrl" .) | quote }}
-            - --intake-hub={{ .Values.intake.hub | default .Values.cluster.name }}
-            {{- if not .Values.intake.tls.public }}
+            - --intake-hub={{ $intake.hub | default .Values.cluster.name }}
+            {{- if not $intake.tls.public }}
             - --intake-ca=/etc/narthex/intake/ca.crt
             {{- end }}
             {{- end }}
@@ -96,7 +97,7 @@ spec:
             {{- if .Values.clientCertificates.configMap }}
             - {name: clients, mountPath: /etc/narthex/clients, readOnly: true}
             {{- end }}
-            {{- if .Values.intake.enabled }}
+            {{- if $intake.enabled }}
             - {name: intake-ca, mountPath: /etc/narthex/intake, readOnly: true}
             {{- end }}
       volumes:
@@ -108,6 +109,6 @@ spec:
           configMap:
             name: {{ quote . }}
         {{- end }}
-        {{- if .Values.intake.enabled }}
+        {{- if $intake.enabled }}
         - {{ include "narthex.intakeCa" . | indent 10 | trim }}
         {{- end }}

@@ -1,4 +1,4 @@
-{{- $intake := .Values.intake }}
+{{- $intake := include "narthex.intake" . | fromJson }}
 {{- if and $intake.tls.public $intake.tls.ca }}
 {{- fail "intake.tls.ca has no effect with intake.tls.public; keep one" }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- $intake := .Values.intake }}
+{{- $intake := include "narthex.intake" . | fromJson }}
 {{- if $intake.enabled }}
 {{- $selector := dict "app.kubernetes.io/name" "narthex-intake" "app.kubernetes.io/instance" .Release.Name }}
 apiVersion: v1

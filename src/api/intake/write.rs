@@ -46,6 +46,12 @@ impl Writes {
         } else {
             self.check_aside(body.clone(), size, write.member().to_owned()).await
         }?;
+        if contents.elements > limits::ELEMENTS {
+            return Err(
+                Reason::TooLarge.because(format!("a request has more than {} labels and samples", limits::ELEMENTS))
+            );
+        }
+        write.expand((contents.elements * limits::ELEMENT_BYTES).saturating_sub(size))?;
         let address = write.clear(contents)?;
         let outcome = self.store.send(address, write.member(), body).await;
         write.end(contents, &outcome);

@@ -16,7 +16,7 @@ use crate::controller::status::health;
 use crate::controller::status::members::{MemberWatch, RECOUNT};
 use crate::controller::status::remote_write::RemoteWriteWatch;
 use crate::controller::status::summary::Findings;
-use crate::controller::upstream::Uplink;
+use crate::controller::upstream::{self, Uplink};
 use crate::controller::write::Writer;
 use crate::controller::write::apply::Applier;
 use crate::k8s::Result;
@@ -191,6 +191,9 @@ impl Steps {
     pub async fn run(&mut self, resource: &Object, spec: &mut Spec) -> Result<Converged> {
         let (id, mirror) = (ClusterId::of(resource), Arc::clone(&self.writer.mirror));
         let of_hub = self.keep_uplink(resource, spec).into_iter().chain(fleet::lay_over(&mirror, &id, spec));
+        if !spec.upstream.is_set() {
+            upstream::mark_as_left(&self.writer, &id).await?;
+        }
         let Handover { problems, is_held, frozen } = takeover::advance(&self.writer, &id, spec).await?;
         let stack = &Stack { id: &id, uid: resource.uid(), spec, environment: &mirror.environment };
         // The generation that switches over must not count as loaded before it does.

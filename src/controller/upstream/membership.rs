@@ -7,13 +7,13 @@ use serde_json::json;
 
 use crate::fault::Faults;
 use crate::model::cluster::ClusterId;
-use crate::model::fleet::Time;
 use crate::model::fleet::invitation::{Invitation, hash};
 use crate::model::fleet::link::{AUTHORITY, KEY, Link, SECRET_SUFFIX};
 use crate::model::fleet::protocol::SyncReply;
+use crate::model::fleet::{Time, Upstream};
 use crate::model::object::{Object, encode_data};
 use crate::model::status::UPSTREAM;
-use crate::model::{Data, kinds, labels};
+use crate::model::{Data, kinds, labels, revision};
 use crate::validate;
 
 const PROGRESS: &str = "progress-v1.json";
@@ -33,9 +33,8 @@ pub struct Membership {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Progress {
-    /// The hash of the invitation that was spent, and the Secret that held it.
-    pub invitation: String,
-    pub token_secret: String,
+    /// The hashes of the last invitations that were spent on this link. A rollback may name any of them.
+    pub invitations: Vec<String>,
     pub joining: Option<Joining>,
     pub key_made: Time,
     pub next_key: Option<String>,
@@ -70,16 +69,26 @@ impl Membership {
     }
 
     /// Nothing is sent before the first sync says so. Under the same name at the same hub, all stays but the key.
-    pub fn joined(&self, invitation: &Invitation, token_secret: &str, key: String, now: Time) -> Self {
+    pub fn joined(&self, invitation: &Invitation, key: String, now: Time) -> Self {
         let same = self.link.clone().filter(|link| link.url == invitation.url && link.member == invitation.member);
+        let earlier = self.progress.invitations.iter().filter(|_| same.is_some()).take(revision::KEPT).cloned();
+        let invitations = [invitation.hash()].into_iter().chain(earlier).collect();
+        let progress = Progress { invitations, key_made: now, ..Progress::default() };
         let new = || Link { url: invitation.url.clone(), member: invitation.member.clone(), ..Link::default() };
-        let progress = Progress {
-            invitation: invitation.hash(),
-            token_secret: token_secret.to_owned(),
-            key_made: now,
-            ..Progress::default()
-        };
         Self { link: Some(same.unwrap_or_else(new)), key, ca: String::new(), progress }.trusting(&invitation.ca)
+    }
+
+    pub fn has_spent(&self, invitation: &Invitation) -> bool {
+        self.link.is_some() && self.progress.invitations.contains(&invitation.hash())
+    }
+
+    /// For an `upstream` whose invitation leads to this very link.
+    pub fn named_by(mut self, upstream: &Upstream) -> Self {
+        if let Some(link) = &mut self.link {
+            (link.token_secret, link.is_managed) = (upstream.token_secret.clone(), upstream.managed);
+            link.has_left = false;
+        }
+        self
     }
 
     pub fn trusting(mut self, ca: &str) -> Self {
@@ -113,6 +122,15 @@ impl Membership {
         (next, faults)
     }
 
+    /// The reply without the changes that would make Prometheus discard its backlog.
+    pub fn sparing_backlog(&self, mut reply: SyncReply) -> SyncReply {
+        if let Some((settings, link)) = reply.settings.as_mut().zip(self.link.as_ref().filter(|link| link.send)) {
+            (settings.keep, settings.drop) = (link.settings.keep.clone(), link.settings.drop.clone());
+            reply.ca = None;
+        }
+        reply
+    }
+
     pub fn stopped(mut self) -> Self {
         self.link.iter_mut().for_each(|link| link.send = false);
         self
@@ -140,7 +158,7 @@ mod tests {
     }
 
     fn joined() -> Membership {
-        Membership::default().joined(&invitation("east"), "t", "a".into(), Time(0))
+        Membership::default().joined(&invitation("east"), "a".into(), Time(0))
     }
 
     fn sending() -> Membership {
@@ -178,8 +196,24 @@ mod tests {
 
     #[test]
     fn a_new_invitation_keeps_the_link_only_under_the_same_name() {
-        let again = |member| sending().joined(&invitation(member), "t", "b".into(), Time(0)).link.unwrap();
+        let again = |member| sending().joined(&invitation(member), "b".into(), Time(0)).link.unwrap();
         assert_eq!(Some(again("east")), sending().link);
         assert!(!again("west").send && again("west").settings.keep.is_empty());
+    }
+
+    #[test]
+    fn an_earlier_invitation_stays_spent_as_long_as_the_link_does() {
+        let after = |member| {
+            let second = Invitation { secret: "second".into(), ..invitation(member) };
+            sending().joined(&second, "b".into(), Time(0)).has_spent(&invitation("east"))
+        };
+        assert_eq!(["east", "west"].map(after), [true, false]);
+    }
+
+    #[test]
+    fn filters_and_authorities_can_wait_for_the_backlog() {
+        let changed = SyncReply { ca: Some("new".into()), ..reply(&["a"], "other") };
+        assert_eq!(sending().sparing_backlog(changed.clone()), reply(&["a"], "up"));
+        assert_eq!(joined().sparing_backlog(changed.clone()), changed);
     }
 }

@@ -28,6 +28,9 @@ use crate::validate;
 /// While something is about to change, or may mend by itself.
 const SOON: Duration = Duration::from_secs(3);
 
+/// How long after an outage a change that would discard the backlog waits for that to be sent.
+const CATCHING_UP: Duration = Duration::from_secs(600);
+
 pub struct Rounds {
     writer: Writer,
     id: ClusterId,
@@ -35,6 +38,8 @@ pub struct Rounds {
     upstream: Upstream,
     /// What the hub has last asked for.
     interval: Duration,
+    /// When a sync last failed, unless the member has caught up since.
+    cut_off: Option<Time>,
 }
 
 /// What the steps of one round hand on.
@@ -48,13 +53,22 @@ struct Round {
     is_in_a_hurry: bool,
 }
 
+/// What the spec's invitation is to the stored link.
+enum Invited {
+    /// One that was spent on it.
+    Again,
+    Anew(Invitation),
+    /// It can't be read.
+    Not,
+}
+
 fn now() -> Time {
     Timestamp::now().into()
 }
 
 impl Rounds {
     pub fn new(writer: Writer, id: ClusterId, uid: String, upstream: Upstream) -> Self {
-        Self { writer, id, uid, upstream, interval: SYNC_INTERVAL }
+        Self { writer, id, uid, upstream, interval: SYNC_INTERVAL, cut_off: None }
     }
 
     /// Returns what is not well, and how long to wait for the next round.
@@ -81,34 +95,40 @@ impl Rounds {
         }
         let system = kube.get(&Key::new(kinds::NAMESPACE, "", "kube-system")).await?;
         round.cluster_uid = system.map(|namespace| namespace.uid().to_owned()).unwrap_or_default();
-        if let Some(invitation) = self.new_invitation(round).await? {
-            self.join(&invitation, round).await?;
+        let is_named = match self.invitation(round).await? {
+            Invited::Again => true,
+            Invited::Anew(invitation) => self.join(&invitation, round).await?,
+            Invited::Not => false,
+        };
+        if is_named {
+            self.store(round.membership.clone().named_by(&self.upstream), round).await?;
         }
-        match round.membership.link.clone() {
+        match round.membership.link.clone().filter(|link| !link.has_left) {
             Some(link) => self.sync(&link, round).await,
             None => Ok(()),
         }
     }
 
-    async fn new_invitation(&self, round: &mut Round) -> k8s::Result<Option<Invitation>> {
+    async fn invitation(&self, round: &mut Round) -> k8s::Result<Invited> {
         let key = Key::new(kinds::SECRET, &self.id.namespace, &self.upstream.token_secret);
         let data = self.writer.kube.get(&key).await?.map(|secret| secret.data());
-        let Membership { link, progress, .. } = &round.membership;
-        let (reason, why) = match data.as_ref().map(|data| data.get(TOKEN_KEY).map(|token| validate::invitation(token)))
-        {
-            Some(Some(Ok(it))) => return Ok((link.is_none() || it.hash() != progress.invitation).then_some(it)),
+        let link = &round.membership.link;
+        let (reason, why) = match data.map(|data| data.get(TOKEN_KEY).map(|token| validate::invitation(token))) {
+            Some(Some(Ok(invitation))) if round.membership.has_spent(&invitation) => return Ok(Invited::Again),
+            Some(Some(Ok(invitation))) => return Ok(Invited::Anew(invitation)),
             // A spent invitation may be deleted.
-            None if link.is_some() && progress.token_secret == key.name => return Ok(None),
+            None if link.as_ref().is_some_and(|link| link.token_secret == key.name) => return Ok(Invited::Again),
             None => ("InvitationMissing", "does not exist".to_owned()),
             Some(None) => ("InvitationInvalid", format!("has no key {TOKEN_KEY}")),
             Some(Some(Err(why))) => ("InvitationInvalid", format!("has a {TOKEN_KEY} that {why}")),
         };
         round.problems.push(Problem::stalled(UPSTREAM, reason, format!("upstream.tokenSecret: {key} {why}")));
         round.is_in_a_hurry |= link.is_none();
-        Ok(None)
+        Ok(Invited::Not)
     }
 
-    async fn join(&self, invitation: &Invitation, round: &mut Round) -> k8s::Result<()> {
+    /// Returns whether it has succeeded.
+    async fn join(&self, invitation: &Invitation, round: &mut Round) -> k8s::Result<bool> {
         let mut membership = round.membership.clone();
         let joining = match membership.progress.joining.take().filter(|it| it.invitation == invitation.hash()) {
             Some(joining) => joining,
@@ -121,13 +141,13 @@ impl Rounds {
         match hub.call(JOIN_PATH, &invitation.key(), &request).await {
             Ok(JoinReply { .. }) => {
                 info!(member = invitation.member, hub = invitation.url, "joined");
-                let joined = round.membership.joined(invitation, &self.upstream.token_secret, joining.key, now());
-                self.store(joined, round).await
+                let joined = round.membership.joined(invitation, joining.key, now());
+                self.store(joined.named_by(&self.upstream), round).await.map(|()| true)
             }
             Err(failure) => {
                 round.problems.push(standing::of_failure(&invitation.url, &failure, true));
                 round.is_in_a_hurry |= !standing::is_final(&failure);
-                Ok(())
+                Ok(false)
             }
         }
     }
@@ -140,9 +160,10 @@ impl Rounds {
         }
         let (before, request) = (round.membership.clone(), self.request(round));
         let hub = HubClient { url: &link.url, ca: &before.ca, proxy_url: &self.upstream.proxy_url };
-        let reply: SyncReply = match hub.call(SYNC_PATH, &before.key, &request).await {
+        let mut reply: SyncReply = match hub.call(SYNC_PATH, &before.key, &request).await {
             Ok(reply) => reply,
             Err(failure) => {
+                self.cut_off = Some(now());
                 round.problems.push(standing::of_failure(&link.url, &failure, false));
                 round.is_in_a_hurry |= !standing::is_final(&failure);
                 // After a join whose reply was lost, the old key is gone and the new one is about to work.
@@ -150,6 +171,10 @@ impl Rounds {
                 return if must_stop { self.store(before.stopped(), round).await } else { Ok(()) };
             }
         };
+        self.cut_off.take_if(|_| reply.state == MemberState::Sending);
+        if now().is_within(CATCHING_UP, self.cut_off) {
+            reply = before.sparing_backlog(reply);
+        }
         let (mut membership, faults) = before.after_sync(&reply, now());
         if !faults.is_empty() {
             let message = format!("the hub's settings are not taken: {}", faults.under("settings"));

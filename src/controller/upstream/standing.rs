@@ -14,7 +14,8 @@ pub fn report(resource: &Object, spec: &Spec) -> MemberReport {
     let invalid = status.condition(STALLED).filter(|stalled| stalled.reason == INVALID_SPEC);
     // That component repeats the hub's own words.
     let unready = status.components.iter().filter(|component| !component.ready && component.name != UPSTREAM);
-    let problems = invalid.map(|stalled| stalled.message.clone()).into_iter();
+    let held = spec.takeover.side_by_side.then(|| "takeover.sideBySide holds back every remote write".to_owned());
+    let problems = invalid.map(|stalled| stalled.message.clone()).into_iter().chain(held);
     let problems = problems.chain(unready.map(|component| format!("{}: {}", component.name, component.message)));
     MemberReport {
         version: env!("CARGO_PKG_VERSION").into(),

@@ -25,6 +25,11 @@ pub const SECRET_SUFFIX: &str = "upstream";
 pub struct Link {
     pub url: String,
     pub member: String,
+    /// What `upstream` said when it last named this hub. While it names another, that hub gains no right.
+    pub token_secret: String,
+    pub is_managed: bool,
+    /// The spec has been without an upstream since. Only this hub's own invitation brings the link back.
+    pub has_left: bool,
     /// Without one, the system's authorities are trusted.
     pub has_authority: bool,
     pub send: bool,
@@ -40,6 +45,10 @@ impl Link {
     /// None before the join.
     pub fn stored_in(secret: &Object) -> Option<Self> {
         serde_json::from_str(secret.annotation(labels::LINK)).ok()
+    }
+
+    pub fn may_manage(&self, upstream: &Upstream) -> bool {
+        upstream.managed && (self.is_managed || self.token_secret == upstream.token_secret)
     }
 
     /// In the shape of `prometheus.remoteWrite`. None while nothing is to be sent.

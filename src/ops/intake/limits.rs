@@ -5,6 +5,10 @@ use std::time::Duration;
 use super::allowance::Rate;
 
 pub const DECOMPRESSED_BYTES: usize = 32 << 20;
+/// Series, labels and samples in one request. The store takes about 64 bytes for each, however short it is.
+pub const ELEMENTS: usize = 1_000_000;
+/// An element counts as at least this much of `MEMBER_DECOMPRESSION`. A usual one is larger.
+pub const ELEMENT_BYTES: usize = 16;
 /// Of one request as it is sent, and of all that one member has in flight.
 pub const MEMBER_BYTES: usize = 8 << 20;
 pub const MEMBER_REQUESTS: usize = 16;

@@ -24,13 +24,12 @@ enum News {
     Change,
 }
 
-fn news(stored: &MemberStatus, status: &MemberStatus) -> News {
+fn news(stored: &MemberStatus, status: &MemberStatus, follows_from_spec: bool) -> News {
     let age = status.reported.unwrap_or_default().since(stored.reported.unwrap_or_default());
     let refusal = |status: &MemberStatus| status.last_refusal.as_ref().map(|refusal| refusal.reason.clone());
     let has_jumped = stored.rate.max(status.rate) > 2 * stored.rate.min(status.rate) && age >= SETTLED_RATE;
     // A reader takes these on trust. Any other state that is not written again counts as outdated.
-    let lasts = matches!(status.state, MemberState::Silent | MemberState::Revoked | MemberState::Suspended)
-        || (status.state == MemberState::Invited && status.last_sync.is_none());
+    let lasts = follows_from_spec || status.state == MemberState::Silent;
     if age >= HEARTBEAT && !(lasts && *stored == MemberStatus { reported: stored.reported, ..status.clone() }) {
         News::Heartbeat
     } else if stored.state != status.state
@@ -70,7 +69,7 @@ impl Intake {
             let seat = &mut *seat.lock();
             let status = verdict::status(&seat.member, &seat.traffic, closure.as_deref(), now());
             let stored = seat.written.as_ref().unwrap_or(&seat.member.status);
-            let is_due = match news(stored, &status) {
+            let is_due = match news(stored, &status, seat.member.standing_by_spec(now()).is_some()) {
                 News::None => false,
                 News::Heartbeat => true,
                 News::Change => seat.state_changes.take(1.0, limits::MEMBER_STATE_CHANGES, Instant::now()),
@@ -107,6 +106,7 @@ mod tests {
 
     #[test]
     fn a_steady_member_is_written_once_a_minute_and_a_silent_one_never() {
+        let news = |stored: &MemberStatus, status: &MemberStatus| news(stored, status, false);
         let stored = at(1000, MemberState::Sending, 100);
         assert_eq!(news(&stored, &at(1059, MemberState::Sending, 150)), News::None);
         assert_eq!(news(&stored, &at(1060, MemberState::Sending, 100)), News::Heartbeat);

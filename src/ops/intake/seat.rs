@@ -1,16 +1,18 @@
 //! One member at the intake: its resource, what has arrived from it, and what is left of its limits.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use super::allowance::Allowance;
 use super::traffic::Traffic;
 use crate::model::fleet::Time;
 use crate::model::fleet::member::{Member, MemberStatus};
-use crate::model::fleet::protocol::Reason;
+use crate::model::fleet::protocol::{Reason, Refusal};
 use crate::model::object::Object;
 
 /// A revoked member's Prometheus tries several times a second, and each try must not cost a live read.
 const WRONG_KEYS_KEPT: usize = 4;
+const RELOADING: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
 pub struct Seat {
@@ -29,6 +31,8 @@ pub struct Seat {
     pub key_changes: Allowance,
     pub state_changes: Allowance,
     wrong_keys: VecDeque<String>,
+    /// The keys that the last join has replaced.
+    replaced_keys: Vec<String>,
 }
 
 impl Seat {
@@ -45,6 +49,7 @@ impl Seat {
         }
         if !member.spec.identity.keys.iter().any(|key| self.has_key(key)) {
             self.traffic.forget_trouble();
+            self.replaced_keys.clone_from(&self.member.spec.identity.keys);
         }
         self.traffic.take_in(&member.status);
         self.written.take_if(|_| member.status != self.member.status);
@@ -58,6 +63,15 @@ impl Seat {
 
     pub fn has_key(&self, hash: &str) -> bool {
         self.member.spec.identity.has_key(hash)
+    }
+
+    /// After a join, Prometheus has the replaced key until its next reload. A 401 would make it drop its samples.
+    pub fn await_new_key(&self, hash: &str, now: Time) -> Result<(), Refusal> {
+        let is_replaced = self.replaced_keys.iter().any(|key| key == hash);
+        if is_replaced && now.is_within(RELOADING, self.member.spec.identity.joined) {
+            return Err(Reason::Unavailable.because("a join has just replaced this key"));
+        }
+        Ok(())
     }
 
     pub fn knows_to_be_wrong(&self, hash: &str) -> bool {

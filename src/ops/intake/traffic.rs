@@ -70,7 +70,7 @@ impl Traffic {
         };
     }
 
-    pub fn accepted(&mut self, Contents { samples, newest }: Contents, now: Time) {
+    pub fn accepted(&mut self, Contents { samples, newest, .. }: Contents, now: Time) {
         self.last_write = Some(now);
         self.samples_total += samples;
         while self.seconds.pop_front_if(|second| now.since(second.time) >= WINDOW).is_some() {}
@@ -126,7 +126,7 @@ mod tests {
         let mut traffic = Traffic::default();
         let mut send = |seconds: std::ops::Range<i64>| {
             for second in seconds.clone().step_by(5) {
-                traffic.accepted(Contents { samples: 500, newest: None }, Time(second));
+                traffic.accepted(Contents { samples: 500, ..Contents::default() }, Time(second));
             }
             [0, 30, 60].map(|later| traffic.rate(Time(seconds.end - 1 + later)))
         };

@@ -122,7 +122,7 @@ mod tests {
 
     fn wrote(now: i64, age: i64) -> Traffic {
         let mut traffic = Traffic::default();
-        traffic.accepted(Contents { samples: 1, newest: Some((now - age) * 1000) }, Time(now));
+        traffic.accepted(Contents { samples: 1, newest: Some((now - age) * 1000), elements: 1 }, Time(now));
         traffic
     }
 

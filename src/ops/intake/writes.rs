@@ -64,7 +64,7 @@ impl Intake {
         let closure = self.hub.closure();
         let seat = sender.seat.lock();
         if !seat.has_key(&sender.key_hash) {
-            return Err(wrong_key());
+            return seat.await_new_key(&sender.key_hash, now()).and(Err(wrong_key()));
         }
         if seat.member.spec.suspend {
             return Err(Reason::Suspended.because("the hub has suspended this member"));
@@ -89,10 +89,10 @@ impl Write<'_> {
         has_room(seat.held_bytes, of_all).then_some(()).ok_or_else(full)
     }
 
-    /// Before the body is decompressed to this size.
+    /// Before the body is decompressed to this size, here or by the store.
     pub fn expand(&self, bytes: usize) -> Result<(), Refusal> {
         let rate = limits::MEMBER_DECOMPRESSION;
-        if self.sender.seat.lock().decompression.take(bytes as f64, rate, Instant::now()) {
+        if bytes == 0 || self.sender.seat.lock().decompression.take(bytes as f64, rate, Instant::now()) {
             return Ok(());
         }
         let most = rate.per_second as usize >> 20;

@@ -6,8 +6,9 @@ pub const FLEET: &[Alert] = &[
     Alert {
         name: "MemberSilent",
         pending: "5m",
-        expr: r#"max by (member) (narthex_intake_member_state{state="Silent"}) == 1"#,
-        summary: "No samples arrive from member {{ $labels.member }}.",
+        // A restored cluster that has stopped sending stays in Conflict.
+        expr: r#"max by (member, state) (narthex_intake_member_state{state=~"Silent|Conflict"}) == 1"#,
+        summary: "Member {{ $labels.member }} has the state {{ $labels.state }}.",
         action: "Run narthex members with its name, which has the cause.",
         ..WARNING
     },

@@ -238,6 +238,7 @@ const CASES_OF_A_HUB: &[Case] = &[
         [r#"narthex_intake_member_state{member="a",state="Silent"}"#, "1x3", "1x40"],
         [r#"narthex_intake_member_state{member="b",state="Suspended"}"#, "1x40", "1x40"],
     ]),
+    ("MemberSilent", &[INTAKE_UP, [r#"narthex_intake_member_state{member="a",state="Conflict"}"#, "1x3", "1x40"]]),
     ("MemberWritesRefused", &[
         INTAKE_UP,
         [r#"narthex_intake_refusals_total{member="a",reason="WrongLabel"}"#, "0x25 3x15", "0+1x40"],

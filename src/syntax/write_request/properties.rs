@@ -17,6 +17,8 @@ struct Series {
     labels: Vec<Label>,
     #[prost(bytes = "vec", repeated, tag = "2")]
     samples: Vec<Vec<u8>>,
+    #[prost(bytes = "vec", repeated, tag = "3")]
+    exemplars: Vec<Vec<u8>>,
     #[prost(bytes = "vec", repeated, tag = "4")]
     histograms: Vec<Vec<u8>>,
 }
@@ -84,7 +86,7 @@ impl Writer {
 
     /// Its content looks like a label or a series of another cluster.
     fn unknown(&mut self) -> Vec<u8> {
-        let number = self.0.pick(&[3, 5, 17, 33, 1 << 28]);
+        let number = self.0.pick(&[5, 6, 17, 33, 1 << 28]);
         let decoy = self.0.pick(&[plain_label("cluster", "west"), field(1, &plain_label("cluster", "west"))]);
         match self.0.pick(&[0, 1, 2, 5]) {
             0 => [varint(number << 3, 0), varint(u64::MAX >> self.0.below(64), 0)].concat(),
@@ -116,7 +118,8 @@ impl Writer {
         let mut fields = vec![self.label("cluster", "east"), self.label("job", "west"), sample(7)];
         while self.0.one_in(2) {
             let (name, value) = (self.0.pick(&NAMES), self.0.pick(&VALUES));
-            let choices = [self.label(name, value), sample(9), field(4, &[0x78, 5])];
+            let choices =
+                [self.label(name, value), sample(9), field(4, &[0x78, 5]), field(3, &plain_label("cluster", "west"))];
             fields.push(self.0.pick(&choices));
         }
         let series = self.message(fields);
@@ -183,8 +186,17 @@ fn it_reads_the_time_of_two_samples_and_allocates_nothing() {
     let series = |millis| field(1, &[plain_label("a", "b"), plain_label("cluster", "east"), sample(millis)].concat());
     let request = [series(1_700_000_000_000), series(u64::MAX >> 1), series(5)].concat();
     let allocations = allocation_counter::measure(|| {
-        assert_eq!(check(&request, "east"), Ok(Contents { samples: 3, newest: Some(1_700_000_000_000) }));
+        assert_eq!(check(&request, "east"), Ok(Contents { samples: 3, newest: Some(1_700_000_000_000), elements: 12 }));
     });
     assert_eq!(allocations.count_total, 0);
     assert_eq!(check(&[], "east"), Ok(Contents::default()));
+}
+
+#[test]
+fn empty_elements_are_counted_wherever_they_hide() {
+    let empty = [0x0a, 0].repeat(1000);
+    for hidden in [empty.clone(), field(3, &empty), field(4, &empty)] {
+        let request = field(1, &[plain_label("cluster", "east"), hidden].concat());
+        assert!(check(&request, "east").unwrap().elements > 1000);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::intake::{Intake, Wire, compressed, series};
+use super::intake::{Intake, Wire, compressed, field, series};
 use crate::support::*;
 
 pub fn bad_requests_are_refused_and_shown() {
@@ -33,14 +33,18 @@ pub fn bad_requests_are_refused_and_shown() {
     for line in ["GET /api/v1/query?query=up", "POST /api/v1/read", "GET /metrics", "GET /federate", "GET /v1/sync"] {
         assert_eq!(east.request(line, "", b"").0, 404, "{line}");
     }
-    let mut oversized = intake.connect(&east.key);
+    let mut oversized = intake.process.connect(&east.key);
     oversized.begin("POST /api/v1/write", "", 1 << 30);
     assert_eq!(oversized.reply().0, 413);
     eventually("the last refusal", || intake.wait_member("east", "Refused")["lastRefusal"]["reason"] == "TooLarge");
     assert_eq!(intake.store.requests().len(), 1, "nothing that was refused reaches the store");
     assert_eq!(east.write(&series(&["east"; 100_000])), "204", "a large one is checked aside");
 
-    let mut stalled = Vec::from_iter((0..20).map(|_| intake.connect(&east.key)));
+    let empty_labels = [b"\x0a\x07cluster\x12\x04east".to_vec(), Vec::new()].map(|label| field(1, &label));
+    let crowded = compressed(&field(1, &[empty_labels[0].clone(), empty_labels[1].repeat(1_000_000)].concat()));
+    assert_eq!(east.write(&crowded), "413 TooLarge");
+
+    let mut stalled = Vec::from_iter((0..20).map(|_| intake.process.connect(&east.key)));
     stalled.iter_mut().for_each(|wire| wire.begin("POST /api/v1/write", "", 8 << 20));
     eventually_eq("one more", "429 Busy", || east.write(&good));
     assert_eq!(west.write(&series(&["west"])), "204");
@@ -57,7 +61,7 @@ pub fn bad_requests_are_refused_and_shown() {
         assert_eq!(east.write(&good), answer);
     }
     eventually("the store's word", || intake.server.cli(&["members", "east"]).success().contains("too old sample"));
-    assert_contains(intake.metrics(), r#"narthex_intake_refusals_total{member="east",reason="WrongLabel"} 4"#);
+    assert_contains(intake.process.metrics(), r#"narthex_intake_refusals_total{member="east",reason="WrongLabel"} 4"#);
 }
 
 pub fn keys_and_the_gate_are_checked_on_each_request() {
@@ -67,9 +71,9 @@ pub fn keys_and_the_gate_are_checked_on_each_request() {
     let cli = |args: &[&str]| intake.server.cli(args).success();
     assert_eq!(east.write(&good), "204");
     for key in ["east.wrong", "nobody.wrong", "east", "../x.y", ""] {
-        assert_eq!(intake.connect(key).write(&good), "401 WrongKey", "{key}");
+        assert_eq!(intake.process.connect(key).write(&good), "401 WrongKey", "{key}");
     }
-    let mut stranger = intake.connect("");
+    let mut stranger = intake.process.connect("");
     eventually("strangers to use up the live reads", || {
         (0..100).any(|number| {
             stranger.key = format!("east.{number}");
@@ -98,10 +102,10 @@ pub fn keys_and_the_gate_are_checked_on_each_request() {
     assert_eq!(east.call("/v1/sync", json!({"clusterUid": "of a copy"})).0, 409);
     intake.wait_member("east", "Conflict");
     let mut rebuilt = intake.member("east");
-    assert_eq!([east.write(&good), rebuilt.write(&good)], ["401 WrongKey", "204"]);
+    assert_eq!([east.write(&good), rebuilt.write(&good)], ["503 Unavailable", "204"], "the old key's samples are kept");
     intake.wait_member("east", "Sending");
 
-    let mut half_sent = intake.connect(&rebuilt.key);
+    let mut half_sent = intake.process.connect(&rebuilt.key);
     half_sent.begin("POST /api/v1/write", "", good.len());
     half_sent.send(&good[..5]);
     cli(&["members", "revoke", "east"]);
@@ -109,11 +113,14 @@ pub fn keys_and_the_gate_are_checked_on_each_request() {
     let stored = intake.store.requests().len();
     half_sent.send(&good[5..]);
     assert_eq!((half_sent.reply().0, intake.store.requests().len()), (401, stored));
+    assert_eq!(east.write(&good), "401 WrongKey");
     intake.wait_member("east", "Revoked");
 
     let mut west = intake.member("west");
+    let blind = intake.without_kubernetes(&w);
+    assert_eq!(blind.connect(&west.key).write(&series(&["west"])), "503 Unavailable");
     cli(&["members", "remove", "west"]);
     eventually_eq("a write", "401 WrongKey", || west.write(&series(&["west"])));
-    assert_lacks(intake.metrics(), "west");
-    assert_lacks(intake.process.stderr() + &intake.server.log(), &rebuilt.key);
+    assert_lacks(intake.process.metrics(), "west");
+    assert_lacks(intake.process.log() + &intake.server.log(), &rebuilt.key);
 }

@@ -80,6 +80,16 @@ impl<'w> Hub<'w> {
         run_command(command.args(["--ca", &self.release.ca()]).env("NARTHEX_TOKEN", &self.token), "")
     }
 
+    pub fn assert_a_viewer_only_reads(&self, member: &str) {
+        let viewer = self.release.grpc(&self.release.account("viewer", "viewer", &self.w.ns));
+        eventually("the list", || viewer.call("ListMembers", json!({})));
+        viewer.call("GetMember", json!({"member": member})).unwrap();
+        for method in ["InviteMember", "ConfigureMember", "RevokeMember", "RemoveMember"] {
+            let refusal = viewer.call(method, json!({"member": member})).unwrap_err();
+            assert!(refusal.code == "PERMISSION_DENIED" && refusal.message.contains("fleetmembers"), "{refusal}");
+        }
+    }
+
     pub fn invite(&self, name: &str) -> String {
         let token = self.cli(&["members", "invite", name]).success();
         assert_eq!(token.lines().count(), 1, "the token is alone on standard output");

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
@@ -19,9 +20,14 @@ pub struct Intake<'w> {
     pub store: Receiver,
     /// What the store answers.
     pub status: Arc<AtomicU16>,
-    pub process: Process,
+    pub process: Running,
+    ca: Pair,
+}
+
+pub struct Running {
+    process: Process,
     address: String,
-    metrics: String,
+    probes: String,
     ca: String,
 }
 
@@ -31,27 +37,29 @@ pub struct Wire {
     pub key: String,
 }
 
-impl<'w> Intake<'w> {
-    pub fn start(w: &'w World) -> Self {
-        let (ca, address, metrics) = (Pair::authority(w, "ca"), free_address(), free_address());
-        let own = Pair::new(w, "intake", "/CN=intake", "IP:127.0.0.1", Some(&ca));
-        let url = format!("https://{address}");
-        let server = w.server().args(&["--intake-url", &url, "--intake-ca", &ca.certificate]).start();
-        w.apply_cluster("main", json!({"suspend": true, "hub": {"enabled": true}}));
-        let status = Arc::new(AtomicU16::new(200));
-        let answer = Arc::clone(&status);
-        let store = Receiver::answering(move |_| (answer.load(Ordering::SeqCst), "too old sample\n".into()));
+impl Running {
+    fn start(w: &World, address: String, ca: &Pair, store: &Receiver, kubeconfig: &Path) -> Self {
+        let (own, probes) = (Pair::new(w, "intake", "/CN=intake", "IP:127.0.0.1", Some(ca)), free_address());
         let mut command = narthex_command();
-        command.args(["intake", "-n", &w.ns, "--address", &address, "--metrics-address", &metrics]);
+        command.args(["intake", "-n", &w.ns, "--address", &address, "--metrics-address", &probes]);
         command.args(["--tls-cert", &own.certificate, "--tls-key", &own.key, "--ca", &ca.certificate]);
         command.args(["--store-url", &store.url("/api/v1/receive")]);
-        let process = Process::spawn(command.env("KUBECONFIG", testbed::state().unwrap().join("kubeconfig")), "");
-        eventually("the intake", || http("GET", &format!("http://{metrics}/readyz"), &[], "")?.into_result());
-        Self { server, store, status, process, address, metrics, ca: ca.certificate }
+        let process = Process::spawn(command.env("KUBECONFIG", kubeconfig), "");
+        let running = Self { process, address, probes, ca: ca.certificate.clone() };
+        eventually("the intake", || running.probe("healthz"));
+        running
+    }
+
+    fn probe(&self, path: &str) -> Result<String, String> {
+        http("GET", &format!("http://{}/{path}", self.probes), &[], "")?.into_result()
     }
 
     pub fn metrics(&self) -> String {
-        http("GET", &format!("http://{}/metrics", self.metrics), &[], "").unwrap().body
+        self.probe("metrics").unwrap()
+    }
+
+    pub fn log(&self) -> String {
+        self.process.stderr()
     }
 
     pub fn connect(&self, key: &str) -> Wire {
@@ -64,6 +72,28 @@ impl<'w> Intake<'w> {
         socket.set_nodelay(true).unwrap();
         Wire { stream: BufReader::new(StreamOwned::new(tls, socket)), key: key.to_owned() }
     }
+}
+
+impl<'w> Intake<'w> {
+    pub fn start(w: &'w World) -> Self {
+        let (ca, address) = (Pair::authority(w, "ca"), free_address());
+        let url = format!("https://{address}");
+        let server = w.server().args(&["--intake-url", &url, "--intake-ca", &ca.certificate]).start();
+        w.apply_cluster("main", json!({"suspend": true, "hub": {"enabled": true}}));
+        let status = Arc::new(AtomicU16::new(200));
+        let answer = Arc::clone(&status);
+        let store = Receiver::answering(move |_| (answer.load(Ordering::SeqCst), "too old sample\n".into()));
+        let process = Running::start(w, address, &ca, &store, &testbed::state().unwrap().join("kubeconfig"));
+        eventually("its watches", || process.probe("readyz"));
+        Self { server, store, status, process, ca }
+    }
+
+    /// Another process, whose API server never answers.
+    pub fn without_kubernetes(&self, w: &World) -> Running {
+        let kubeconfig = std::fs::read_to_string(&self.server.kubeconfig).unwrap();
+        let kubeconfig = w.file("nowhere", kubeconfig.replace(&format!("{}:6443", testbed::NODE_IP), "127.0.0.1:9"));
+        Running::start(w, free_address(), &self.ca, &self.store, Path::new(&kubeconfig))
+    }
 
     /// Invites a member, and joins as it.
     pub fn member(&self, name: &str) -> Wire {
@@ -71,7 +101,7 @@ impl<'w> Intake<'w> {
         let key = format!("{name}.{}", free_address());
         let digest = ring::digest::digest(&ring::digest::SHA256, key.as_bytes());
         let hash: String = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-        let mut wire = self.connect(&format!("{name}.{}", secret_of(&token)));
+        let mut wire = self.process.connect(&format!("{name}.{}", secret_of(&token)));
         assert_eq!(wire.call("/v1/join", json!({"keyHash": hash, "clusterUid": "uid"})).0, 200);
         wire.key = key;
         assert_eq!(wire.call("/v1/sync", json!({"clusterUid": "uid"})).0, 200);
@@ -122,7 +152,7 @@ impl Wire {
     }
 }
 
-fn field(number: u8, content: &[u8]) -> Vec<u8> {
+pub fn field(number: u8, content: &[u8]) -> Vec<u8> {
     let mut bytes = vec![number << 3 | 2];
     prost::encode_length_delimiter(content.len(), &mut bytes).unwrap();
     [bytes, content.to_vec()].concat()

@@ -95,6 +95,7 @@ fn outage(spec: fn(&World) -> Value, length: Duration) {
     hub.link.mend();
     eventually("the old key to be retired", || hashes().items().len() == 1 && hashes() != old_hashes);
     assert_ne!(key(), old_key);
+    join(&east, &server, &hub.invite("east"), &[]).success();
     // Now the store is away, and the intake is not.
     let store = if w.try_get("pod", "main-thanos-ingester-0").is_some() {
         "main-thanos-ingester-0"

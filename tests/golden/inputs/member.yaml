@@ -18,5 +18,6 @@ metadata:
   annotations:
     narthex.dev/link-v1: >-
       {"url": "https://hub.example.com", "member": "east", "hasAuthority": false, "send": true, "mergesReplicas": false,
+      "tokenSecret": "invitation", "isManaged": true, "hasLeft": false,
       "settings": {"keep": ["up", "node_.*"], "drop": ["node_scrape_.*"], "scrapeInterval": "1m"}}
 stringData: {key: east.0123456789abcdef}
