@@ -73,12 +73,11 @@ async fn main() -> Result<(), Failure> {
             #[expect(deprecated, reason = "ring is the one provider that is built")]
             let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
             let (members, tls) = (Arc::new(members), TlsConnector::from(Arc::new(config)));
-            let member = |number| tokio::spawn(Member { all: Arc::clone(&members), tls: tls.clone(), number }.run());
-            let mut samples = 0;
-            for task in Vec::from_iter((0..members.count).map(member)) {
-                samples += task.await??;
-            }
-            println!("{samples}");
+            let member = |number| Member::new(Arc::clone(&members), tls.clone(), number);
+            let members = (0..members.count).map(member).collect::<Result<Vec<_>, _>>()?;
+            let run = async |member: Member| tokio::spawn(member.run()).await?;
+            let samples = futures::future::try_join_all(members.into_iter().map(run)).await?;
+            println!("{}", samples.into_iter().sum::<u64>());
         }
     }
     Ok(())
@@ -102,31 +101,35 @@ struct Member {
     all: Arc<Members>,
     tls: TlsConnector,
     number: u32,
+    /// The request that is sent many times. Made while others connect, it would delay them until the intake hangs up.
+    repeated: Bytes,
 }
 
 impl Member {
+    fn new(all: Arc<Members>, tls: TlsConnector, number: u32) -> Result<Self, Failure> {
+        // A time ahead, so that the member doesn't come to be behind.
+        let ahead = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() + 3600;
+        Ok(Self { all, tls, number, repeated: requests::compressed(number, 0, ahead)? })
+    }
+
     async fn run(self) -> Result<u64, Failure> {
         let Members { count, batches, rounds, from, every, .. } = *self.all;
         let every = Duration::from_secs(every.unwrap_or_default());
         sleep(every * self.number / count).await;
         let (started, mut connection) = (Instant::now(), self.connect().await?);
-        let (mut last, mut last_sync) = (None, None::<Instant>);
+        let mut last_sync = None::<Instant>;
         for round in 0..rounds {
             sleep((every * round).saturating_sub(started.elapsed())).await;
             if !every.is_zero() && last_sync.is_none_or(|last| last.elapsed() >= SYNC_INTERVAL) {
                 last_sync = Some(Instant::now());
                 self.post(&mut self.connect().await?, "/v1/sync", r#"{"clusterUid": "uid"}"#.into()).await?;
             }
-            // A request that is sent again carries a time ahead, so that its member doesn't come to be behind.
-            let ahead = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() + 3600;
             for batch in 0..batches {
-                let body = match last.take().filter(|_| from.is_none()) {
-                    Some(body) => body,
-                    None => {
-                        requests::compressed(self.number, batch, from.map_or(ahead, |it| it + u64::from(round) * 30))?
-                    }
+                let body = match from {
+                    Some(first) => requests::compressed(self.number, batch, first + u64::from(round) * 30)?,
+                    None => self.repeated.clone(),
                 };
-                self.post(&mut connection, "/api/v1/write", Bytes::clone(last.insert(body))).await?;
+                self.post(&mut connection, "/api/v1/write", body).await?;
             }
         }
         Ok(u64::from(rounds) * u64::from(batches) * u64::from(requests::SERIES))

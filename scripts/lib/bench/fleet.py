@@ -108,15 +108,17 @@ def with_many_members(intake: Intake) -> Figures:
         times = defaultdict(list)
         for write in intake.audit.writes(started):
             times[write.name].append(write.time - started)
-        first = [sum(at < 60 for at in own) for own in times.values()]
-        later = [[at for at in own if at >= 60] for own in times.values()]
+        first = [sum(at < own[0] + 59 for at in own) for own in times.values()]
+        later = [own[count - 1 :] for own, count in zip(times.values(), first, strict=True)]
         return {
             "1,000 members, samples a second": samples / seconds,
             "Its CPU, cores": (intake.cpu() - cpu) / seconds,
             "Its resident memory, peak, MiB": memory_mib(intake.process.pid, "VmHWM"),
             "Most status writes for a member in the first minute": max(first),
-            "After that, status writes a member and minute": sum(map(len, later)) / MEMBERS / (seconds / 60 - 1),
-            "Shortest time between two of them, s": min(b - a for own in later for a, b in pairwise(own)),
+            "Most status writes for a member in all five minutes": max(map(len, times.values())),
+            "After the first minute, shortest time between two, s": min(
+                b - a for own in later for a, b in pairwise(own)
+            ),
         }
 
 

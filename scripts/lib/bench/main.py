@@ -124,7 +124,8 @@ def prometheus(args: argparse.Namespace) -> None:
 
 def hub(args: argparse.Namespace) -> None:
     intake = fleet.Intake(args.narthex, args.members)
-    show("The intake", {"Narthex": fleet.on_one_core(intake) | fleet.with_many_members(intake)})
+    show("The intake on one core", {"Narthex": fleet.on_one_core(intake)})
+    show("The intake with 1,000 members", {"Narthex": fleet.with_many_members(intake)})
     show("A hub on a volume", {"Narthex": fleet.store(intake)})
     if thanos := os.environ.get("THANOS_BIN"):
         show("A hub on a bucket", {"Narthex": fleet.store(intake, thanos)})
