@@ -59,3 +59,9 @@ apiVersion: v1
 kind: Secret
 metadata: {name: grafana-oidc, namespace: monitoring}
 stringData: {OIDC_CLIENT_SECRET: example-secret}
+---
+# Without it, Grafana's password would be random.
+apiVersion: v1
+kind: Secret
+metadata: {name: fleet-grafana-admin, namespace: monitoring}
+stringData: {password: example-password}
