@@ -1,7 +1,7 @@
-//! Compiles the API with protox, so that no protoc is needed.
+//! Compiles the API with protox, so that no protoc is needed, and lists the console's files.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use protox::prost::Message;
 
@@ -31,13 +31,32 @@ fn main() -> Result<(), Box<dyn Error>> {
     tonic_prost_build::configure()
         .skip_debug(SECRET_HOLDERS)
         .compile_fds_with_config(compiler.file_descriptor_set(), config)?;
-    write_descriptors(compiler)
+    write_descriptors(compiler)?;
+    embed_console()
+}
+
+fn embed_console() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=console");
+    let root = Path::new(&std::env::var("CARGO_MANIFEST_DIR")?).join("console");
+    let mut entries = String::new();
+    for file in walkdir::WalkDir::new(&root).sort_by_file_name() {
+        let path = file?.into_path();
+        if path.extension().is_some_and(|it| ["html", "css", "js", "svg"].iter().any(|served| it == *served)) {
+            entries += &format!("({:?}, include_bytes!({path:?})),\n", path.strip_prefix(&root)?);
+        }
+    }
+    Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("console.rs"), format!("&[\n{entries}]"))?)
 }
 
 /// Decoded, the positions in the source would take megabytes. Reflection needs only those that have a comment.
 fn write_descriptors(mut compiler: protox::Compiler) -> Result<(), Box<dyn Error>> {
     let directory = PathBuf::from(std::env::var("OUT_DIR")?);
     let mut commented = compiler.file_descriptor_set();
+    commented
+        .file
+        .iter_mut()
+        .filter(|file| file.package() == "google.protobuf")
+        .for_each(|file| file.source_code_info = None);
     for source in commented.file.iter_mut().filter_map(|file| file.source_code_info.as_mut()) {
         source.location.retain(|place| place.leading_comments.is_some() || place.trailing_comments.is_some());
     }

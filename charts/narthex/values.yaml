@@ -72,6 +72,15 @@ clientCertificates:
   # A ConfigMap whose ca.crt holds further CAs.
   configMap: ""
 
+# Serves the console and the REST API. See docs/console.md.
+ingress:
+  enabled: false
+  host: ""
+  className: ""
+  # A Secret with the host's certificate. Default: the controller's own.
+  tlsSecret: ""
+  annotations: {}
+
 # Web origins whose pages may call REST, such as https://dashboard.example.com
 allowOrigins: []
 # RBAC subjects that may reach the server from a kubeconfig. They can port-forward to every pod in its namespace.

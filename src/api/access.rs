@@ -60,6 +60,20 @@ struct Identity {
 #[derive(Clone)]
 pub struct Caller(Option<Identity>);
 
+/// A verb on a subresource of `monitoringclusters`, so that no role for the resource itself has it.
+#[derive(Clone, Copy)]
+pub struct Right {
+    verb: &'static str,
+    subresource: &'static str,
+}
+
+impl Right {
+    /// Not `get`, which a role that reads everything in the group would have.
+    pub const QUERY: Self = Self { verb: "create", subresource: "queries" };
+    pub const ADD_SILENCES: Self = Self { verb: "create", subresource: "silences" };
+    pub const EXPIRE_SILENCES: Self = Self { verb: "delete", subresource: "silences" };
+}
+
 impl ClientCertificate {
     pub fn read(der: &[u8]) -> Option<Self> {
         let (_, certificate) = x509_parser::parse_x509_certificate(der).ok()?;
@@ -112,7 +126,11 @@ impl Caller {
     }
 
     pub fn name(&self) -> &str {
-        self.0.as_ref().map_or(ANONYMOUS, |identity| &identity.user.username)
+        self.user().unwrap_or(ANONYMOUS)
+    }
+
+    pub fn user(&self) -> Option<&str> {
+        self.0.as_ref().map(|identity| &*identity.user.username)
     }
 
     /// An empty name in `id` asks about the whole namespace.
@@ -120,9 +138,24 @@ impl Caller {
         self.may_on(verb, &id.key()).await
     }
 
-    async fn may_on(&self, verb: &str, key: &Key) -> Result<bool, Status> {
+    pub async fn may_on(&self, verb: &str, key: &Key) -> Result<bool, Status> {
+        self.review(verb, key, "").await
+    }
+
+    pub async fn has(&self, right: Right, id: &ClusterId) -> Result<bool, Status> {
+        self.review(right.verb, &id.key(), right.subresource).await
+    }
+
+    pub async fn require_right(&self, right: Right, id: &ClusterId) -> Result<(), Status> {
+        if self.has(right, id).await? {
+            return Ok(());
+        }
+        Err(self.denied(&format!("{} {} of", right.verb, right.subresource), &id.key()))
+    }
+
+    async fn review(&self, verb: &str, key: &Key, subresource: &str) -> Result<bool, Status> {
         match &self.0 {
-            Some(identity) => identity.reviews.allows(&identity.user, verb, key).await,
+            Some(identity) => identity.reviews.allows(&identity.user, verb, key, subresource).await,
             None => Ok(true),
         }
     }

@@ -23,6 +23,7 @@ use tonic::{Code, Status};
 use self::bodies::{Bodies, too_slow};
 use super::access::{Caller, Reviews};
 use super::browser::{self, Browsers};
+use super::gateway::routes;
 use super::listener::Call;
 use super::{convert, error, limits, rest};
 use crate::metrics::METRICS;
@@ -86,18 +87,22 @@ pub async fn grpc(State(admission): State<Arc<Admission>>, request: Request, nex
 pub async fn http(State(admission): State<Arc<Admission>>, request: Request, next: Next) -> Response {
     let started = Instant::now();
     let (head, body) = request.into_parts();
-    let (cors, method) = (admission.browsers.cors(&head), rest::method(head.uri.path()));
+    let of_gateway = routes::find(&head.method, head.uri.path()).ok().map(|route| routes::grpc_name(&route.rpc));
+    let (cors, method) = (admission.browsers.cors(&head), rest::method(head.uri.path()).or(of_gateway.as_deref()));
     let is_preflight = browser::is_preflight(&head);
     let reply = async {
         admission.browsers.check(&head, admission.reviews.is_some())?;
         let request = Request::from_parts(head, body);
         match method {
             _ if is_preflight => Ok(StatusCode::NO_CONTENT.into_response()),
+            Some(WATCH) => admission.admit(&admission.watches, request, weight::of_json, next).await,
             Some(_) => admission.admit(&admission.calls, request, weight::of_json, next).await,
             None => Ok(next.run(request).await),
         }
     };
-    let mut reply = reply.await.unwrap_or_else(|status| rest::failure(&status));
+    let reply =
+        reply.await.map_err(|status| if method == Some(CHECK_NODE) { error::not_a_verdict(status) } else { status });
+    let mut reply = reply.unwrap_or_else(|status| rest::failure(&status));
     if !is_preflight && let Some(method) = method {
         record(method, reply.extensions().get().copied().unwrap_or(Code::Ok), started);
     }

@@ -7,6 +7,9 @@ use http::uri::Authority;
 use http::{HeaderMap, HeaderValue, Method, header};
 use tonic::Status;
 
+/// How the page that makes a request is related to the server. Only a browser sends it, and no page can set it.
+const FETCH_SITE: &str = "sec-fetch-site";
+
 pub struct Browsers {
     /// As `origin` gives them.
     pub origins: Vec<String>,
@@ -26,13 +29,22 @@ pub(super) fn is_preflight(request: &Parts) -> bool {
     request.method == Method::OPTIONS && request.headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD)
 }
 
+/// For plain HTTP beyond loopback, where browsers don't say whether a request is same-origin.
+fn names_host(origin: &HeaderValue, request: &Parts) -> bool {
+    let host = request.headers.get(header::HOST).map(HeaderValue::as_bytes);
+    host.is_some() && origin.as_bytes().strip_prefix(b"http://") == host
+}
+
 impl Browsers {
-    /// A page can't come by a bearer token, but its browser lends it a network position and a client certificate.
+    /// A page can't come by a bearer token. But its browser lends it a network position, a client certificate, and the
+    /// cookie for which a proxy adds a token.
     pub(super) fn check(&self, request: &Parts, authenticates: bool) -> Result<(), Status> {
-        if authenticates && request.headers.contains_key(header::AUTHORIZATION) {
+        let site = request.headers.get(FETCH_SITE);
+        if authenticates && request.headers.contains_key(header::AUTHORIZATION) && site.is_none() {
             return Ok(());
         }
-        if !request.headers.get_all(header::ORIGIN).iter().all(|origin| self.lists(origin)) {
+        let is_console = |origin| site.map_or_else(|| names_host(origin, request), |site| site == "same-origin");
+        if !request.headers.get_all(header::ORIGIN).iter().all(|origin| self.lists(origin) || is_console(origin)) {
             return Err(Status::permission_denied("this Origin may not call. Name it in the server's --allow-origin"));
         }
         // A page whose own name has been pointed at this server is same-origin, and shows only in Host.
@@ -56,7 +68,7 @@ impl Browsers {
         headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
         headers.insert(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, HeaderValue::from_static("true"));
         if is_preflight(request) {
-            headers.insert(header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST"));
+            headers.insert(header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, PATCH, DELETE"));
             headers.insert(header::ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("600"));
             let asked = request.headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS);
             headers.extend(asked.map(|asked| (header::ACCESS_CONTROL_ALLOW_HEADERS, asked.clone())));
@@ -97,5 +109,21 @@ mod tests {
         for host in ["", "page.test", "localhost.page.test", "127.0.0.1.page.test:11080", "localhost@page.test"] {
             assert!(!browsers.is_own(host.as_bytes()), "{host}");
         }
+    }
+
+    #[test]
+    fn a_token_that_a_proxy_adds_serves_the_console_and_no_other_page() {
+        let passes = |authenticates, headers: &[(&str, &str)]| {
+            let request = headers.iter().fold(http::Request::builder(), |all, (name, value)| all.header(*name, *value));
+            let browsers = Browsers { origins: vec!["https://ui.test".into()], hosts: Vec::new() };
+            browsers.check(&request.body(()).unwrap().into_parts().0, authenticates).is_ok()
+        };
+        let with_token =
+            |origin, site| passes(true, &[("authorization", "Bearer a"), ("origin", origin), (FETCH_SITE, site)]);
+        assert!(with_token("https://ops.test", "same-origin") && with_token("https://ui.test", "cross-site"));
+        assert!(!with_token("https://page.test", "cross-site") && !with_token("https://a.ops.test", "same-site"));
+        assert!(passes(false, &[("host", "10.0.0.1:80"), ("origin", "http://10.0.0.1:80")]));
+        assert!(!passes(false, &[("host", "10.0.0.1:80"), ("origin", "http://10.0.0.1:81")]));
+        assert!(!passes(false, &[("host", "page.test"), ("origin", "http://page.test"), (FETCH_SITE, "same-origin")]));
     }
 }

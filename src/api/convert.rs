@@ -10,7 +10,8 @@ use tonic::Status;
 use super::proto::DESCRIPTORS;
 use crate::syntax::duration;
 
-static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).unwrap_or_default());
+pub(super) static POOL: LazyLock<DescriptorPool> =
+    LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).unwrap_or_default());
 
 pub fn descriptor<M: Name>() -> Result<MessageDescriptor, Status> {
     POOL.get_message_by_name(&M::full_name()).ok_or_else(|| Status::internal("the API's descriptors are incomplete"))
@@ -62,19 +63,21 @@ pub fn proto_duration(text: &str) -> Option<Value> {
 
 /// A `google.protobuf.Struct` holds every number as a double, and a port of 8080.0 is no port.
 fn restore_integers(json: &mut Value) {
-    const EXACT: f64 = (1u64 << 53) as f64;
     match json {
         Value::Object(fields) => fields.values_mut().for_each(restore_integers),
         Value::Array(items) => items.iter_mut().for_each(restore_integers),
         Value::Number(number) => {
-            if let Some(whole) =
-                number.as_f64().filter(|float| number.is_f64() && float.fract() == 0.0 && float.abs() <= EXACT)
-            {
-                *number = (whole as i64).into();
+            if let Some(whole) = number.as_f64().filter(|_| number.is_f64()).and_then(whole_number) {
+                *number = whole.into();
             }
         }
         _ => {}
     }
+}
+
+pub(super) fn whole_number(float: f64) -> Option<i64> {
+    const EXACT: f64 = (1u64 << 53) as f64;
+    (float.fract() == 0.0 && float.abs() <= EXACT).then_some(float as i64)
 }
 
 #[cfg(test)]

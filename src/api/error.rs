@@ -34,6 +34,8 @@ impl From<Error> for Status {
             Error::Precondition(_) | Error::NoChanges => Status::failed_precondition(message),
             Error::Aborted(_) => Status::aborted(message),
             Error::Denied(_) => Status::permission_denied(message),
+            Error::Unavailable(_) => Status::unavailable(message),
+            Error::Busy(_) => Status::resource_exhausted(message),
             Error::Kubernetes(error) => match error.code() {
                 Some(400 | 413 | 422) => Status::invalid_argument(message),
                 // The server's own permissions, a quota or an admission policy. The caller's rights are not at fault.

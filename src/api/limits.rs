@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use tonic::Status;
+
 /// Above what Kubernetes stores in one object.
 pub const MESSAGE_BYTES: usize = 2 << 20;
+/// For a client, and for REST. A list of monitors can pass gRPC's default of 4 MiB.
+pub const REPLY_BYTES: usize = 64 << 20;
 /// For health and reflection, which anyone may call.
 pub const PUBLIC_MESSAGE_BYTES: usize = 4 << 10;
 pub const HEADER_BYTES: usize = 64 << 10;
@@ -29,6 +33,8 @@ pub const CALLS: usize = 256;
 pub const WATCHES: usize = 512;
 /// TokenReviews at once, for tokens that were accepted before, and again for the others.
 pub const REVIEWS: usize = 16;
+/// Each takes a SubjectAccessReview, when a team asks which namespaces are its own.
+pub const SCANNED_NAMESPACES: usize = 1000;
 /// On each listener.
 pub const CONNECTIONS: usize = 1024;
 /// On a full listener, this many connections of strangers stay, so that probes and new callers get in.
@@ -44,3 +50,7 @@ pub const WAITING: Duration = Duration::from_secs(10);
 pub const STALLED: Duration = Duration::from_secs(30);
 pub const IDLE: Duration = Duration::from_secs(60);
 pub const REFLECTION: Duration = Duration::from_secs(60);
+
+pub fn too_large() -> Status {
+    Status::resource_exhausted(format!("the request is larger than the limit of {} MiB", MESSAGE_BYTES >> 20))
+}

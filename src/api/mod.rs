@@ -3,15 +3,17 @@
 mod access;
 mod admission;
 pub mod browser;
+mod console;
 pub mod convert;
 mod cortexops;
 mod error;
+pub mod gateway;
 pub mod intake;
-mod limits;
+pub mod limits;
 mod listener;
 mod native;
 pub mod proto;
-mod rest;
+pub mod rest;
 pub mod server;
 pub mod tls;
 

@@ -1,6 +1,5 @@
 //! `narthex.v1.Monitoring`.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,22 +8,22 @@ use futures::{StreamExt, TryStreamExt};
 use tonic::{Request, Response, Status};
 
 use super::access::Caller;
-use super::convert::{from_json, to_json};
+use super::convert::from_json;
 use super::error::not_a_verdict;
 use super::proto::v1::*;
-use crate::fault::Faults;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
+use crate::monitors::MonitorKind;
 use crate::monitors::routing::NAMESPACE_LABEL;
-use crate::monitors::{self, MonitorKind};
 use crate::ops::configure::Change;
-use crate::ops::edit::Edit;
 use crate::ops::joining::Joining;
-use crate::ops::monitors::Filter;
 use crate::ops::{Error, Ops, explain};
 
+mod caller;
+mod daily;
 mod members;
 mod replies;
+mod requests;
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -33,11 +32,17 @@ const RECHECK: Duration = Duration::from_secs(10);
 const SYNCING: Duration = Duration::from_secs(5);
 
 pub struct Monitoring {
-    pub ops: Arc<Ops>,
-    pub mirror: Arc<Mirror>,
+    ops: Arc<Ops>,
+    mirror: Arc<Mirror>,
+    /// One at a time, because any caller can start one.
+    namespace_scans: tokio::sync::Mutex<()>,
 }
 
 impl Monitoring {
+    pub fn new(ops: Arc<Ops>, mirror: Arc<Mirror>) -> Self {
+        Self { ops, mirror, namespace_scans: tokio::sync::Mutex::default() }
+    }
+
     /// The cluster that a request names, if the caller may `verb` it.
     async fn cluster(&self, caller: &Caller, verb: &str, namespace: &str, name: &str) -> Result<ClusterId, Status> {
         let id = self.ops.cluster(namespace, name)?;
@@ -69,10 +74,10 @@ impl monitoring_server::Monitoring for Monitoring {
     async fn configure_cluster(&self, request: Request<ConfigureClusterRequest>) -> Reply<ConfigureClusterResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let mut change = Change {
-            revision: Some(request.revision).filter(|revision| *revision != 0),
+            revision: given(request.revision).or(request.create_only.then_some(0)),
             dry_run: request.dry_run,
             warnings_only: request.warnings_only,
-            ..caller.change(self.ops.cluster(&request.namespace, &request.name)?, || edit(request)).await?
+            ..caller.change(self.ops.cluster(&request.namespace, &request.name)?, || requests::edit(request)).await?
         };
         change.joining = Joining::read(&request.invitation).map_err(Error::Invalid)?;
         change.joining.iter().for_each(|joining| joining.add_to(&mut change.edit, &change.id));
@@ -94,6 +99,19 @@ impl monitoring_server::Monitoring for Monitoring {
         let id = self.cluster(caller, "delete", &request.namespace, &request.name).await?;
         self.ops.uninstall(&id, request.purge, caller.name()).await?;
         Ok(Response::new(UninstallClusterResponse {}))
+    }
+
+    async fn list_volumes(&self, request: Request<ListVolumesRequest>) -> Reply<ListVolumesResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        let (claims, has_bucket) = self.ops.volumes(&id).await?;
+        Ok(Response::new(ListVolumesResponse { volumes: claims.iter().map(replies::volume).collect(), has_bucket }))
+    }
+
+    async fn list_links(&self, request: Request<ListLinksRequest>) -> Reply<ListLinksResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        Ok(Response::new(ListLinksResponse { links: self.ops.links(&id).await?.into_iter().map(Into::into).collect() }))
     }
 
     async fn list_clusters(&self, request: Request<ListClustersRequest>) -> Reply<ListClustersResponse> {
@@ -141,8 +159,18 @@ impl monitoring_server::Monitoring for Monitoring {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let id = self.ops.cluster(&request.namespace, &request.name)?;
         let audience = caller.audience(&id, &MonitorKind::ALL, &request.monitor_namespace, "").await?;
+        let (filter, paging) = (requests::filter(request)?, daily::paging(request.limit, &request.r#continue)?);
         self.synced().await?;
-        Ok(Response::new(self.ops.monitors(&id, &filter(request)?, &audience).await?.into()))
+        Ok(Response::new(self.ops.monitors(&id, &filter, &paging, &audience).await?.into()))
+    }
+
+    async fn list_monitor_namespaces(
+        &self,
+        request: Request<ListMonitorNamespacesRequest>,
+    ) -> Reply<ListMonitorNamespacesResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.ops.cluster(&request.namespace, &request.name)?;
+        self.monitor_namespaces(caller, &id).await.map(Response::new)
     }
 
     async fn explain_monitor(&self, request: Request<ExplainMonitorRequest>) -> Reply<ExplainMonitorResponse> {
@@ -180,6 +208,36 @@ impl monitoring_server::Monitoring for Monitoring {
         Ok(Response::new(survey.map_err(|why| Status::unavailable(format!("can't ask cluster {id}: {why}")))?.into()))
     }
 
+    async fn list_targets(&self, request: Request<ListTargetsRequest>) -> Reply<ListTargetsResponse> {
+        self.targets(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn count_series(&self, request: Request<CountSeriesRequest>) -> Reply<CountSeriesResponse> {
+        self.series(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn query(&self, request: Request<QueryRequest>) -> Reply<QueryResponse> {
+        self.evaluate(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn list_alerts(&self, request: Request<ListAlertsRequest>) -> Reply<ListAlertsResponse> {
+        self.alerts(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn list_silences(&self, request: Request<ListSilencesRequest>) -> Reply<ListSilencesResponse> {
+        self.silences(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
+    }
+
+    async fn add_silence(&self, request: Request<AddSilenceRequest>) -> Reply<AddSilenceResponse> {
+        let silence = self.silence(Caller::of(&request)?, request.get_ref()).await?;
+        Ok(Response::new(AddSilenceResponse { silence: Some(silence) }))
+    }
+
+    async fn expire_silence(&self, request: Request<ExpireSilenceRequest>) -> Reply<ExpireSilenceResponse> {
+        self.end_silence(Caller::of(&request)?, request.get_ref()).await?;
+        Ok(Response::new(ExpireSilenceResponse {}))
+    }
+
     async fn list_revisions(&self, request: Request<ListRevisionsRequest>) -> Reply<ListRevisionsResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
@@ -193,15 +251,21 @@ impl monitoring_server::Monitoring for Monitoring {
         Ok(Response::new(ListRevisionsResponse { revisions: revisions.collect() }))
     }
 
+    async fn diff_revisions(&self, request: Request<DiffRevisionsRequest>) -> Reply<DiffRevisionsResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
+        Ok(Response::new(self.ops.diff_revisions(&id, given(request.from), given(request.to)).await?.into()))
+    }
+
     async fn rollback_cluster(&self, request: Request<RollbackClusterRequest>) -> Reply<RollbackClusterResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let id = self.cluster(caller, "update", &request.namespace, &request.name).await?;
         if request.dry_run {
             self.synced().await?;
         }
-        let to = Some(request.to_revision).filter(|revision| *revision != 0);
+        let (to, current) = (given(request.to_revision), given(request.revision));
         let ConfigureClusterResponse { revision, changes, effects } =
-            self.ops.rollback(&id, to, request.dry_run, caller.name()).await?.into();
+            self.ops.rollback(&id, to, current, request.dry_run, caller.name()).await?.into();
         Ok(Response::new(RollbackClusterResponse { revision, changes, effects }))
     }
 
@@ -210,8 +274,7 @@ impl monitoring_server::Monitoring for Monitoring {
     }
 
     async fn list_members(&self, request: Request<ListMembersRequest>) -> Reply<ListMembersResponse> {
-        let members = self.members(Caller::of(&request)?, &request.get_ref().namespace).await?;
-        Ok(Response::new(ListMembersResponse { members }))
+        self.members(Caller::of(&request)?, request.get_ref()).await.map(Response::new)
     }
 
     async fn get_member(&self, request: Request<GetMemberRequest>) -> Reply<GetMemberResponse> {
@@ -238,6 +301,16 @@ impl monitoring_server::Monitoring for Monitoring {
         self.ops.remove_member(&key, caller.name()).await?;
         Ok(Response::new(RemoveMemberResponse {}))
     }
+
+    async fn get_caller(&self, request: Request<GetCallerRequest>) -> Reply<GetCallerResponse> {
+        let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        self.caller(caller, self.ops.cluster(&request.namespace, &request.name)?).await.map(Response::new)
+    }
+}
+
+/// On the wire, zero stands for no revision.
+fn given(revision: i64) -> Option<i64> {
+    (revision != 0).then_some(revision)
 }
 
 /// Ends when the caller can no longer be shown to have the right to watch.
@@ -245,48 +318,5 @@ async fn withdrawal<T>(caller: Caller, id: ClusterId) -> Result<T, Status> {
     loop {
         tokio::time::sleep(RECHECK).await;
         caller.require_again("watch", &id).await?;
-    }
-}
-
-fn filter(request: &ListMonitorsRequest) -> Result<Filter, Error> {
-    let state = |number: &i32| match MonitorState::try_from(*number) {
-        Ok(MonitorState::Active) => Ok(monitors::MonitorState::Active),
-        Ok(MonitorState::Stale) => Ok(monitors::MonitorState::Stale),
-        Ok(MonitorState::Rejected) => Ok(monitors::MonitorState::Rejected),
-        // A filter doesn't compare the reason.
-        Ok(MonitorState::NotSelected) => Ok(monitors::MonitorState::NotSelected(monitors::Unselected::Labels)),
-        Ok(MonitorState::Unspecified) | Err(_) => Err(Faults::one("states", format!("{number} is not a state"))),
-    };
-    let states = BTreeSet::from_iter(&request.states).into_iter().map(state).collect::<Result<_, _>>()?;
-    Ok(Filter { namespace: request.monitor_namespace.clone(), states, only_unhealthy: request.unhealthy })
-}
-
-fn edit(request: &ConfigureClusterRequest) -> Result<Edit, Status> {
-    let configuration = request.configuration.as_ref().map(to_json).transpose()?.unwrap_or_default();
-    let edit = match (request.replace, request.update_mask.as_ref().filter(|mask| !mask.paths.is_empty())) {
-        (true, Some(_)) => Err(Faults::one("replace", "can't be combined with updateMask")),
-        (true, None) => Ok(Edit::replace(&configuration)),
-        (false, Some(mask)) => distinct(&mask.paths).and_then(|paths| Edit::masked(&configuration, &paths)),
-        (false, None) => Ok(Edit::merge(&configuration)),
-    };
-    Ok(edit.map_err(Error::Invalid)?)
-}
-
-/// Each field of a mask once, however it is spelt, because an edit copies a value for each path.
-fn distinct(mask: &[String]) -> Result<Vec<String>, Faults> {
-    let (fields, mut seen) = (Edit::masked(&serde_json::Value::Null, mask)?, BTreeSet::new());
-    Ok(fields.paths().filter(|path| seen.insert(*path)).map(String::from).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mask_names_each_field_once() {
-        let mask = ["storage.volume_size", "mode", "storage.volumeSize", "m_o_d_e"].map(String::from);
-        assert_eq!(distinct(&mask).unwrap(), ["storage.volumeSize", "mode"]);
-        let everything = Edit::replace(&serde_json::Value::Null);
-        assert_eq!(distinct(&["*".into()]).unwrap(), everything.paths().collect::<Vec<_>>());
     }
 }

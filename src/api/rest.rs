@@ -1,6 +1,6 @@
 //! `cortexops.CortexOps` over REST. Each route calls the gRPC method.
 
-mod body;
+pub(super) mod body;
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use axum::{Json, Router};
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header};
 use prost::{Message, Name};
-use serde_json::json;
+use serde_json::{Value, json};
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
 
@@ -26,7 +26,7 @@ const STATUS: &str = "/CortexOps/status";
 const UNINSTALL: &str = "/CortexOps/uninstall";
 
 /// The gRPC method behind a path.
-pub fn method(path: &str) -> Option<&'static str> {
+pub(super) fn method(path: &str) -> Option<&'static str> {
     match path {
         CONFIGURATION => Some("cortexops.CortexOps/GetClusterConfiguration"),
         CONFIGURE => Some("cortexops.CortexOps/ConfigureCluster"),
@@ -36,7 +36,7 @@ pub fn method(path: &str) -> Option<&'static str> {
     }
 }
 
-pub fn routes(service: Arc<CortexOps>) -> Router {
+pub(super) fn routes(service: Arc<CortexOps>) -> Router {
     macro_rules! handler {
         ($method:ident) => {
             async |State(service): State<Arc<CortexOps>>, Extension(caller): Extension<Caller>, body: Bytes| {
@@ -70,16 +70,20 @@ fn success<M: Name>(message: &M) -> Result<Response, Status> {
     Ok(([(header::CACHE_CONTROL, "no-store")], Json(to_full_json(message)?)).into_response())
 }
 
-/// A `google.rpc.Status` as JSON. The reply's extensions carry the code.
-pub fn failure(status: &Status) -> Response {
+/// A `google.rpc.Status`.
+pub(super) fn status_json(status: &Status) -> Value {
     let details = status.get_details_bad_request().map(|details| {
         let violations = details.field_violations.iter();
         let violations: Vec<_> =
             violations.map(|fault| json!({"field": fault.field, "description": fault.description})).collect();
         json!({"@type": "type.googleapis.com/google.rpc.BadRequest", "fieldViolations": violations})
     });
-    let body = json!({"code": status.code() as i32, "message": status.message(), "details": details.as_slice()});
-    let mut reply = (http_status(status.code()), Extension(status.code()), Json(body)).into_response();
+    json!({"code": status.code() as i32, "message": status.message(), "details": details.as_slice()})
+}
+
+/// The reply's extensions carry the code.
+pub fn failure(status: &Status) -> Response {
+    let mut reply = (http_status(status.code()), Extension(status.code()), Json(status_json(status))).into_response();
     if status.code() == Code::Unauthenticated {
         reply.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }

@@ -1,4 +1,4 @@
-//! The two listeners: gRPC, and HTTP for REST, health and metrics.
+//! The two listeners: gRPC, and HTTP for REST, the console, health and metrics.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,10 +7,12 @@ use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
+use prost_reflect::{DynamicMessage, MethodDescriptor};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tonic::server::NamedService;
 use tonic::service::Routes;
+use tonic::{Request, Status, Streaming};
 use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
@@ -25,7 +27,7 @@ use super::proto::COMMENTED_DESCRIPTORS;
 use super::proto::cortexops::cortex_ops_server::CortexOpsServer;
 use super::proto::v1::monitoring_server::MonitoringServer;
 use super::tls::Tls;
-use super::{limits, rest};
+use super::{gateway, limits, rest};
 use crate::k8s::Kube;
 use crate::mirror::Mirror;
 use crate::ops::Ops;
@@ -55,9 +57,11 @@ impl Server {
         let cortexops = Arc::new(CortexOps { ops: Arc::clone(&ops) });
         let health = HealthReporter::new();
         report(&health, ServingStatus::NotServing).await;
-        let grpc = grpc_routes(Monitoring { ops, mirror: Arc::clone(&mirror) }, Arc::clone(&cortexops), &health)?
+        let native = MonitoringServer::new(Monitoring::new(ops, Arc::clone(&mirror)));
+        let grpc = grpc_routes(native.clone(), Arc::clone(&cortexops), &health)?
             .layer(from_fn_with_state(Arc::clone(&admission), admission::grpc));
         let http = rest::routes(cortexops)
+            .merge(gateway::router(native, closing.clone()))
             .merge(probes(Arc::clone(&mirror), stopping.clone()))
             .layer(from_fn_with_state(admission, admission::http));
 
@@ -85,7 +89,21 @@ impl Server {
     }
 }
 
-fn grpc_routes(native: Monitoring, cortexops: Arc<CortexOps>, health: &HealthReporter) -> anyhow::Result<Router> {
+impl gateway::Backend for MonitoringServer<Monitoring> {
+    async fn call(
+        &self,
+        method: &MethodDescriptor,
+        request: Request<DynamicMessage>,
+    ) -> Result<Streaming<DynamicMessage>, Status> {
+        gateway::call(self.clone(), method, request).await
+    }
+}
+
+fn grpc_routes(
+    native: MonitoringServer<Monitoring>,
+    cortexops: Arc<CortexOps>,
+    health: &HealthReporter,
+) -> anyhow::Result<Router> {
     let reflection = || {
         let sets = [
             COMMENTED_DESCRIPTORS,
@@ -102,7 +120,7 @@ fn grpc_routes(native: Monitoring, cortexops: Arc<CortexOps>, health: &HealthRep
     let routes = Routes::new(health.max_decoding_message_size(limits::PUBLIC_MESSAGE_BYTES))
         .add_service(reflection().build_v1()?.max_decoding_message_size(limits::PUBLIC_MESSAGE_BYTES))
         .add_service(reflection().build_v1alpha()?.max_decoding_message_size(limits::PUBLIC_MESSAGE_BYTES))
-        .add_service(MonitoringServer::new(native))
+        .add_service(native)
         .add_service(CortexOpsServer::from_arc(cortexops));
     Ok(routes.into_axum_router())
 }

@@ -14,11 +14,10 @@ use super::progress::Wait;
 use super::{files, output};
 use crate::api::convert::{from_json, to_json};
 use crate::api::proto::v1::{ConfigureClusterRequest, GetClusterConfigurationRequest};
-use crate::model::credentials::take_inline;
 use crate::model::diff::get_path;
 use crate::model::kinds;
 use crate::model::object::text;
-use crate::ops::edit::Edit;
+use crate::ops::edit::{Edit, check_shape};
 use crate::validate;
 
 #[derive(clap::Args)]
@@ -222,16 +221,4 @@ impl Request {
         }
         Ok(object["spec"].take())
     }
-}
-
-/// The wire can't carry an unknown field or a wrong type, so those are named here. The server judges the values.
-fn check_shape(configuration: &Value) -> anyhow::Result<()> {
-    let mut without_secrets = configuration.clone();
-    for field in take_inline(&mut without_secrets).into_keys() {
-        if !get_path(configuration, field).is_some_and(Value::is_string) {
-            bail!("{field}: must be text; put it in quotes");
-        }
-    }
-    validate::read(&without_secrets)?;
-    Ok(())
 }

@@ -23,7 +23,9 @@ use tonic_health::pb::health_client::HealthClient;
 
 use self::credentials::{Bearer, Credentials};
 use super::output::Format;
+use crate::api::limits;
 use crate::api::proto::v1::monitoring_client::MonitoringClient;
+use crate::model::labels;
 
 pub type Client = MonitoringClient<InterceptedService<Channel, Bearer>>;
 
@@ -56,22 +58,58 @@ pub struct Target {
     credentials: Credentials,
 }
 
+pub struct Connection {
+    channel: Channel,
+    bearer: Bearer,
+    /// It goes through Kubernetes's API server.
+    is_tunnel: bool,
+}
+
+impl Connection {
+    fn direct((channel, bearer): (Channel, Bearer)) -> Self {
+        Self { channel, bearer, is_tunnel: false }
+    }
+
+    pub fn service(&self) -> InterceptedService<Channel, Bearer> {
+        InterceptedService::new(self.channel.clone(), self.bearer.clone())
+    }
+
+    pub fn client(&self) -> Client {
+        MonitoringClient::new(self.service()).max_decoding_message_size(limits::REPLY_BYTES)
+    }
+}
+
 impl Target {
     pub async fn connect(&self) -> anyhow::Result<Client> {
-        let (channel, bearer) = match self.address.as_deref().filter(|address| !address.is_empty()) {
-            Some(address) => self.direct(address).await?,
+        Ok(self.open().await?.client())
+    }
+
+    /// For connecting again, when something else may have come to listen on loopback, or have stopped.
+    pub fn fixed_to(mut self, connection: &Connection) -> Self {
+        if connection.is_tunnel {
+            self.release.get_or_insert_with(|| labels::NARTHEX.into());
+        } else if self.address.as_deref().is_none_or(str::is_empty) {
+            self.address = Some(LOOPBACK.to_string());
+            if self.credentials.ca.is_none() {
+                self.credentials = Credentials::default();
+            }
+        }
+        self
+    }
+
+    pub async fn open(&self) -> anyhow::Result<Connection> {
+        Ok(match self.address.as_deref().filter(|address| !address.is_empty()) {
+            Some(address) => Connection::direct(self.direct(address).await?),
             None if self.release.is_some() || self.context.is_some() => tunnel::open(self).await?,
             None if TcpStream::connect(LOOPBACK).await.is_err() => tunnel::open(self).await.with_context(|| {
                 format!(
                     "no server answers at {LOOPBACK} (start `narthex serve`, or give --address), nor in the cluster"
                 )
             })?,
-            None if self.credentials.ca.is_some() => self.direct(&LOOPBACK.to_string()).await?,
+            None if self.credentials.ca.is_some() => Connection::direct(self.direct(&LOOPBACK.to_string()).await?),
             // Anyone on this machine can listen there, so it gets no token.
-            None => (plain(&LOOPBACK.to_string()).await?, Bearer::default()),
-        };
-        // A list of monitors can pass the default of 4 MiB.
-        Ok(MonitoringClient::with_interceptor(channel, bearer).max_decoding_message_size(64 << 20))
+            None => Connection::direct((plain(&LOOPBACK.to_string()).await?, Bearer::default())),
+        })
     }
 
     async fn direct(&self, address: &str) -> anyhow::Result<(Channel, Bearer)> {

@@ -64,7 +64,7 @@ pub async fn run(Args { command, name, target }: Args) -> anyhow::Result<()> {
             output::reply(target.output, &reply.into_inner().member.unwrap_or_default(), show::one)
         }
         (None, None) => {
-            let request = ListMembersRequest { namespace: target.namespace.clone() };
+            let request = ListMembersRequest { namespace: target.namespace.clone(), ..Default::default() };
             let reply = target.connect().await?.list_members(request).await?;
             output::reply(target.output, reply.get_ref(), |reply| show::table(&reply.members))
         }

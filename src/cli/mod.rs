@@ -1,5 +1,6 @@
 //! The command line. One file for each command.
 
+mod alerts;
 mod check;
 mod compare;
 mod configure;
@@ -20,8 +21,12 @@ mod monitors;
 mod outcome;
 mod output;
 mod progress;
+mod query;
 mod serve;
+mod silences;
 mod status;
+mod targets;
+mod ui;
 mod uninstall;
 
 use std::process::ExitCode;
@@ -56,6 +61,16 @@ enum Command {
     Monitors(monitors::Args),
     /// Find out why a monitor or rule doesn't work
     Explain(explain::Args),
+    /// List the targets of all shards, with the errors of those that are down
+    Targets(targets::Args),
+    /// Evaluate PromQL, at an instant or as a plot
+    Query(query::Args),
+    /// List the alerts that fire or are pending
+    Alerts(alerts::Args),
+    /// List, add and expire silences
+    Silences(Box<silences::Args>),
+    /// Open the web console, with this command's connection and identity
+    Ui(ui::Args),
     /// Validate monitors, rules and MonitoringClusters in files, without a cluster
     Check(check::Args),
     /// Translate a stack of prometheus-operator, and print the steps of the move. It changes nothing
@@ -78,6 +93,8 @@ enum Command {
     Crds,
     /// Print a ServiceAccount with the permissions that `serve` needs
     Rbac(manifests::Rbac),
+    /// Print the REST API's OpenAPI description
+    Openapi,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Remove the chart's own cluster before the chart goes
@@ -108,6 +125,11 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => return Ok(check::run(&args)),
         Command::Explain(args) => return explain::run(args).await,
         Command::Compare(args) => return compare::run(args).await,
+        Command::Targets(args) => return targets::run(args).await,
+        Command::Alerts(args) => return alerts::run(args).await,
+        Command::Query(args) => query::run(args).await?,
+        Command::Silences(args) => silences::run(*args).await?,
+        Command::Ui(args) => ui::run(args).await?,
         Command::Import(args) => import::run(args).await?,
         Command::Serve(args) => serve::run(*args).await?,
         Command::Configure(args) => configure::run(*args).await?,
@@ -125,6 +147,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Intake(args) => intake::run(*args).await?,
         Command::PreDelete(args) => hook::run(args).await?,
         Command::Crds => manifests::crds(),
+        Command::Openapi => output::data(output::Format::Json, &crate::api::gateway::openapi::description()),
         Command::Rbac(args) => manifests::rbac(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -16,6 +16,9 @@ pub struct Args {
     /// Only the objects that are stale or rejected, or have a warning, no targets, a target down or a failing rule
     #[arg(long)]
     unhealthy: bool,
+    /// Only the objects that have each of these words in their KIND/NAMESPACE/NAME
+    #[arg(long, value_name = "WORDS", default_value = "", hide_default_value = true)]
+    search: String,
     #[command(flatten)]
     target: Target,
 }
@@ -28,7 +31,7 @@ enum State {
     NotSelected = MonitorState::NotSelected as isize,
 }
 
-pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Result<()> {
+pub async fn run(Args { inside, state, unhealthy, search, target }: Args) -> anyhow::Result<()> {
     let mut client = target.connect().await?;
     let mut request = ListMonitorsRequest {
         namespace: target.namespace,
@@ -36,6 +39,8 @@ pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Res
         monitor_namespace: inside.clone().unwrap_or_default(),
         states: state.into_iter().map(|state| state as i32).collect(),
         unhealthy,
+        search,
+        ..ListMonitorsRequest::default()
     };
     let reply = match client.list_monitors(request.clone()).await {
         Err(status) if inside.is_none() && !request.namespace.is_empty() && may_mean_objects(&status) => {
@@ -58,7 +63,7 @@ pub async fn run(Args { inside, state, unhealthy, target }: Args) -> anyhow::Res
 }
 
 /// Whether a caller who named a namespace may have meant that of the objects, and not that of a cluster.
-fn may_mean_objects(refusal: &tonic::Status) -> bool {
+pub fn may_mean_objects(refusal: &tonic::Status) -> bool {
     refusal.message().starts_with(Error::OTHER_NAMESPACE) || refusal.code() == tonic::Code::PermissionDenied
 }
 

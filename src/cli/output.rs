@@ -1,12 +1,16 @@
 //! Printing for people and for scripts.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
+use std::process::ExitCode;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 use tonic_types::StatusExt;
 
 use crate::api::convert::to_full_json;
 use crate::api::proto::v1::{ClusterStatus, InstallState};
+use crate::monitors::routing::matchers;
 use crate::syntax::yaml;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -62,6 +66,28 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
+pub fn ago(time: &str) -> String {
+    let Ok(time) = time.parse::<Timestamp>() else { return "never".into() };
+    match Timestamp::now().duration_since(time).as_secs().max(0) {
+        seconds @ ..120 => format!("{seconds}s ago"),
+        seconds @ ..7200 => format!("{}m ago", seconds / 60),
+        seconds @ ..172_800 => format!("{}h ago", seconds / 3600),
+        seconds => format!("{}d ago", seconds / 86_400),
+    }
+}
+
+/// As in a selector, by name.
+pub fn labels(labels: &HashMap<String, String>) -> String {
+    let sorted = BTreeMap::from_iter(labels).into_iter();
+    Vec::from_iter(sorted.map(|(name, value)| matchers::written(name, "=", value))).join(", ")
+}
+
+/// Prints what a list leaves out. A script must not take a list without some shard for the whole.
+pub fn gaps(notes: &[String], is_partial: bool) -> ExitCode {
+    notes.iter().for_each(|note| print_aside(&format!("note: {}", plain(note))));
+    if is_partial { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
 /// An error as a sentence, with one line for each bad field.
 pub fn error(error: &anyhow::Error) -> String {
     let fields: Vec<String> =
@@ -81,7 +107,7 @@ pub fn error(error: &anyhow::Error) -> String {
                 return causes.join(": ");
             }
         };
-    fields.iter().fold("the configuration is invalid".into(), |text, field| format!("{text}\n  {}", plain(field)))
+    fields.iter().fold("these fields are invalid".into(), |text, field| format!("{text}\n  {}", plain(field)))
 }
 
 pub fn state_name(status: &ClusterStatus) -> &'static str {

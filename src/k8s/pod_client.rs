@@ -1,17 +1,20 @@
 //! HTTP to our own pods: by address inside the cluster, and through the API server's pod proxy otherwise.
 
+mod relay;
+
 use std::net::{IpAddr, SocketAddr};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Method, Request};
-use http_body_util::{BodyExt, Empty, Limited};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use serde_json::Value;
 
+pub use self::relay::Question;
 use super::{Error, Reader};
 use crate::model::labels;
 use crate::model::object::{Object, text};
@@ -22,7 +25,7 @@ const LARGEST_REPLY: usize = 64 << 20;
 
 pub struct PodClient {
     reader: Reader,
-    direct: Option<Client<HttpConnector, Empty<Bytes>>>,
+    direct: Option<Client<HttpConnector, Full<Bytes>>>,
     /// The proxy worked where the address didn't, so it is tried first.
     prefer_proxy: AtomicBool,
 }
@@ -84,7 +87,7 @@ impl PodClient {
                 exchange.await.map_err(unreachable)?
             }
             _ => {
-                let path = format!("/api/v1/namespaces/{}/pods/{}:{port}/proxy{path}", pod.namespace(), pod.name());
+                let path = proxy_path(pod, port, path);
                 self.reader.exchange(Request::builder().method(method).uri(path), Vec::new()).await.map_err(|error| {
                     match error {
                         // The proxy's own failures are Status objects with a reason, or about reaching the service.
@@ -102,15 +105,14 @@ impl PodClient {
 }
 
 async fn directly(
-    client: &Client<HttpConnector, Empty<Bytes>>,
+    client: &Client<HttpConnector, Full<Bytes>>,
     method: &Method,
     pod: &Object,
     port: u16,
     path: &str,
 ) -> Result<Bytes, PodError> {
-    let ip: IpAddr = text(&pod.status()["podIP"]).parse().map_err(|_| unreachable("the pod has no address"))?;
-    let request = Request::builder().method(method).uri(format!("http://{}{path}", SocketAddr::new(ip, port)));
-    let reply = client.request(request.body(Empty::new()).map_err(unreachable)?).await.map_err(unreachable)?;
+    let request = Request::builder().method(method).uri(direct_url(pod, port, path)?);
+    let reply = client.request(request.body(Full::default()).map_err(unreachable)?).await.map_err(unreachable)?;
     let status = reply.status();
     let body = Limited::new(reply.into_body(), LARGEST_REPLY).collect().await.map_err(unreachable)?.to_bytes();
     match status.as_u16() {
@@ -118,6 +120,15 @@ async fn directly(
         400 | 500 => Err(PodError::Failed(String::from_utf8_lossy(&body).trim().to_owned())),
         _ => Err(unreachable(status)),
     }
+}
+
+fn direct_url(pod: &Object, port: u16, path: &str) -> Result<String, PodError> {
+    let ip: IpAddr = text(&pod.status()["podIP"]).parse().map_err(|_| unreachable("the pod has no address"))?;
+    Ok(format!("http://{}{path}", SocketAddr::new(ip, port)))
+}
+
+fn proxy_path(pod: &Object, port: u16, path: &str) -> String {
+    format!("/api/v1/namespaces/{}/pods/{}:{port}/proxy{path}", pod.namespace(), pod.name())
 }
 
 fn unreachable(cause: impl ToString) -> PodError {

@@ -76,6 +76,11 @@ impl Reader {
         within(deadline, async { read(self.send(request, body).await?).await }).await
     }
 
+    /// For the pod proxy, whose refusals may be the pod's own. It has no deadline, and is never repeated.
+    pub(super) async fn pass_on(&self, request: Request<Bytes>) -> Result<Response<Body>> {
+        self.client.send(request.map(Body::from)).await.map_err(Error::no_answer)
+    }
+
     async fn send(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Response<Body>> {
         let request = request.body(Bytes::from(body)).map_err(Error::no_answer)?;
         let (path, latest) = (request.uri().path(), Instant::now() + THROTTLED);

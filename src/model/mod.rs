@@ -10,6 +10,7 @@ pub mod credentials;
 pub mod diff;
 pub mod environment;
 pub mod exporter;
+pub mod fixes;
 pub mod fleet;
 pub mod grafana;
 pub mod jobs;

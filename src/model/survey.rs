@@ -82,7 +82,8 @@ impl Survey {
     }
 }
 
-fn bare(url: &str) -> String {
+/// A URL without its user and parameters.
+pub fn bare(url: &str) -> String {
     let shorten = |url: Url| format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
     Url::parse(url).map(shorten).unwrap_or_default()
 }

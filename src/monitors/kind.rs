@@ -59,6 +59,8 @@ impl MonitorKind {
     pub const OF_PROMETHEUS: [Self; 5] =
         [Self::ServiceMonitor, Self::PodMonitor, Self::Probe, Self::PrometheusRule, Self::ScrapeConfig];
 
+    pub const WITH_TARGETS: [Self; 4] = [Self::ServiceMonitor, Self::PodMonitor, Self::Probe, Self::ScrapeConfig];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::ServiceMonitor => "ServiceMonitor",

@@ -47,6 +47,12 @@ pub struct MonitorReport {
 }
 
 impl MonitorId {
+    /// A monitor's jobs are named `KIND/NAMESPACE/NAME`, and some have a number after that.
+    pub fn of_job(job: &str) -> Option<Self> {
+        let mut parts = job.split('/');
+        Some(Self::new(MonitorKind::parse(parts.next()?)?, parts.next()?, parts.next()?))
+    }
+
     pub fn new(kind: MonitorKind, namespace: &str, name: &str) -> Self {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }

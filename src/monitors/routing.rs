@@ -3,7 +3,7 @@
 mod globals;
 mod integrations;
 mod intervals;
-mod matchers;
+pub mod matchers;
 mod platform;
 mod routes;
 mod shapes;

@@ -7,6 +7,7 @@ const DISCOVERED_NAMESPACE: &str = "__meta_kubernetes_namespace";
 /// In place of a text from the cluster's status.
 pub const FOR_THE_PLATFORM: &str = "whoever runs the cluster can see why";
 
+#[derive(Clone, PartialEq)]
 pub enum Audience {
     /// May read the MonitoringCluster, and so sees everything.
     Platform,
@@ -48,6 +49,11 @@ impl Audience {
         let mut parts = job.split('/');
         let is_of_monitor = parts.next().and_then(MonitorKind::parse).is_some();
         self.team().is_none_or(|team| is_of_monitor && parts.next() == Some(team))
+    }
+
+    /// For a list of targets, which unlike a count shows what a monitor of another kind says.
+    pub(super) fn sees_monitor_of(&self, job: &str) -> bool {
+        self.team().is_none() || MonitorId::of_job(job).is_some_and(|monitor| self.sees(&monitor))
     }
 
     /// Ends a sentence about targets, where only some are counted.

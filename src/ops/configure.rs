@@ -32,7 +32,7 @@ pub struct Change {
     pub edit: Edit,
     /// An invitation to store. The edit names its Secret.
     pub joining: Option<Joining>,
-    /// The revision that the caller expects to change.
+    /// The revision that the caller expects to change. Zero expects that there is no cluster yet.
     pub revision: Option<i64>,
     pub dry_run: bool,
     /// Of a dry run's effects, only the warnings and the data loss are wanted.
@@ -94,6 +94,9 @@ impl Ops {
             return Err(Error::Denied(format!("{} may not {verb} cluster {id}", change.caller)));
         }
         let revision = stored.map_or(0, |stored| stored.resource.generation());
+        if change.revision == Some(0) && stored.is_some() {
+            return Err(Error::Aborted(format!("cluster {id} exists already. Read it, and then change it")));
+        }
         if let Some(expected) = change.revision.filter(|expected| *expected != revision) {
             return Err(Error::Aborted(format!(
                 "revision {expected} is stale: cluster {id} is at revision {revision}. Read it again"

@@ -4,8 +4,14 @@ use serde_json::Value;
 
 use crate::fault::Faults;
 use crate::model::crd::CONFIGURATION;
+use crate::model::credentials::take_inline;
 use crate::model::diff::{get_path, set_path};
 use crate::model::storage::BACKENDS;
+use crate::syntax::yaml;
+use crate::validate;
+
+/// Room for a spec at its limit, with comments.
+const LONGEST_YAML: usize = 512 << 10;
 
 /// No Debug: the values include secrets.
 #[derive(Clone, Default)]
@@ -14,6 +20,33 @@ pub struct Edit(Vec<(String, Option<Value>)>);
 /// The schema of the field at a dotted path. Lists and maps have no paths inside them.
 pub fn schema_at(path: &str) -> Option<&'static Value> {
     path.split('.').try_fold(&*CONFIGURATION, |schema, field| schema.get("properties")?.get(field))
+}
+
+/// A configuration as a person wrote it.
+pub fn read_yaml(text: &str) -> Result<Value, Faults> {
+    let fault = |message: String| Faults::one("yaml", message);
+    if text.len() > LONGEST_YAML {
+        return Err(fault(format!("is longer than {} KiB", LONGEST_YAML >> 10)));
+    }
+    match &mut yaml::documents(text.as_bytes()).map_err(fault)?[..] {
+        [spec] if spec.is_object() && spec.get("kind").is_none() => {
+            validate::rough_size(spec)?;
+            check_shape(&Edit::merge(spec).carried())?;
+            Ok(spec.take())
+        }
+        _ => Err(fault("must be one map with the fields of a spec, such as {storage: {retentionPeriod: 30d}}".into())),
+    }
+}
+
+/// Names unknown fields and wrong types, which neither the wire nor an edit would carry. It doesn't judge values.
+pub fn check_shape(configuration: &Value) -> Result<(), Faults> {
+    let mut without_secrets = configuration.clone();
+    for field in take_inline(&mut without_secrets).into_keys() {
+        if !get_path(configuration, field).is_some_and(Value::is_string) {
+            return Err(Faults::one(field, "must be text; put it in quotes"));
+        }
+    }
+    validate::read(&without_secrets).map(drop)
 }
 
 /// Sections are merged field by field. Everything else, a selector included, is one value.
@@ -137,5 +170,22 @@ mod tests {
         });
         assert_eq!(applied(Edit::masked(&request, &mask).unwrap()), expected);
         assert!(Edit::masked(&request, &["exporters.name".into()]).is_err());
+    }
+
+    #[test]
+    fn yaml_is_one_spec_and_no_field_of_it_is_dropped() {
+        assert_eq!(read_yaml("\u{feff}mode: null\r\nsuspend: true\r\n"), Ok(json!({"mode": null, "suspend": true})));
+        for (text, start) in [
+            ("storge: {}", "storge: "),
+            ("storge: {a: 1}", "storge: "),
+            ("storage: {s3: {secretAccessKey: 1234}}", "storage.s3.secretAccessKey: must be text"),
+            ("a: [", "yaml: line 1"),
+            ("# nothing", "yaml: must be one map"),
+            ("{}\n---\n{}", "yaml: must be one map"),
+            ("kind: MonitoringCluster", "yaml: must be one map"),
+        ] {
+            let message = read_yaml(text).unwrap_err().to_string();
+            assert!(message.starts_with(start) && !message.contains("1234"), "{text}: {message}");
+        }
     }
 }

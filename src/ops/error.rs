@@ -20,6 +20,11 @@ pub enum Error {
     Aborted(String),
     #[error("{0}")]
     Denied(String),
+    /// A component that can't be asked.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("{0}")]
+    Busy(String),
     #[error("{0}")]
     Kubernetes(#[from] k8s::Error),
 }

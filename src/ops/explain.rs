@@ -11,6 +11,7 @@ mod targets;
 use serde_json::json;
 
 use self::candidates::Candidates;
+pub(super) use self::targets::{scrape_fix, without_queries};
 use super::audience::Audience;
 use super::{Error, Ops, Result};
 use crate::compile::Preview;

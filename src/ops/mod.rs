@@ -3,6 +3,7 @@
 
 pub mod audience;
 pub mod configure;
+pub mod daily;
 pub mod edit;
 mod effects;
 mod error;
@@ -10,9 +11,11 @@ pub mod explain;
 pub mod gate;
 pub mod history;
 pub mod intake;
+mod inventory;
 pub mod joining;
 pub mod members;
 pub mod monitors;
+pub mod page;
 pub mod routing;
 mod running;
 mod secrets;
@@ -58,6 +61,11 @@ pub struct Ops {
     teams: Mutex<()>,
     /// A reply with every target takes memory too.
     surveys: Mutex<()>,
+    /// For the lists that a console asks for again and again. Teams take one of these turns at most, too.
+    listings: Semaphore,
+    teams_listing: Mutex<()>,
+    queries: Semaphore,
+    recent: monitors::Recent,
     statuses: SharedReads<ClusterId, ClusterStatus, Error>,
 }
 
@@ -79,6 +87,10 @@ impl Ops {
             compiles: Semaphore::new(2),
             teams: Mutex::default(),
             surveys: Mutex::default(),
+            listings: Semaphore::new(2),
+            teams_listing: Mutex::default(),
+            queries: Semaphore::new(daily::query::QUERIES_AT_ONCE),
+            recent: monitors::Recent::default(),
             statuses: SharedReads::default(),
             mirror,
             default_name,

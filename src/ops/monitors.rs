@@ -1,17 +1,25 @@
 //! The state of each monitor and rule object. Any replica can tell: it compiles as the controller does, starting
 //! from the stored config, and then asks Prometheus.
 
+mod recent;
+
 use std::collections::HashMap;
 use std::mem::discriminant;
+use std::sync::Arc;
+use std::time::Duration;
 
+use tokio::time::Instant;
+
+pub use self::recent::{LONGEST_AGE, Recent};
 use super::audience::Audience;
+use super::page::{Page, Paging, Search};
 use super::survey::{Rule, Target};
 use super::{Ops, Result};
 use crate::compile::layout::{Destination, rule_file_name};
 use crate::k8s::pod_client::PodError;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
-use crate::monitors::{MonitorId, MonitorReport, MonitorState};
+use crate::monitors::{MonitorId, MonitorKind, MonitorReport, MonitorState};
 use crate::plan::alertmanager::UNLISTED;
 use crate::render::Stack;
 use crate::render::prometheus_config::CONFIG_DIRECTORY;
@@ -23,12 +31,16 @@ const FEW_JOBS: usize = 20;
 #[derive(Default)]
 pub struct Filter {
     pub namespace: String,
+    pub kind: Option<MonitorKind>,
     pub states: Vec<MonitorState>,
     pub only_unhealthy: bool,
+    pub search: Search,
+    /// Of a list that may answer in place of a new one.
+    pub max_age: Duration,
 }
 
 /// What Prometheus says of one object. None is what it was not seen to say.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Health {
     /// Those that are up, and all.
     pub targets: Option<(usize, usize)>,
@@ -36,16 +48,47 @@ pub struct Health {
     pub trouble: Option<String>,
 }
 
-#[derive(Default)]
 pub struct Listing {
-    pub monitors: Vec<(MonitorReport, Health)>,
+    pub page: Page<(MonitorReport, Health)>,
     /// What could not be found out.
     pub notes: Vec<String>,
+    pub age: Duration,
+}
+
+struct Survey {
+    monitors: Vec<(MonitorReport, Health)>,
+    notes: Vec<String>,
+    began: Instant,
 }
 
 impl Ops {
-    pub async fn monitors(&self, id: &ClusterId, filter: &Filter, audience: &Audience) -> Result<Listing> {
+    pub async fn monitors(
+        &self,
+        id: &ClusterId,
+        filter: &Filter,
+        paging: &Paging,
+        audience: &Audience,
+    ) -> Result<Listing> {
+        let survey = match self.recent.get(id, audience, filter.max_age) {
+            Some(survey) => survey,
+            None if filter.max_age.is_zero() => Arc::new(self.survey_monitors(id, filter, audience).await?),
+            None => {
+                let survey = Arc::new(self.survey_monitors(id, &Filter::default(), audience).await?);
+                self.recent.put(id, audience, &survey);
+                survey
+            }
+        };
+        let passes = |(report, health): &&(MonitorReport, Health)| {
+            filter.takes(report) && (!filter.only_unhealthy || is_unhealthy(report, health))
+        };
+        let key = |(MonitorReport { id, .. }, _): &&_| format!("{} {} {}", id.kind as u8, id.namespace, id.name);
+        let page = paging.cut(survey.monitors.iter().filter(passes), key).map(Clone::clone);
+        Ok(Listing { page, notes: survey.notes.clone(), age: survey.began.elapsed() })
+    }
+
+    async fn survey_monitors(&self, id: &ClusterId, filter: &Filter, audience: &Audience) -> Result<Survey> {
         let compiling = self.turn_to_compile(audience).await;
+        let began = Instant::now();
         let running = self.running(id, audience).await?;
         let stack = running.stack(id, &self.mirror);
         let routed = self.routing(&stack).await?.objects;
@@ -64,9 +107,7 @@ impl Ops {
             let health = Health::of(&report, targets.as_ref(), rules.as_ref(), audience);
             (report, health)
         };
-        let mut monitors = Vec::from_iter(reports.into_iter().map(with_health));
-        monitors.retain(|(report, health)| !filter.only_unhealthy || is_unhealthy(report, health));
-        Ok(Listing { monitors, notes })
+        Ok(Survey { monitors: reports.into_iter().map(with_health).collect(), notes, began })
     }
 
     async fn targets_by_job(
@@ -74,7 +115,7 @@ impl Ops {
         stack: &Stack<'_>,
         reports: &[MonitorReport],
         audience: &Audience,
-    ) -> Survey<Target> {
+    ) -> ByName<Target> {
         let jobs = Vec::from_iter(reports.iter().flat_map(|report| &report.jobs).map(|job| Some(job.as_str())));
         let mut by_job: HashMap<_, Vec<_>> = HashMap::new();
         for job in if jobs.len() <= FEW_JOBS { jobs } else { vec![None] } {
@@ -86,7 +127,7 @@ impl Ops {
         Ok(by_job)
     }
 
-    async fn rules_by_file(&self, stack: &Stack<'_>, reports: &[MonitorReport]) -> Survey<Rule> {
+    async fn rules_by_file(&self, stack: &Stack<'_>, reports: &[MonitorReport]) -> ByName<Rule> {
         if reports.iter().all(|report| report.rules == 0) {
             return Ok(HashMap::new());
         }
@@ -94,7 +135,7 @@ impl Ops {
     }
 }
 
-type Survey<T> = std::result::Result<HashMap<String, Vec<T>>, PodError>;
+type ByName<T> = std::result::Result<HashMap<String, Vec<T>>, PodError>;
 
 pub(super) fn rule_file_path(monitor: &MonitorId) -> String {
     format!("{CONFIG_DIRECTORY}/{}", rule_file_name(monitor))
@@ -105,6 +146,8 @@ impl Filter {
         let has_state = |state: &MonitorState| discriminant(state) == discriminant(&report.state);
         (self.namespace.is_empty() || *report.id.namespace == self.namespace)
             && (self.states.is_empty() || self.states.iter().any(has_state))
+            && self.kind.is_none_or(|kind| kind == report.id.kind)
+            && self.search.finds(|| report.id.to_string())
     }
 }
 

@@ -8,6 +8,7 @@ pub mod user_dashboards;
 use serde_json::{Value, json};
 
 use self::provisioning::{OWN_DIRECTORY, folder_directory};
+pub(super) use self::settings::root_url;
 pub use self::settings::{ADMIN_SECRET, PASSWORD_KEY};
 use self::settings::{SETTINGS_DIRECTORY, SETTINGS_FILE};
 use self::user_dashboards::{Folders, folder_id};

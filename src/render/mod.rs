@@ -10,6 +10,7 @@ pub mod exporter;
 pub mod grafana;
 pub mod jobs;
 mod kube_state_metrics;
+mod links;
 mod node_exporter;
 mod objects;
 mod pod;
@@ -27,6 +28,7 @@ pub mod trial;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::kube_state_metrics::resource_names as kube_state_resources;
+pub use self::links::Link;
 pub use self::objects::DATA_VOLUME;
 pub use self::pod::HOSTNAME;
 pub use self::prometheus::size_limit;

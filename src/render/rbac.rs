@@ -60,7 +60,8 @@ pub fn namespace_rules() -> Vec<Value> {
         rule("", &["pods"], MANAGE),
         // Only Thanos's log says why a bucket fails.
         rule("", &["pods/log"], &["get"]),
-        rule("", &["pods/proxy"], &["get", "create"]),
+        // Alertmanager expires a silence on DELETE.
+        rule("", &["pods/proxy"], &["get", "create", "delete"]),
         rule("", &["events"], &["list"]),
         rule("apps", &["controllerrevisions", "daemonsets", "deployments", "statefulsets"], MANAGE),
         rule("autoscaling", &["horizontalpodautoscalers"], MANAGE),

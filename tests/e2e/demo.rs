@@ -86,6 +86,7 @@ fn the_printed_commands_work_in_order() {
     let printed = demo.start();
     let commands: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("  ")).collect();
     let (url, first_pod) = (labelled(&printed, "Prometheus:"), prometheus_pod());
+    assert_contains(http("GET", labelled(&printed, "Console:"), &[], "").unwrap().body, "<title>Narthex");
 
     for (command, output) in commands.iter().zip(demo.run(&commands)) {
         let expected = match command.split(' ').collect::<Vec<_>>()[..] {

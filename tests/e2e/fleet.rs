@@ -1,7 +1,7 @@
 //! A hub and its members: namespaces of one testbed, each with a server of its own.
 
 mod guards;
-mod hub;
+pub mod hub;
 mod intake;
 mod link;
 mod outage;

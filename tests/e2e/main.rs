@@ -13,7 +13,9 @@ mod backup;
 mod chart;
 mod check;
 mod configuration;
+mod console;
 mod crds;
+mod daily;
 mod delivery;
 mod demo;
 mod environment;
@@ -47,6 +49,7 @@ fn main() -> std::process::ExitCode {
     support::run(&[
         // One line for each module above.
         environment::TESTS,
+        console::TESTS,
         delivery::TESTS,
         faults::TESTS,
         fleet::TESTS,
@@ -60,6 +63,7 @@ fn main() -> std::process::ExitCode {
         isolation::TESTS,
         teams::TESTS,
         monitors::TESTS,
+        daily::TESTS,
         health::TESTS,
         remote_write::TESTS,
         targets::TESTS,

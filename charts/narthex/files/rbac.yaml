@@ -302,6 +302,7 @@ rules:
   verbs:
   - get
   - create
+  - delete
 - apiGroups:
   - ""
   resources:
@@ -476,6 +477,7 @@ rules:
   verbs:
   - get
   - create
+  - delete
 - apiGroups:
   - ""
   resources:

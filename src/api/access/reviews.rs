@@ -72,10 +72,11 @@ impl Reviews {
     }
 
     /// An empty name in `key` asks about the whole namespace.
-    pub(super) async fn allows(&self, user: &User, verb: &str, key: &Key) -> Result<bool, Status> {
+    pub(super) async fn allows(&self, user: &User, verb: &str, key: &Key, subresource: &str) -> Result<bool, Status> {
         let attributes = json!({
             "group": key.kind.group(),
             "resource": key.kind.plural,
+            "subresource": subresource,
             "verb": verb,
             "namespace": key.namespace,
             "name": key.name,

@@ -67,8 +67,7 @@ impl Bodies {
             kept = kept.filter(|_| length <= limits::MESSAGE_BYTES).and_then(|kept| self.append(kept, &chunk));
         }
         if length > limits::MESSAGE_BYTES {
-            let limit = limits::MESSAGE_BYTES >> 20;
-            return Err(Status::resource_exhausted(format!("the request is larger than the limit of {limit} MiB")));
+            return Err(limits::too_large());
         }
         kept.ok_or_else(|| full(limits::BODIES_BYTES, "request bodies"))
     }

@@ -1,13 +1,18 @@
 //! The RPCs about a hub's members. Their rights are verbs on `fleetmembers`.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 use tonic::Status;
 
 use super::Monitoring;
+use super::daily::{paging, search};
+use super::replies::count;
 use crate::api::access::Caller;
 use crate::api::convert::{from_json, to_json};
 use crate::api::proto::v1;
+use crate::fault::Faults;
 use crate::model::fleet::Time;
 use crate::model::fleet::member::Member;
 use crate::model::fleet::state::MemberState;
@@ -36,10 +41,26 @@ impl Monitoring {
         Ok(v1::InviteMemberResponse { token, expires: expires.to_string(), notes })
     }
 
-    pub(super) async fn members(&self, caller: &Caller, namespace: &str) -> Result<Vec<v1::Member>, Status> {
-        let namespace = self.ops.cluster(namespace, "")?.namespace;
+    pub(super) async fn members(
+        &self,
+        caller: &Caller,
+        request: &v1::ListMembersRequest,
+    ) -> Result<v1::ListMembersResponse, Status> {
+        let namespace = self.ops.cluster(&request.namespace, "")?.namespace;
         caller.require_on("list", &Key::new(kinds::FLEET_MEMBER, &namespace, "")).await?;
-        self.ops.members(&namespace).await?.into_iter().map(|member| message(&namespace, member)).collect()
+        let (search, paging) = (search(&request.search)?, paging(request.limit, &request.r#continue)?);
+        let (states, now) = (BTreeSet::from_iter(request.states()), Timestamp::now().into());
+        if states.contains(&v1::MemberState::Unspecified) || request.states().count() < request.states.len() {
+            return Err(Error::Invalid(Faults::one("states", "has a number that is not a state")).into());
+        }
+        let mut members = self.ops.members(&namespace).await?;
+        members.retain(|member| {
+            let is_in_state = states.is_empty() || states.contains(&state_of(member.standing(now).0));
+            is_in_state && search.finds(|| member.name.clone())
+        });
+        let page = paging.cut(members, |member| member.name.clone());
+        let members = page.items.into_iter().map(|member| message(&namespace, member)).collect::<Result<_, _>>()?;
+        Ok(v1::ListMembersResponse { members, total: count(page.total), r#continue: page.next })
     }
 
     pub(super) async fn edit_member(

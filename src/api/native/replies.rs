@@ -4,15 +4,19 @@ use serde_json::Value;
 
 use crate::api::proto::v1;
 use crate::model::diff::FieldChange;
+use crate::model::fixes::likely_fix;
 use crate::model::fleet::member::MemberCounts;
+use crate::model::object::{Object, text};
 use crate::model::status::State;
 use crate::model::survey::Survey;
 use crate::monitors::{MonitorReport, MonitorState};
 use crate::ops::configure::Outcome;
 use crate::ops::explain::Step;
+use crate::ops::history::Difference;
 use crate::ops::monitors::{Health, Listing};
 use crate::ops::routing::Notifications;
 use crate::ops::status::ClusterStatus;
+use crate::render::Link;
 
 impl From<Survey> for v1::SurveyClusterResponse {
     fn from(survey: Survey) -> Self {
@@ -40,6 +44,7 @@ impl From<ClusterStatus> for v1::ClusterStatus {
             State::Uninstalling => v1::InstallState::Uninstalling,
         };
         let components = status.components.into_iter().map(|component| v1::ComponentStatus {
+            fix: likely_fix(&component.reason).into(),
             name: component.name,
             ready: component.ready,
             desired_replicas: component.desired_replicas,
@@ -146,8 +151,30 @@ impl From<Listing> for v1::ListMonitorsResponse {
             trouble: health.trouble.unwrap_or_default(),
             ..report.into()
         };
-        Self { monitors: listing.monitors.into_iter().map(monitor).collect(), notes: listing.notes }
+        Self {
+            monitors: listing.page.items.into_iter().map(monitor).collect(),
+            notes: listing.notes,
+            total: count(listing.page.total),
+            r#continue: listing.page.next,
+            age_seconds: listing.age.as_secs().try_into().unwrap_or(u32::MAX),
+        }
     }
+}
+
+impl From<Difference> for v1::DiffRevisionsResponse {
+    fn from(Difference { from, to, changes }: Difference) -> Self {
+        Self { from, to, changes: changes.into_iter().map(Into::into).collect() }
+    }
+}
+
+impl From<Link> for v1::Link {
+    fn from(Link { component, url, service, port, path }: Link) -> Self {
+        Self { component: component.name().into(), url, service, port: port.into(), path }
+    }
+}
+
+pub fn volume(claim: &Object) -> v1::Volume {
+    v1::Volume { claim: claim.name().into(), component: claim.component(), size: text(claim.requested_size()).into() }
 }
 
 impl From<Notifications> for v1::ExplainAlertResponse {
@@ -164,7 +191,7 @@ impl From<Notifications> for v1::ExplainAlertResponse {
     }
 }
 
-fn count(count: usize) -> u32 {
+pub fn count(count: usize) -> u32 {
     count.try_into().unwrap_or(u32::MAX)
 }
 

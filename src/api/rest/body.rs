@@ -2,7 +2,7 @@
 
 use prost::{Message, Name};
 use prost_reflect::{Kind, MessageDescriptor};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use tonic::Status;
 
 use crate::api::convert::{descriptor, from_json, proto_duration};
@@ -13,6 +13,13 @@ use crate::syntax::text;
 const DURATION: &str = "google.protobuf.Duration";
 
 pub fn read<M: Message + Name + Default>(body: &[u8]) -> Result<M, Status> {
+    let mut faults = Faults::default();
+    let canonical = message(&descriptor::<M>()?, &json_object(body)?, "", &mut faults);
+    from_json(&faults.or(canonical).map_err(Error::Invalid)?)
+}
+
+/// No body, or null, has no fields.
+pub fn json_object(body: &[u8]) -> Result<Map<String, Value>, Status> {
     let body = text::decode(body).map_err(|_| Status::invalid_argument("the body is not text; send JSON in UTF-8"))?;
     let json = match body.trim_ascii() {
         "" => Value::Null,
@@ -21,13 +28,16 @@ pub fn read<M: Message + Name + Default>(body: &[u8]) -> Result<M, Status> {
             Status::invalid_argument(format!("the body is not valid JSON, at line {line}, column {column}"))
         })?,
     };
-    let mut faults = Faults::default();
-    let canonical = match &json {
-        Value::Null => json!({}),
-        Value::Object(fields) => message(&descriptor::<M>()?, fields, "", &mut faults),
-        _ => return Err(Status::invalid_argument("the body must be a JSON object")),
-    };
-    from_json(&faults.or(canonical).map_err(Error::Invalid)?)
+    match json {
+        Value::Null => Ok(Map::new()),
+        Value::Object(fields) => Ok(fields),
+        _ => Err(Status::invalid_argument("the body must be a JSON object")),
+    }
+}
+
+/// A key that doesn't look like a field's name may be a misplaced secret.
+pub fn shown_name(name: &str) -> &str {
+    if name.len() <= 32 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') { name } else { "?" }
 }
 
 /// The fields in proto JSON. No request has a list or a map.
@@ -35,10 +45,9 @@ fn message(shape: &MessageDescriptor, fields: &Map<String, Value>, prefix: &str,
     let mut canonical = Map::new();
     for (name, value) in fields {
         let Some(field) = shape.get_field_by_name(name) else {
-            let is_name = name.len() <= 32 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             let known: Vec<_> = shape.fields().map(|field| field.name().to_owned()).collect();
             let fix = if known.is_empty() { "send no body".into() } else { format!("use {}", known.join(", ")) };
-            faults.add(format!("{prefix}{}", if is_name { name } else { "?" }), format!("is not a field; {fix}"));
+            faults.add(format!("{prefix}{}", shown_name(name)), format!("is not a field; {fix}"));
             continue;
         };
         let path = format!("{prefix}{name}");
@@ -80,6 +89,8 @@ fn scalar(kind: &Kind, value: &Value) -> Result<Value, String> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::api::convert::{to_full_json, to_json};
     use crate::api::proto::cortexops::ClusterConfiguration;

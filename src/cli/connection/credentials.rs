@@ -9,7 +9,7 @@ use tonic::service::Interceptor;
 
 use crate::api::tls;
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Credentials {
     /// The CA of the server's certificate [default: the chart's, or the system's]
     #[arg(long, env = "NARTHEX_CA", value_name = "FILE", help_heading = "Connection")]

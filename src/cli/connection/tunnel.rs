@@ -11,10 +11,9 @@ use kube::Client;
 use kube::client::ConfigExt;
 use rustls::ClientConfig;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tonic::transport::Channel;
 
 use super::credentials::Bearer;
-use super::{Target, secure};
+use super::{Connection, Target, secure};
 use crate::api::UPGRADE_PROTOCOL;
 use crate::k8s::{self, Access, Kube, Query};
 use crate::model::object::{Key, text};
@@ -27,7 +26,7 @@ const PORT_NAME: &str = "grpc";
 const NAMESPACE_ANNOTATION: &str = "narthex.dev/server-namespace";
 const RIGHTS: &str = "The chart's `teams` or `connect` value grants the rights that this takes";
 
-pub async fn open(target: &Target) -> anyhow::Result<(Channel, Bearer)> {
+pub async fn open(target: &Target) -> anyhow::Result<Connection> {
     let credentials = &target.credentials;
     let access = kubeconfig(target).await?;
     let client = access.client()?;
@@ -48,7 +47,7 @@ pub async fn open(target: &Target) -> anyhow::Result<(Channel, Bearer)> {
         None => format!("can't reach the Service {namespace}/{release}"),
     };
     let dial = move || dial(client.clone(), namespace.clone(), release.clone(), pod.clone());
-    Ok((secure(&address, name, tls, dial).await.context(failed)?, bearer))
+    Ok(Connection { channel: secure(&address, name, tls, dial).await.context(failed)?, bearer, is_tunnel: true })
 }
 
 trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}

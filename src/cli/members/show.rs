@@ -1,11 +1,10 @@
 //! Members, for people.
 
 use indicatif::HumanCount;
-use k8s_openapi::jiff::Timestamp;
 
 use crate::api::convert::to_json;
 use crate::api::proto::v1::Member;
-use crate::cli::output;
+use crate::cli::output::{self, ago};
 use crate::model::diff;
 
 pub fn table(members: &[Member]) -> String {
@@ -49,14 +48,4 @@ fn state(member: &Member) -> String {
 
 fn rate(member: &Member) -> String {
     format!("{} samples/s", HumanCount(member.rate))
-}
-
-fn ago(time: &str) -> String {
-    let Ok(time) = time.parse::<Timestamp>() else { return "never".into() };
-    match Timestamp::now().duration_since(time).as_secs().max(0) {
-        seconds @ ..120 => format!("{seconds}s ago"),
-        seconds @ ..7200 => format!("{}m ago", seconds / 60),
-        seconds @ ..172_800 => format!("{}h ago", seconds / 3600),
-        seconds => format!("{}d ago", seconds / 86_400),
-    }
 }

@@ -77,16 +77,24 @@ fn word<'a>(text: &'a str, ends: &[char]) -> Option<(String, &'a str)> {
 }
 
 impl Matcher {
-    /// None for a regex that is Go's alone. An absent label reads as empty.
+    pub fn is_regex(&self) -> bool {
+        self.operator.ends_with('~')
+    }
+
+    /// None for a regex that is Go's alone.
     pub fn matches(&self, labels: &StringMap) -> Option<bool> {
-        let found = labels.get(&self.name).map_or("", String::as_str);
-        let is_match = if self.operator.ends_with('~') {
-            let pattern = format!("^(?:{})$", self.value);
-            ::regex::RegexBuilder::new(&pattern).size_limit(1 << 22).build().ok()?.is_match(found)
-        } else {
-            found == self.value
-        };
-        Some(is_match != self.operator.starts_with('!'))
+        Some(self.compile()?(labels))
+    }
+
+    /// The same, for many sets of labels. An absent label reads as empty.
+    pub fn compile(&self) -> Option<impl Fn(&StringMap) -> bool + use<>> {
+        let build = || ::regex::RegexBuilder::new(&format!("^(?:{})$", self.value)).size_limit(1 << 22).build();
+        let pattern = self.is_regex().then(build).transpose().ok()?;
+        let (name, value, is_negated) = (self.name.clone(), self.value.clone(), self.operator.starts_with('!'));
+        Some(move |labels: &StringMap| {
+            let found = labels.get(&name).map_or("", String::as_str);
+            pattern.as_ref().map_or(found == value, |pattern| pattern.is_match(found)) != is_negated
+        })
     }
 }
 

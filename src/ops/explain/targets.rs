@@ -109,14 +109,14 @@ fn overlap(own: &[Target], all: &[Target]) -> Option<Overlap> {
 }
 
 /// Scrape errors quote the URL, whose parameters may hold a token.
-fn without_queries(error: &str) -> String {
+pub fn without_queries(error: &str) -> String {
     let cut = |part: &str| {
         part.split_once('?').filter(|(url, _)| url.contains("://")).map_or(part, |(url, _)| url).to_owned()
     };
     error.split('"').map(cut).collect::<Vec<_>>().join("\"")
 }
 
-fn scrape_fix(error: &str) -> &'static str {
+pub fn scrape_fix(error: &str) -> &'static str {
     let fixes = [
         (
             "connection refused",

@@ -58,7 +58,7 @@ pub fn environment(stack: &Stack) -> Vec<Value> {
     [json!({"name": "GF_SECURITY_ADMIN_PASSWORD", "valueFrom": password})].into_iter().chain(plain).collect()
 }
 
-fn root_url(settings: &Grafana) -> Option<String> {
+pub fn root_url(settings: &Grafana) -> Option<String> {
     let has_tls = !settings.tls_secret.is_empty() || !settings.ingress.tls_secret.is_empty();
     let of_hostname =
         given(&settings.hostname).map(|host| format!("{}://{host}", if has_tls { "https" } else { "http" }));

@@ -11,7 +11,7 @@ use crate::support::*;
 pub struct Hub<'w> {
     pub w: &'w World,
     pub link: Link,
-    release: Release<'w>,
+    pub release: Release<'w>,
     intake: Audit,
     token: String,
     has_bucket: bool,
