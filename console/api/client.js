@@ -63,8 +63,11 @@ async function send(name, request, signal) {
     [value].flat().forEach((item) => url.searchParams.append(field, item));
   }
   const body = hasBody ? JSON.stringify(Object.fromEntries(fields)) : null;
-  const response = await fetch(url, { method, headers, body, signal }).catch(() => Promise.reject(lost()));
+  const sent = fetch(url, { method, headers, body, signal, redirect: "manual" });
+  const response = await sent.catch(() => Promise.reject(lost()));
   if (response.ok) return response;
+  if (response.type === "opaqueredirect")
+    throw new ApiError(Code.lost, "A proxy wants you to sign in. Reload the page.");
   const refusal = await response.json().catch(() => null);
   if (Array.isArray(refusal?.details)) throw refused(refusal);
   const code = response.status === 401 ? Code.signedOut : Code.lost;

@@ -32,11 +32,14 @@ const MAX_AGE_SECONDS = 30;
  * @returns {Promise<Filter>}
  */
 export async function namespaceFilter({ cluster, rights, signal }) {
-  const { namespaces } = await call("ListMonitorNamespaces", cluster, signal);
-  if (!rights.get && !parameter("namespace")) setParameters({ namespace: namespaces[0] ?? "" });
+  // The list only helps with typing, so the view does without it.
+  const { namespaces } = await call("ListMonitorNamespaces", cluster, signal).catch(() => ({ namespaces: [] }));
   const filter = { name: "namespace", label: "Namespace" };
-  if (!rights.get && namespaces.length === 0) return filter;
-  const all = [...new Set([rights.get ? [""] : [], namespaces, parameter("namespace")].flat())];
+  if (!rights.get) {
+    if (!parameter("namespace") && !signal.aborted) setParameters({ namespace: namespaces[0] ?? "" });
+    return { ...filter, suggestions: namespaces };
+  }
+  const all = [...new Set(["", ...namespaces, parameter("namespace")])];
   return { ...filter, choices: all.map((name) => [name, name || "All"]) };
 }
 

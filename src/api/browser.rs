@@ -39,12 +39,16 @@ impl Browsers {
     /// A page can't come by a bearer token. But its browser lends it a network position, a client certificate, and the
     /// cookie for which a proxy adds a token.
     pub(super) fn check(&self, request: &Parts, authenticates: bool) -> Result<(), Status> {
-        let site = request.headers.get(FETCH_SITE);
-        if authenticates && request.headers.contains_key(header::AUTHORIZATION) && site.is_none() {
+        let is_v1 = request.uri.path().starts_with("/v1/");
+        if authenticates && request.headers.contains_key(header::AUTHORIZATION) && !is_v1 {
             return Ok(());
         }
+        let (site, origins) = (request.headers.get(FETCH_SITE), request.headers.get_all(header::ORIGIN));
         let is_console = |origin| site.map_or_else(|| names_host(origin, request), |site| site == "same-origin");
-        if !request.headers.get_all(header::ORIGIN).iter().all(|origin| self.lists(origin) || is_console(origin)) {
+        // Another page's image or link has no Origin, and could still run a query.
+        let is_foreign = site.is_some_and(|site| site != "same-origin" && site != "none");
+        let is_unnamed = is_v1 && is_foreign && origins.iter().next().is_none();
+        if is_unnamed || !origins.iter().all(|origin| self.lists(origin) || is_console(origin)) {
             return Err(Status::permission_denied("this Origin may not call. Name it in the server's --allow-origin"));
         }
         // A page whose own name has been pointed at this server is same-origin, and shows only in Host.
@@ -114,7 +118,8 @@ mod tests {
     #[test]
     fn a_token_that_a_proxy_adds_serves_the_console_and_no_other_page() {
         let passes = |authenticates, headers: &[(&str, &str)]| {
-            let request = headers.iter().fold(http::Request::builder(), |all, (name, value)| all.header(*name, *value));
+            let request =
+                headers.iter().fold(http::Request::get("/v1/caller"), |all, (name, value)| all.header(*name, *value));
             let browsers = Browsers { origins: vec!["https://ui.test".into()], hosts: Vec::new() };
             browsers.check(&request.body(()).unwrap().into_parts().0, authenticates).is_ok()
         };
@@ -122,6 +127,8 @@ mod tests {
             |origin, site| passes(true, &[("authorization", "Bearer a"), ("origin", origin), (FETCH_SITE, site)]);
         assert!(with_token("https://ops.test", "same-origin") && with_token("https://ui.test", "cross-site"));
         assert!(!with_token("https://page.test", "cross-site") && !with_token("https://a.ops.test", "same-site"));
+        assert!(!passes(true, &[("authorization", "Bearer a"), (FETCH_SITE, "cross-site")]));
+        assert!(!passes(true, &[("authorization", "Bearer a"), ("origin", "http://page.test")]));
         assert!(passes(false, &[("host", "10.0.0.1:80"), ("origin", "http://10.0.0.1:80")]));
         assert!(!passes(false, &[("host", "10.0.0.1:80"), ("origin", "http://10.0.0.1:81")]));
         assert!(!passes(false, &[("host", "page.test"), ("origin", "http://page.test"), (FETCH_SITE, "same-origin")]));

@@ -33,7 +33,7 @@ pub const CALLS: usize = 256;
 pub const WATCHES: usize = 512;
 /// TokenReviews at once, for tokens that were accepted before, and again for the others.
 pub const REVIEWS: usize = 16;
-/// Each takes a SubjectAccessReview, when a team asks which namespaces are its own.
+/// Each takes a few SubjectAccessReviews, when a team asks which namespaces are its own.
 pub const SCANNED_NAMESPACES: usize = 1000;
 /// On each listener.
 pub const CONNECTIONS: usize = 1024;

@@ -20,6 +20,8 @@ use super::{daemon, output};
 use crate::api::gateway;
 use crate::api::proto::v1::GetCallerRequest;
 use crate::k8s::random;
+use crate::model::cluster::ClusterId;
+use crate::validate;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,6 +47,8 @@ pub async fn run(Args { port, no_browser, target }: Args) -> anyhow::Result<()> 
     };
     let listener = daemon::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await?;
     let (address, key) = (listener.local_addr()?, random::hex(64)?);
+    // They go into a page and a terminal, and come from whatever answers at the server's address.
+    validate::cluster_id(&ClusterId::new(&caller.namespace, &caller.name))?;
     let is_named = !target.namespace.is_empty() || !target.cluster.is_empty();
     let view = if is_named { format!("/clusters/{}/{}", caller.namespace, caller.name) } else { "/".into() };
     let url = format!("http://{address}/ui/#{view}?key={key}");

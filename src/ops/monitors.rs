@@ -14,7 +14,7 @@ pub use self::recent::{LONGEST_AGE, Recent};
 use super::audience::Audience;
 use super::page::{Page, Paging, Search};
 use super::survey::{Rule, Target};
-use super::{Ops, Result};
+use super::{Error, Ops, Result};
 use crate::compile::layout::{Destination, rule_file_name};
 use crate::k8s::pod_client::PodError;
 use crate::model::clip;
@@ -63,7 +63,7 @@ struct Survey {
 
 impl Ops {
     pub async fn monitors(
-        &self,
+        self: &Arc<Self>,
         id: &ClusterId,
         filter: &Filter,
         paging: &Paging,
@@ -72,11 +72,7 @@ impl Ops {
         let survey = match self.recent.get(id, audience, filter.max_age) {
             Some(survey) => survey,
             None if filter.max_age.is_zero() => Arc::new(self.survey_monitors(id, filter, audience).await?),
-            None => {
-                let survey = Arc::new(self.survey_monitors(id, &Filter::default(), audience).await?);
-                self.recent.put(id, audience, &survey);
-                survey
-            }
+            None => self.renew_recent(id, audience, filter.max_age).await?,
         };
         let passes = |(report, health): &&(MonitorReport, Health)| {
             filter.takes(report) && (!filter.only_unhealthy || is_unhealthy(report, health))
@@ -84,6 +80,27 @@ impl Ops {
         let key = |(MonitorReport { id, .. }, _): &&_| format!("{} {} {}", id.kind as u8, id.namespace, id.name);
         let page = paging.cut(survey.monitors.iter().filter(passes), key).map(Clone::clone);
         Ok(Listing { page, notes: survey.notes.clone(), age: survey.began.elapsed() })
+    }
+
+    /// It goes on when its caller leaves, as the console does at each key that is typed into a search.
+    async fn renew_recent(
+        self: &Arc<Self>,
+        id: &ClusterId,
+        audience: &Audience,
+        max_age: Duration,
+    ) -> Result<Arc<Survey>> {
+        let turn = self.recent.turn_to_renew(audience).await;
+        if let Some(survey) = self.recent.get(id, audience, max_age) {
+            return Ok(survey);
+        }
+        let (ops, id, audience) = (Arc::clone(self), id.clone(), audience.clone());
+        let renewal = tokio::spawn(async move {
+            let _turn = turn;
+            let survey = Arc::new(ops.survey_monitors(&id, &Filter::default(), &audience).await?);
+            ops.recent.put(&id, &audience, &survey);
+            Ok(survey)
+        });
+        renewal.await.map_err(|_| Error::Unavailable("the list was cut short. Try again".into()))?
     }
 
     async fn survey_monitors(&self, id: &ClusterId, filter: &Filter, audience: &Audience) -> Result<Survey> {

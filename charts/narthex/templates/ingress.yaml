@@ -5,7 +5,7 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   {{- include "narthex.metadata" (list $ "") | nindent 2 }}
-  annotations: {{ merge (deepCopy .annotations) (dict "nginx.ingress.kubernetes.io/backend-protocol" "HTTPS") | toJson }}
+  annotations: {{ merge (deepCopy (.annotations | default dict)) (dict "nginx.ingress.kubernetes.io/backend-protocol" "HTTPS") | toJson }}
 spec:
   {{- with .className }}
   ingressClassName: {{ quote . }}

@@ -1,6 +1,6 @@
 //! The RPCs that tell a caller what they may do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt};
 use tonic::Status;
@@ -48,17 +48,16 @@ impl Monitoring {
         })
     }
 
-    /// Kubernetes can't say where a user has a right, so each namespace takes a review.
+    /// Kubernetes can't say where a user has a right, so each kind in each namespace takes a review.
     pub(super) async fn monitor_namespaces(
         &self,
         caller: &Caller,
         id: &ClusterId,
     ) -> Result<v1::ListMonitorNamespacesResponse, Status> {
         self.synced().await?;
-        // The catalog is sorted by kind, so each namespace is asked about with the commonest kind that it has.
-        let mut kinds: BTreeMap<String, MonitorKind> = BTreeMap::new();
+        let mut kinds: BTreeMap<String, BTreeSet<MonitorKind>> = BTreeMap::new();
         for monitor in self.mirror.catalog.ids() {
-            kinds.entry(monitor.namespace.to_string()).or_insert(monitor.kind);
+            kinds.entry(monitor.namespace.to_string()).or_default().insert(monitor.kind);
         }
         if caller.may("get", id).await? {
             return Ok(v1::ListMonitorNamespacesResponse {
@@ -70,9 +69,13 @@ impl Monitoring {
         let _turn = tokio::time::timeout(limits::WAITING, self.namespace_scans.lock()).await.map_err(busy)?;
         let note = (kinds.len() > limits::SCANNED_NAMESPACES)
             .then(|| format!("only the first {} namespaces were tried; name yours", limits::SCANNED_NAMESPACES));
-        let review = |(namespace, kind): (String, MonitorKind)| async move {
-            let may_list = caller.may_on("list", &Key::new(kind.api_kind(), &namespace, "")).await?;
-            Ok::<_, Status>(may_list.then_some(namespace))
+        let review = |(namespace, kinds): (String, BTreeSet<MonitorKind>)| async move {
+            for kind in kinds {
+                if caller.may_on("list", &Key::new(kind.api_kind(), &namespace, "")).await? {
+                    return Ok(Some(namespace));
+                }
+            }
+            Ok::<_, Status>(None)
         };
         let reviews = Vec::from_iter(kinds.into_iter().take(limits::SCANNED_NAMESPACES).map(review));
         let found: Vec<_> = futures::stream::iter(reviews).buffered(REVIEWS_AT_ONCE).try_collect().await?;

@@ -83,12 +83,12 @@ impl Matcher {
 
     /// None for a regex that is Go's alone.
     pub fn matches(&self, labels: &StringMap) -> Option<bool> {
-        Some(self.compile()?(labels))
+        Some(self.compile(1 << 22)?(labels))
     }
 
     /// The same, for many sets of labels. An absent label reads as empty.
-    pub fn compile(&self) -> Option<impl Fn(&StringMap) -> bool + use<>> {
-        let build = || ::regex::RegexBuilder::new(&format!("^(?:{})$", self.value)).size_limit(1 << 22).build();
+    pub fn compile(&self, size_limit: usize) -> Option<impl Fn(&StringMap) -> bool + use<>> {
+        let build = || ::regex::RegexBuilder::new(&format!("^(?:{})$", self.value)).size_limit(size_limit).build();
         let pattern = self.is_regex().then(build).transpose().ok()?;
         let (name, value, is_negated) = (self.name.clone(), self.value.clone(), self.operator.starts_with('!'));
         Some(move |labels: &StringMap| {

@@ -12,6 +12,7 @@ use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
 use crate::model::{StringMap, clip, short_hash};
+use crate::monitors::routing::matchers::Matcher;
 use crate::ops::audience::Audience;
 use crate::ops::page::{Paging, Search};
 use crate::ops::{Ops, Result};
@@ -20,6 +21,7 @@ use crate::render::prometheus_config::{self, REPLICA_LABEL};
 const NAME: &str = "alertname";
 /// The loudest comes first.
 const STATES: [&str; 4] = ["firing", "pending", "silenced", "inhibited"];
+const REGEX_BYTES: usize = 256 << 10;
 const SUPPRESSED: &str = "/api/v2/alerts?active=false&unprocessed=false";
 
 /// An empty part lets everything through.
@@ -69,7 +71,7 @@ impl Ops {
         paging: &Paging,
         may_read_samples: bool,
     ) -> Result<Found<Alert>> {
-        let passes = filter.compile()?;
+        let matchers = filter.check()?;
         let running = self.running_with(Component::Prometheus, id, &Audience::Platform).await?;
         let (stack, mut merged) = (running.stack(id, &self.mirror), BTreeMap::new());
         let external = prometheus_config::external_labels(&stack);
@@ -95,6 +97,8 @@ impl Ops {
             alerts.iter_mut().for_each(|alert| alert.annotations.clear());
             gaps.notes.push("annotations are left out, because they take the right to query".into());
         }
+        // Only now, so that calls that wait hold no compiled regex.
+        let passes = filter.compile(&matchers)?;
         Ok(Found { page: paging.cut(alerts.into_iter().filter(passes), Alert::key), gaps })
     }
 
@@ -148,9 +152,13 @@ fn mark(alerts: &mut [Alert], received: &[Received], external: &StringMap) {
 }
 
 impl Filter {
-    fn compile(&self) -> std::result::Result<impl Fn(&Alert) -> bool, Faults> {
+    fn check(&self) -> std::result::Result<Vec<Matcher>, Faults> {
         one_of("state", &self.state, &STATES)?;
-        let tests = Option::<Vec<_>>::from_iter(read_matchers(&self.matchers)?.iter().map(|it| it.compile()));
+        read_matchers(&self.matchers)
+    }
+
+    fn compile(&self, matchers: &[Matcher]) -> std::result::Result<impl Fn(&Alert) -> bool, Faults> {
+        let tests = Option::<Vec<_>>::from_iter(matchers.iter().map(|matcher| matcher.compile(REGEX_BYTES)));
         let tests = tests.ok_or_else(|| Faults::one("matchers", "has a regex that is too large, or Go's alone"))?;
         Ok(move |alert: &Alert| {
             (self.state.is_empty() || alert.state == self.state)

@@ -17,7 +17,8 @@ use crate::ops::audience::Audience;
 use crate::ops::page::Paging;
 use crate::ops::{Ops, Result};
 
-const KEPT_SAMPLES: &str = "/api/v1/query?query=scrape_samples_post_metric_relabeling";
+/// Over an hour, for the targets that are scraped less often than a query looks back.
+const KEPT_SAMPLES: &str = "/api/v1/query?query=last_over_time(scrape_samples_post_metric_relabeling%5B1h%5D)";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
@@ -84,7 +85,8 @@ impl Tally {
             })
             .collect();
         for target in targets {
-            let series = by_labels.get(&target.labels).copied().unwrap_or_default();
+            // A scrape that a limit refuses reports its samples too, and stores none.
+            let series = by_labels.get(&target.labels).filter(|_| target.health == "up").copied().unwrap_or_default();
             let (_, known) = self.0.entry(target.identity().to_owned()).or_insert((target.scrape_pool, 0));
             *known = series.max(*known);
         }
@@ -111,17 +113,18 @@ mod tests {
     fn a_monitors_jobs_add_up_and_its_replicas_do_not() {
         let mut tally = Tally::default();
         for count in ["5", "7"] {
-            let target = |job: usize| {
-                let read =
-                    json!({"scrapePool": format!("podMonitor/shop/web/{job}"), "labels": {"port": job.to_string()}});
+            let target = |job: usize, health| {
+                let (pool, labels) = (format!("podMonitor/shop/web/{job}"), json!({"port": job.to_string()}));
+                let read = json!({"scrapePool": pool, "labels": labels, "health": health});
                 from_value::<Target>(read).unwrap().told_by("pod")
             };
             let sample = |labels| from_value(json!({"metric": labels, "value": [0, count]})).unwrap();
             let of_member = json!({"port": "0", "cluster": "east"});
-            let samples = [json!({"__name__": "n", "port": "0"}), json!({"port": "1"}), of_member];
-            tally.add(vec![target(0), target(1)], samples.map(sample).into());
+            let samples =
+                [json!({"__name__": "n", "port": "0"}), json!({"port": "1"}), json!({"port": "2"}), of_member];
+            tally.add(vec![target(0, "up"), target(1, "up"), target(2, "down")], samples.map(sample).into());
         }
         let origin = Origin::Monitor(MonitorId::new(MonitorKind::PodMonitor, "shop", "web"));
-        assert_eq!(tally.counts(), [Count { origin, series: 14, targets: 2 }]);
+        assert_eq!(tally.counts(), [Count { origin, series: 14, targets: 3 }]);
     }
 }

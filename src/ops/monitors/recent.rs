@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
 use super::Survey;
@@ -22,19 +23,27 @@ struct Entry {
     survey: Arc<Survey>,
 }
 
-/// The oldest comes first.
 #[derive(Default)]
-pub struct Recent(Arc<Mutex<Vec<Entry>>>);
+pub struct Recent {
+    /// The oldest comes first.
+    entries: Arc<Mutex<Vec<Entry>>>,
+    /// For the platform, and for all teams.
+    renewals: [Arc<tokio::sync::Mutex<()>>; 2],
+}
 
 impl Recent {
+    pub(super) async fn turn_to_renew(&self, audience: &Audience) -> OwnedMutexGuard<()> {
+        Arc::clone(&self.renewals[usize::from(audience.team().is_some())]).lock_owned().await
+    }
+
     pub(super) fn get(&self, cluster: &ClusterId, audience: &Audience, max_age: Duration) -> Option<Arc<Survey>> {
-        let entries = self.0.lock();
+        let entries = self.entries.lock();
         let entry = entries.iter().find(|entry| entry.cluster == *cluster && entry.audience == *audience)?;
         (entry.survey.began.elapsed() <= max_age).then(|| Arc::clone(&entry.survey))
     }
 
     pub(super) fn put(&self, cluster: &ClusterId, audience: &Audience, survey: &Arc<Survey>) {
-        let mut entries = self.0.lock();
+        let mut entries = self.entries.lock();
         entries.retain(|entry| entry.cluster != *cluster || entry.audience != *audience);
         let size = |entries: &[Entry]| entries.iter().map(|entry| entry.survey.monitors.len()).sum::<usize>();
         while entries.len() >= MOST_LISTS
@@ -43,7 +52,7 @@ impl Recent {
             entries.remove(0);
         }
         entries.push(Entry { cluster: cluster.clone(), audience: audience.clone(), survey: Arc::clone(survey) });
-        let (entries, end) = (Arc::clone(&self.0), survey.began + LONGEST_AGE);
+        let (entries, end) = (Arc::clone(&self.entries), survey.began + LONGEST_AGE);
         tokio::spawn(async move {
             tokio::time::sleep_until(end).await;
             entries.lock().retain(|entry| entry.survey.began + LONGEST_AGE > Instant::now());
