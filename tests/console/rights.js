@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { MAIN, drive, follow, go, inspect, press, see } from "./browser.js";
 import { setup } from "./setup.js";
 
-const CHANGING = /Install|Uninstall|Review|Roll back|Invite|Suspend|Revoke|^Silence |Add a silence|Expire/;
+const CHANGING = /^(Install|Uninstall|Review|Roll back|Invite|Reinvite|Suspend|Revoke|Silence|Add|Expire)\b/;
 
 await drive(async ({ open, signIn }) => {
   const stranger = await open(setup.url);

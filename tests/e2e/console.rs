@@ -57,11 +57,13 @@ fn team_token(w: &World, release: &Release, shop: &str) -> String {
 fn each_kind_of_user_is_served_over_rest_and_in_a_browser() {
     let (w, east) = (World::new(), World::new());
     let shop = w.namespace("shop");
-    stock(&w, &shop);
     let mut spec = on_volume(&w);
     spec["prometheus"]["externalUrl"] = json!("https://ops.example.test/prom");
+    // A hub's default selector takes only what is labelled for a hub.
+    spec["monitors"]["selectors"] = json!([{"matchExpressions": [{"key": "absent", "operator": "DoesNotExist"}]}]);
     spec["alerting"] = json!({"enabled": true});
     let (hub, member) = (Hub::install(&w, spec), east.serve());
+    stock(&w, &shop);
     member.configure(quiet(&east, json!({})));
     join(&east, &member, &hub.invite("east"), &[]).success();
     hub.wait_member("east", "Sending");
