@@ -19,8 +19,11 @@ export const number = (value) => Number(value).toLocaleString("en");
  */
 export const counted = (count, noun) => `${number(count)} ${noun}${Number(count) === 1 ? "" : "s"}`;
 
-/** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/**
+ * A text that begins with a name or a field's path stays as it is.
+ * @param {string} text
+ */
+export const capitalised = (text) => text.replace(/^[a-z](?=[a-z']*(?:[ ,]|$))/, (letter) => letter.toUpperCase());
 
 /**
  * `INSTALL_STATE_NOT_INSTALLED` as "Not installed".

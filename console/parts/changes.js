@@ -14,7 +14,8 @@ const list = (texts) => h("ul", {}, ...texts.map((text) => h("li", {}, text)));
  * @param {"del" | "ins"} tag
  * @param {string} json
  */
-const side = (tag, json) => (json ? h(tag, {}, toYaml(JSON.parse(json)).trimEnd()) : hint("not set"));
+const side = (tag, json) =>
+  json ? h(tag, {}, toYaml(JSON.parse(json)).trimEnd()) : h("span", { class: "hint" }, "not set");
 
 /** @param {FieldChange[]} changes */
 export function diff(changes) {

@@ -41,5 +41,6 @@ export function problem(text, components) {
   const message = component?.message ?? text;
   const [, cause = message, ownFix = ""] = (!component?.fix && /^([^;]*)\. ([A-Z][^;]*)$/s.exec(message)) || [];
   const title = component && h("strong", {}, component.name);
-  return h("li", {}, title, h("p", {}, capitalised(cause)), fix(component?.fix || ownFix));
+  const ofMonitors = /^[A-Z]\w+\/[^\s/]+\/\S+: /.test(text) ? "Correct the object. Monitors has the steps of each" : "";
+  return h("li", {}, title, h("p", {}, capitalised(cause)), fix(component?.fix || ownFix || ofMonitors));
 }

@@ -16,7 +16,7 @@ function tile(status) {
   const { namespace, name, components, monitors, members, problems } = status;
   const facts = [
     components.length > 0 && `${components.filter((it) => it.ready).length} of ${components.length} components ready`,
-    monitors && counted(monitors.active, "active monitor"),
+    components.length > 0 && monitors && counted(monitors.active, "active monitor"),
     members && `${number(members.sending)} of ${counted(members.total, "member")} sending`,
   ];
   return h(

@@ -73,13 +73,14 @@ function figures(status) {
   const faulty = monitors && monitors.stale + monitors.rejected > 0;
   const faults = monitors && `${number(monitors.stale)} stale, ${number(monitors.rejected)} rejected`;
   const toFaults = faulty && h("a", { href: below(status, ["monitors"], { state: "unhealthy" }) }, faults);
+  const isObserved = status.components.length > 0;
   const loaded = replicas.filter((it) => it.configLoaded === "True").length;
   return h(
     "div",
     { class: "figures" },
     figure("State", stateBadges(status), [`Revision ${revision}`, version && ` · Prometheus ${version}`]),
-    monitors && figure("Active monitors and rules", number(monitors.active), toFaults || faults),
-    figure("Config", `${loaded} of ${replicas.length}`, "replicas are seen to have it"),
+    isObserved && monitors && figure("Active monitors and rules", number(monitors.active), toFaults || faults),
+    replicas.length > 0 && figure("Config", `${loaded} of ${replicas.length}`, "replicas are seen to have it"),
     members && figure("Members", `${number(members.sending)} of ${number(members.total)}`, "are sending"),
   );
 }
