@@ -32,11 +32,7 @@ export async function inspect(page, name) {
 export async function drive(scenario) {
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
-    args: [
-      "--no-proxy-server",
-      "--disable-quic",
-      "--host-resolver-rules=MAP *.* ~NOTFOUND, EXCLUDE 10.*, EXCLUDE 127.*",
-    ],
+    args: ["--no-proxy-server"],
   });
   const [faults, pages] = [[], []];
   async function open(url, options = {}) {

@@ -16,10 +16,20 @@ tests! {
 /// tests/console/setup.js has the same.
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
 
+/// Chromium drops its requests whenever an interface comes or goes, as one does for each pod. So the script has a
+/// network of its own, where `port` on loopback leads to `address` through a Unix socket.
 #[track_caller]
-fn run_script(name: &str, setup: &Value) {
+fn run_script(name: &str, address: &str, port: &str, setup: &Value) {
+    let directory = tempfile::tempdir().unwrap();
+    let socket = directory.path().join("relay");
+    let ends = [format!("UNIX-LISTEN:{},fork,backlog=64", socket.display()), format!("TCP:{address}")];
+    let _relay = Process::spawn(Command::new("socat").args(ends), "");
+    eventually("the relay", || socket.exists());
     let script = format!("{}/tests/console/{name}.js", env!("CARGO_MANIFEST_DIR"));
-    run_command(Command::new("node").arg(script).env("CONSOLE_SETUP", setup.to_string()), "").success();
+    let mut node = Command::new("unshare");
+    node.args(["--net", "sh", "-c", r#"ip link set lo up && exec node "$0""#, &script]);
+    node.env("CONSOLE_SETUP", setup.to_string()).env("RELAY_SOCKET", socket).env("RELAY_PORT", port);
+    run_command(&mut node, "").success();
 }
 
 /// A team's four objects: one that works, one whose target is down, one that is rejected, and an alert that fires.
@@ -79,10 +89,10 @@ fn each_kind_of_user_is_served_over_rest_and_in_a_browser() {
     for role in ["admin", "viewer", "querier"] {
         tokens[role] = json!(release.account(role, role, &w.ns));
     }
-    let url = format!("https://{}", w.service(&w.ns, 11080).address().unwrap());
+    let (url, address) = ("https://127.0.0.1:11080", w.service(&w.ns, 11080).address().unwrap());
     let setup = json!({"url": url, "host": release.host(), "ca": release.ca(), "tokens": tokens, "namespace": w.ns, "shop": shop});
     for script in ["every-route", "rights", "reading"] {
-        run_script(script, &setup);
+        run_script(script, &address, "11080", &setup);
     }
     hub.assert_nothing_was_forbidden();
     assert_lacks(hub.log(), "hunter2");
@@ -103,7 +113,13 @@ fn a_clusters_life_goes_through_narthex_ui() {
     s.restart();
     eventually_eq("the connection to come back", 200, || status(&[("Authorization", &bearer)]));
 
-    run_script("changing", &json!({"ui": url, "uiPid": ui.id(), "namespace": w.ns, "monitors": w.own_monitors()}));
+    let address = origin.trim_start_matches("http://");
+    run_script(
+        "changing",
+        address,
+        address.split_once(':').unwrap().1,
+        &json!({"ui": url, "uiPid": ui.id(), "namespace": w.ns, "monitors": w.own_monitors()}),
+    );
     ui.wait().success();
     eventually("the purge", || w.list("persistentvolumeclaim", "").is_empty());
     assert_lacks(s.log(), "hunter2");
