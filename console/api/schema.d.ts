@@ -172,6 +172,7 @@ export interface ConfigureClusterRequest {
   invitation?: string;
   replace?: boolean;
   revision?: string;
+  uid?: string;
   updateMask?: string;
   warningsOnly?: boolean;
   yaml?: string;
@@ -319,6 +320,7 @@ export interface GetCallerResponse {
 export interface GetClusterConfigurationResponse {
   configuration?: Configuration;
   revision: string;
+  uid: string;
 }
 export interface GetClusterStatusResponse {
   status?: ClusterStatus;
@@ -650,6 +652,7 @@ export interface RollbackClusterRequest {
   dryRun?: boolean;
   revision?: string;
   toRevision?: string;
+  uid?: string;
 }
 export interface RollbackClusterResponse {
   changes: Array<FieldChange>;

@@ -81,12 +81,13 @@ function steps({ edit, above, target, showFaults, onConflict }) {
 /**
  * Starts again from the new revision. Edits to the form carry over. YAML would undo the other change, so it doesn't.
  * @param {ClusterId} cluster
- * @param {string} revision
+ * @param {{ revision: string, uid: string }} seen
  * @param {Draft} edit
  */
-async function afterConflict(cluster, revision, edit) {
+async function afterConflict(cluster, seen, edit) {
   const stored = await call("GetClusterConfiguration", cluster);
-  const theirs = await call("DiffRevisions", { ...cluster, from: revision, to: stored.revision }).catch(() => null);
+  const between = { ...cluster, from: seen.revision, to: stored.revision };
+  const theirs = stored.uid === seen.uid ? await call("DiffRevisions", between).catch(() => null) : null;
   const text = edit.ownText();
   const warning = notice(
     "warn",
@@ -111,14 +112,14 @@ export async function configure({ cluster, rights, signal }) {
    * @param {Edits} edits
    * @param {Content} above
    */
-  function begin({ configuration = {}, revision }, edits, above) {
+  function begin({ configuration = {}, revision, uid }, edits, above) {
     const edit = draft(configuration, edits);
     async function onConflict() {
-      const { stored, edits, warning } = await afterConflict(cluster, revision, edit);
+      const { stored, edits, warning } = await afterConflict(cluster, { revision, uid }, edit);
       begin(stored, edits, warning);
       element.focus();
     }
-    const target = () => ({ ...cluster, revision });
+    const target = () => ({ ...cluster, revision, uid });
     fill(element, steps({ edit, above, target, showFaults: edit.showFaults, onConflict }));
   }
   begin(first, new Map(), null);

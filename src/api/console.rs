@@ -49,3 +49,27 @@ async fn file(uri: Uri, request: HeaderMap) -> Response {
     }
     (headers, *content).into_response()
 }
+
+#[cfg(test)]
+mod tests {
+    use regex::Regex;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::model::diff::set_path;
+    use crate::model::spec::Spec;
+    use crate::validate;
+
+    #[test]
+    fn a_default_that_the_form_shows_is_the_specs() {
+        let (_, settings) = FILES.iter().find(|(name, _)| name.ends_with("configure/settings.js")).unwrap();
+        let pattern = Regex::new(r#"path: "([^"]+)"[^}]*standard: "([^" ]+)""#).unwrap();
+        let shown = Vec::from_iter(pattern.captures_iter(str::from_utf8(settings).unwrap()).map(|it| it.extract().1));
+        assert!(!shown.is_empty());
+        for [path, standard] in shown {
+            let mut spec = json!({});
+            set_path(&mut spec, path, Some(standard.parse::<Value>().unwrap_or(standard.into())));
+            assert!(validate::read(&spec).unwrap() == Spec::default(), "{path}");
+        }
+    }
+}

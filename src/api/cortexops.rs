@@ -32,7 +32,7 @@ impl CortexOps {
 #[tonic::async_trait]
 impl cortexops::cortex_ops_server::CortexOps for CortexOps {
     async fn get_cluster_configuration(&self, request: Request<()>) -> Result<Response<ClusterConfiguration>, Status> {
-        let (configuration, _) = self.ops.get(&self.cluster(&request, "get").await?).await?;
+        let configuration = self.ops.get(&self.cluster(&request, "get").await?).await?.configuration;
         Ok(Response::new(message(configuration)?))
     }
 

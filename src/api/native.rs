@@ -16,8 +16,9 @@ use crate::model::cluster::ClusterId;
 use crate::monitors::MonitorKind;
 use crate::monitors::routing::NAMESPACE_LABEL;
 use crate::ops::configure::Change;
+use crate::ops::expected::Expected;
 use crate::ops::joining::Joining;
-use crate::ops::{Error, Ops, explain};
+use crate::ops::{Configured, Error, Ops, explain};
 
 mod caller;
 mod daily;
@@ -67,14 +68,16 @@ impl monitoring_server::Monitoring for Monitoring {
     ) -> Reply<GetClusterConfigurationResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
         let id = self.cluster(caller, "get", &request.namespace, &request.name).await?;
-        let (configuration, revision) = self.ops.get(&id).await?;
-        Ok(Response::new(GetClusterConfigurationResponse { configuration: Some(from_json(&configuration)?), revision }))
+        let Configured { configuration, revision, uid } = self.ops.get(&id).await?;
+        let configuration = Some(from_json(&configuration)?);
+        Ok(Response::new(GetClusterConfigurationResponse { configuration, revision, uid }))
     }
 
     async fn configure_cluster(&self, request: Request<ConfigureClusterRequest>) -> Reply<ConfigureClusterResponse> {
         let (caller, request) = (Caller::of(&request)?, request.get_ref());
+        let revision = given(request.revision).or(request.create_only.then_some(0));
         let mut change = Change {
-            revision: given(request.revision).or(request.create_only.then_some(0)),
+            expected: Expected { revision, uid: request.uid.clone() },
             dry_run: request.dry_run,
             warnings_only: request.warnings_only,
             ..caller.change(self.ops.cluster(&request.namespace, &request.name)?, || requests::edit(request)).await?
@@ -263,9 +266,9 @@ impl monitoring_server::Monitoring for Monitoring {
         if request.dry_run {
             self.synced().await?;
         }
-        let (to, current) = (given(request.to_revision), given(request.revision));
+        let expected = Expected { revision: given(request.revision), uid: request.uid.clone() };
         let ConfigureClusterResponse { revision, changes, effects } =
-            self.ops.rollback(&id, to, current, request.dry_run, caller.name()).await?.into();
+            self.ops.rollback(&id, given(request.to_revision), expected, request.dry_run, caller.name()).await?.into();
         Ok(Response::new(RollbackClusterResponse { revision, changes, effects }))
     }
 

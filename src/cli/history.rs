@@ -36,7 +36,7 @@ pub async fn list(target: Target) -> anyhow::Result<()> {
 pub async fn rollback(Rollback { revision, dry_run, wait, target }: Rollback) -> anyhow::Result<()> {
     let (namespace, name) = (target.namespace.clone(), target.cluster.clone());
     let to_revision = revision.unwrap_or_default();
-    let request = RollbackClusterRequest { namespace, name, to_revision, dry_run, revision: 0 };
+    let request = RollbackClusterRequest { namespace, name, to_revision, dry_run, ..Default::default() };
     let mut client = target.connect().await?;
     let mut send = async |dry_run| {
         let reply = client.rollback_cluster(RollbackClusterRequest { dry_run, ..request.clone() }).await?;

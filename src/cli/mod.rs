@@ -18,6 +18,7 @@ mod list;
 mod manifests;
 mod members;
 mod monitors;
+mod object_namespace;
 mod outcome;
 mod output;
 mod progress;

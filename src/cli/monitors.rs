@@ -1,9 +1,9 @@
 //! `narthex monitors`.
 
 use super::connection::Target;
+use super::object_namespace::{self, Namespaces};
 use super::output;
 use crate::api::proto::v1::{ListMonitorsRequest, Monitor, MonitorState};
-use crate::ops::Error;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,38 +33,28 @@ enum State {
 
 pub async fn run(Args { inside, state, unhealthy, search, target }: Args) -> anyhow::Result<()> {
     let mut client = target.connect().await?;
-    let mut request = ListMonitorsRequest {
-        namespace: target.namespace,
+    let request = ListMonitorsRequest {
         name: target.cluster,
-        monitor_namespace: inside.clone().unwrap_or_default(),
         states: state.into_iter().map(|state| state as i32).collect(),
         unhealthy,
         search,
         ..ListMonitorsRequest::default()
     };
-    let reply = match client.list_monitors(request.clone()).await {
-        Err(status) if inside.is_none() && !request.namespace.is_empty() && may_mean_objects(&status) => {
-            request.monitor_namespace = std::mem::take(&mut request.namespace);
-            let reply = client.list_monitors(request).await?;
-            if status.code() == tonic::Code::PermissionDenied {
-                eprintln!(
-                    "note: these are the objects in that namespace, as a cluster in the server's first one sees them"
-                );
-            }
-            reply
-        }
-        reply => reply?,
+    let ask = async |Namespaces { of_cluster, of_objects }| {
+        client
+            .list_monitors(ListMonitorsRequest {
+                namespace: of_cluster,
+                monitor_namespace: of_objects,
+                ..request.clone()
+            })
+            .await
     };
-    reply.get_ref().notes.iter().for_each(|note| eprintln!("note: {}", output::plain(note)));
-    output::reply(target.output, reply.get_ref(), |reply| {
+    let reply = object_namespace::list(target.namespace, inside, ask).await?;
+    reply.notes.iter().for_each(|note| eprintln!("note: {}", output::plain(note)));
+    output::reply(target.output, &reply, |reply| {
         let header = ["OBJECT", "STATE", "JOBS", "RULES", "TARGETS UP", "RULES FAILING", "MESSAGE"];
         output::table(header, reply.monitors.iter().map(row))
     })
-}
-
-/// Whether a caller who named a namespace may have meant that of the objects, and not that of a cluster.
-pub fn may_mean_objects(refusal: &tonic::Status) -> bool {
-    refusal.message().starts_with(Error::OTHER_NAMESPACE) || refusal.code() == tonic::Code::PermissionDenied
 }
 
 fn row(monitor: &Monitor) -> [String; 7] {

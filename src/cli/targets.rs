@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::connection::Target as Cluster;
-use super::monitors::may_mean_objects;
+use super::object_namespace::{self, Namespaces};
 use super::output;
 use crate::api::proto::v1::{ListTargetsRequest, ListTargetsResponse, Target};
 
@@ -33,25 +33,26 @@ pub struct Args {
 
 pub async fn run(Args { search, down, health, job, monitor, inside, cluster }: Args) -> anyhow::Result<ExitCode> {
     let mut client = cluster.connect().await?;
-    let mut request = ListTargetsRequest {
-        namespace: cluster.namespace,
+    let request = ListTargetsRequest {
         name: cluster.cluster,
-        monitor_namespace: inside.clone().unwrap_or_default(),
         monitor: monitor.unwrap_or_default(),
         job: job.unwrap_or_default(),
         health: if down { "down".into() } else { health.unwrap_or_default() },
         search: search.join(" "),
         ..ListTargetsRequest::default()
     };
-    let reply = match client.list_targets(request.clone()).await {
-        Err(status) if inside.is_none() && !request.namespace.is_empty() && may_mean_objects(&status) => {
-            request.monitor_namespace = std::mem::take(&mut request.namespace);
-            client.list_targets(request).await?
-        }
-        reply => reply?,
+    let ask = async |Namespaces { of_cluster, of_objects }| {
+        client
+            .list_targets(ListTargetsRequest {
+                namespace: of_cluster,
+                monitor_namespace: of_objects,
+                ..request.clone()
+            })
+            .await
     };
-    output::reply(cluster.output, reply.get_ref(), describe)?;
-    Ok(output::gaps(&reply.get_ref().notes, reply.get_ref().partial))
+    let reply = object_namespace::list(cluster.namespace, inside, ask).await?;
+    output::reply(cluster.output, &reply, describe)?;
+    Ok(output::gaps(&reply.notes, reply.partial))
 }
 
 fn describe(reply: &ListTargetsResponse) -> String {

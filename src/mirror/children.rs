@@ -15,6 +15,13 @@ impl Store {
         pods
     }
 
+    /// Those of them that can be asked.
+    pub fn serving_pods_of(&self, cluster: &ClusterId, set: &Key) -> Vec<Arc<Live>> {
+        let mut pods = self.pods_of(cluster, set);
+        pods.retain(|pod| pod.is_serving());
+        pods
+    }
+
     /// The cluster's Secrets of one `labels::ROLE_*`, without those that are going.
     pub fn secrets(&self, cluster: &ClusterId, role: &str) -> Vec<Arc<Live>> {
         let mut secrets = self.list(kinds::SECRET, cluster);

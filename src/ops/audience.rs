@@ -44,15 +44,7 @@ impl Audience {
         self.sees_in(labels.get(DISCOVERED_NAMESPACE).map_or("", String::as_str))
     }
 
-    /// A monitor's jobs are named `KIND/NAMESPACE/NAME`.
     fn sees_job(&self, job: &str) -> bool {
-        let mut parts = job.split('/');
-        let is_of_monitor = parts.next().and_then(MonitorKind::parse).is_some();
-        self.team().is_none_or(|team| is_of_monitor && parts.next() == Some(team))
-    }
-
-    /// For a list of targets, which unlike a count shows what a monitor of another kind says.
-    pub(super) fn sees_monitor_of(&self, job: &str) -> bool {
         self.team().is_none() || MonitorId::of_job(job).is_some_and(|monitor| self.sees(&monitor))
     }
 
@@ -68,7 +60,8 @@ mod tests {
 
     #[test]
     fn a_team_sees_the_targets_of_its_own_jobs_that_are_in_no_other_namespace() {
-        let team = Audience::Team { namespace: "shop".into(), kinds: vec![MonitorKind::Probe] };
+        let team =
+            Audience::Team { namespace: "shop".into(), kinds: vec![MonitorKind::Probe, MonitorKind::PodMonitor] };
         let seen = |job: &str, namespace: &str| {
             assert!(Audience::Platform.sees_target(job, namespace));
             team.sees_target(job, namespace)
@@ -76,6 +69,6 @@ mod tests {
         assert!(seen("probe/shop/web", "") && seen("podMonitor/shop/web/0", "shop"));
         assert!(!seen("podMonitor/shop/web/0", "bank") && !seen("podMonitor/bank/web/0", "shop"));
         assert!(!seen("kubelet", "") && !seen("narthex/shop", ""));
-        assert!(!team.sees(&MonitorId::new(MonitorKind::PodMonitor, "shop", "web")));
+        assert!(!seen("serviceMonitor/shop/web/0", "shop"));
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tracing::{info, warn};
 
 use super::edit::Edit;
+use super::expected::Expected;
 use super::joining::Joining;
 use super::secrets::{RequestedSecrets, Resolved, new_secret};
 use super::{CREDENTIALS_SECRET, Effects, Error, Ops, Result, Stored, shown};
@@ -32,8 +33,7 @@ pub struct Change {
     pub edit: Edit,
     /// An invitation to store. The edit names its Secret.
     pub joining: Option<Joining>,
-    /// The revision that the caller expects to change. Zero expects that there is no cluster yet.
-    pub revision: Option<i64>,
+    pub expected: Expected,
     pub dry_run: bool,
     /// Of a dry run's effects, only the warnings and the data loss are wanted.
     pub warnings_only: bool,
@@ -58,7 +58,7 @@ impl Change {
             id,
             edit,
             joining: None,
-            revision: None,
+            expected: Expected::default(),
             dry_run: false,
             warnings_only: false,
             caller: caller.to_owned(),
@@ -94,14 +94,7 @@ impl Ops {
             return Err(Error::Denied(format!("{} may not {verb} cluster {id}", change.caller)));
         }
         let revision = stored.map_or(0, |stored| stored.resource.generation());
-        if change.revision == Some(0) && stored.is_some() {
-            return Err(Error::Aborted(format!("cluster {id} exists already. Read it, and then change it")));
-        }
-        if let Some(expected) = change.revision.filter(|expected| *expected != revision) {
-            return Err(Error::Aborted(format!(
-                "revision {expected} is stale: cluster {id} is at revision {revision}. Read it again"
-            )));
-        }
+        change.expected.check(id, stored.map(|stored| &stored.resource))?;
         let (mut spec, resolved) = self.edited(change, stored).await?;
         self.require_open(id, stored).await?;
         self.refuse_shrink(id, &spec, stored).await?;

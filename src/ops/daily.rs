@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use k8s_openapi::jiff::Timestamp;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::audience::{Audience, FOR_THE_PLATFORM};
@@ -46,12 +45,6 @@ pub struct Gaps {
     pub is_partial: bool,
 }
 
-/// The reply of Prometheus's API.
-#[derive(Deserialize)]
-struct Data<T> {
-    data: T,
-}
-
 impl Ops {
     async fn running_with(&self, component: Component, id: &ClusterId, audience: &Audience) -> Result<Running> {
         let running = self.running(id, audience).await?;
@@ -69,7 +62,6 @@ impl Ops {
     fn serving_pods(&self, id: &ClusterId, component: Component) -> Vec<Arc<Live>> {
         let mut pods = self.mirror.store.list(kinds::POD, id);
         pods.retain(|pod| pod.component() == component.name() && pod.is_serving());
-        pods.sort_by(|one, other| one.name().cmp(other.name()));
         pods
     }
 
@@ -99,13 +91,11 @@ impl Ops {
         ask: impl Fn(Arc<Live>, u16) -> F,
         mut take: impl FnMut(&Destination, T),
     ) -> Result<Gaps> {
-        let _turn = self.turn_to_survey(audience).await;
+        let _turn = self.surveys.take(audience).await;
         let (mut gaps, mut has_any) = (Gaps::default(), false);
         for destination in Destination::all(stack.spec).into_iter().filter(wanted) {
             let set = destination.stateful_set(stack.id);
-            let mut pods = self.mirror.store.pods_of(stack.id, &set);
-            pods.retain(|pod| pod.is_serving());
-            pods.sort_by(|one, other| one.name().cmp(other.name()));
+            let pods = self.mirror.store.serving_pods_of(stack.id, &set);
             gaps.notes.extend(pods.is_empty().then(|| format!("{set} has no ready pod")));
             let questions = Vec::from_iter(pods.into_iter().map(|pod| ask(pod, destination.port())));
             let (mut answers, mut has_answered) = (futures::stream::iter(questions).buffered(PODS_AT_ONCE), false);

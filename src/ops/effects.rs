@@ -7,6 +7,7 @@ mod stops;
 use std::collections::BTreeMap;
 
 use self::stops::Running;
+use super::audience::Audience;
 use super::configure::Change;
 use super::secrets::Resolved;
 use super::{Ops, Result, Stored};
@@ -152,7 +153,7 @@ impl Ops {
     }
 
     async fn config_effects(&self, before: Option<Stack<'_>>, stack: &Stack<'_>, effects: &mut Effects) -> Result<()> {
-        let _compiling = self.compiles.acquire().await;
+        let _compiling = self.compiles.take(&Audience::Platform).await;
         let running = match before {
             Some(before) => Running::in_preview(&Preview::of(&self.mirror, &before).await?),
             None => Running::default(),

@@ -81,7 +81,7 @@ impl Ops {
         monitor: &MonitorId,
         audience: &Audience,
     ) -> Result<(MonitorReport, Vec<Step>)> {
-        let _compiling = self.turn_to_compile(audience).await;
+        let _compiling = self.compiles.take(audience).await;
         let running = self.running(id, audience).await?;
         let stack = running.stack(id, &self.mirror);
         if monitor.kind == MonitorKind::AlertmanagerConfig {

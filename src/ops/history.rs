@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::configure::{Change, Outcome};
 use super::edit::Edit;
+use super::expected::Expected;
 use super::{Error, Ops, Result};
 use crate::k8s::Query;
 use crate::model::cluster::ClusterId;
@@ -55,12 +56,12 @@ impl Ops {
         Ok(Difference { from: from.map_or(0, |from| from.number), to: to.number, changes })
     }
 
-    /// Restores revision `to`, or the one before the current. The caller may say which they take for the `current`.
+    /// Restores revision `to`, or the one before the current.
     pub async fn rollback(
         &self,
         id: &ClusterId,
         to: Option<i64>,
-        current: Option<i64>,
+        expected: Expected,
         dry_run: bool,
         caller: &str,
     ) -> Result<Outcome> {
@@ -74,9 +75,9 @@ impl Ops {
             Error::NotFound(format!("cluster {id} has no such revision to go back to; it has {kept:?}"))
         })?;
         // "The one before" means another revision once someone else has made a change.
-        let revision = current.or(to.is_none().then(|| resource.generation()));
+        let revision = expected.revision.or(to.is_none().then(|| resource.generation()));
         self.configure(&Change {
-            revision,
+            expected: Expected { revision, ..expected },
             dry_run,
             restoring: true,
             may_create: false,

@@ -7,6 +7,7 @@ pub mod daily;
 pub mod edit;
 mod effects;
 mod error;
+pub mod expected;
 pub mod explain;
 pub mod gate;
 pub mod history;
@@ -22,6 +23,7 @@ mod secrets;
 mod shared_reads;
 pub mod status;
 mod survey;
+mod turns;
 mod uninstall;
 
 use std::collections::HashMap;
@@ -35,6 +37,7 @@ pub use self::error::{Error, Result};
 use self::gate::{Installs, NodeRefused};
 use self::shared_reads::SharedReads;
 use self::status::ClusterStatus;
+use self::turns::Turns;
 use crate::k8s::Kube;
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
@@ -55,18 +58,21 @@ pub struct Ops {
     installs: HashMap<String, Installs>,
     /// Writers in one process take turns, which spares them most conflicts. Clusters share these by hash.
     turns: [Mutex<()>; 16],
-    /// Compiling every monitor takes memory, so few calls do it at once.
-    compiles: Semaphore,
-    /// All teams together take one of those turns at most.
-    teams: Mutex<()>,
-    /// A reply with every target takes memory too.
-    surveys: Mutex<()>,
-    /// For the lists that a console asks for again and again. Teams take one of these turns at most, too.
-    listings: Semaphore,
-    teams_listing: Mutex<()>,
+    /// For compiling every monitor.
+    compiles: Turns,
+    /// For reading every target, rule, alert or silence.
+    surveys: Turns,
     queries: Semaphore,
     recent: monitors::Recent,
     statuses: SharedReads<ClusterId, ClusterStatus, Error>,
+}
+
+/// A cluster's configuration as callers see it.
+pub struct Configured {
+    /// With `***` for each secret that is set.
+    pub configuration: Value,
+    pub revision: i64,
+    pub uid: String,
 }
 
 /// A MonitoringCluster as it is stored.
@@ -84,11 +90,8 @@ impl Ops {
             installs: mirror.environment.namespaces.iter().map(watch).collect(),
             kube: kube.as_manager(labels::API_MANAGER),
             turns: Default::default(),
-            compiles: Semaphore::new(2),
-            teams: Mutex::default(),
-            surveys: Mutex::default(),
-            listings: Semaphore::new(2),
-            teams_listing: Mutex::default(),
+            compiles: Turns::default(),
+            surveys: Turns::default(),
             queries: Semaphore::new(daily::query::QUERIES_AT_ONCE),
             recent: monitors::Recent::default(),
             statuses: SharedReads::default(),
@@ -115,12 +118,15 @@ impl Ops {
         &self.mirror.environment.namespaces
     }
 
-    /// The configuration, with `***` for each secret that is set, and its revision.
-    pub async fn get(&self, id: &ClusterId) -> Result<(Value, i64)> {
+    pub async fn get(&self, id: &ClusterId) -> Result<Configured> {
         let stored = self.stored(id).await?.ok_or_else(|| Error::not_installed(id))?;
         let spec = validate::read(stored.resource.spec())
             .map_err(|faults| Error::Precondition(format!("the stored configuration can't be read: {faults}")))?;
-        Ok((shown(id, serde_json::json!(spec), &stored.credentials), stored.resource.generation()))
+        Ok(Configured {
+            configuration: shown(id, serde_json::json!(spec), &stored.credentials),
+            revision: stored.resource.generation(),
+            uid: stored.resource.uid().to_owned(),
+        })
     }
 
     pub fn check_node(&self, id: &ClusterId) -> std::result::Result<(), NodeRefused> {

@@ -104,7 +104,7 @@ impl Ops {
     }
 
     async fn survey_monitors(&self, id: &ClusterId, filter: &Filter, audience: &Audience) -> Result<Survey> {
-        let compiling = self.turn_to_compile(audience).await;
+        let compiling = self.compiles.take(audience).await;
         let began = Instant::now();
         let running = self.running(id, audience).await?;
         let stack = running.stack(id, &self.mirror);
@@ -119,7 +119,7 @@ impl Ops {
 
         let mut note = |what: &str, why: PodError| notes.push(format!("{what} are unknown: {why}"));
         let targets = self.targets_by_job(&stack, &reports, audience).await.map_err(|why| note("targets", why)).ok();
-        let rules = self.rules_by_file(&stack, &reports).await.map_err(|why| note("failing rules", why)).ok();
+        let rules = self.rules_by_file(&stack, &reports, audience).await.map_err(|why| note("failing rules", why)).ok();
         let with_health = |report: MonitorReport| {
             let health = Health::of(&report, targets.as_ref(), rules.as_ref(), audience);
             (report, health)
@@ -144,11 +144,11 @@ impl Ops {
         Ok(by_job)
     }
 
-    async fn rules_by_file(&self, stack: &Stack<'_>, reports: &[MonitorReport]) -> ByName<Rule> {
+    async fn rules_by_file(&self, stack: &Stack<'_>, reports: &[MonitorReport], audience: &Audience) -> ByName<Rule> {
         if reports.iter().all(|report| report.rules == 0) {
             return Ok(HashMap::new());
         }
-        self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, None).await
+        self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, None, audience).await
     }
 }
 

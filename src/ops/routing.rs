@@ -42,7 +42,7 @@ impl Ops {
         audience: &Audience,
     ) -> Result<Notifications> {
         check_labels(labels)?;
-        let _compiling = self.turn_to_compile(audience).await;
+        let _compiling = self.compiles.take(audience).await;
         let running = self.running(id, audience).await?;
         if !Component::Alertmanager.runs(&running.spec) {
             let why = format!("cluster {id} runs no Alertmanager, so it has no routes to follow; set alerting.enabled");

@@ -25,18 +25,6 @@ impl Running {
 }
 
 impl Ops {
-    /// The turn lasts while the result lives.
-    pub(super) async fn turn_to_compile(&self, audience: &Audience) -> impl Sized {
-        let of_teams = if audience.team().is_some() { Some(self.teams.lock().await) } else { None };
-        (self.compiles.acquire().await, of_teams)
-    }
-
-    /// Likewise, for reading every target or alert.
-    pub(super) async fn turn_to_survey(&self, audience: &Audience) -> impl Sized {
-        let of_teams = if audience.team().is_some() { Some(self.teams_listing.lock().await) } else { None };
-        (self.listings.acquire().await, of_teams)
-    }
-
     /// Under an invalid spec, delivery goes on with the last valid one, and so does this.
     pub(super) async fn running(&self, id: &ClusterId, audience: &Audience) -> Result<Running> {
         let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;

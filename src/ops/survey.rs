@@ -76,9 +76,10 @@ struct Group {
     rules: Option<Vec<Rule>>,
 }
 
+/// Of Prometheus's API.
 #[derive(Deserialize)]
-struct Reply<T> {
-    data: T,
+pub struct Reply<T> {
+    pub data: T,
 }
 
 impl Target {
@@ -112,14 +113,14 @@ impl Ops {
         let scrapers = self.witnesses(stack, |destination| !destination.is_ruler())?;
         let evaluators = self.witnesses(stack, Destination::evaluates_rules)?;
         for (witnesses, path) in [(scrapers, survey::TARGETS_PATH), (evaluators, survey::RULES_PATH)] {
-            self.ask(&witnesses, path, None).await?.into_iter().for_each(|reply| survey.add(reply));
+            self.ask(&witnesses, path, None, &Audience::Platform)
+                .await?
+                .into_iter()
+                .for_each(|reply| survey.add(reply));
         }
         if stack.spec.uses_ruler() {
-            // Thanos Ruler shows its external labels on each alert, and Prometheus doesn't.
             let external = prometheus_config::external_labels(stack);
-            for alert in &mut survey.alerts {
-                alert.labels.retain(|name, value| name != REPLICA_LABEL && external.get(name) != Some(value));
-            }
+            survey.alerts.iter_mut().for_each(|alert| remove_external(&mut alert.labels, &external));
         }
         Ok(survey)
     }
@@ -128,7 +129,7 @@ impl Ops {
     pub(super) fn witnesses(&self, stack: &Stack, wanted: fn(&Destination) -> bool) -> Result<Witnesses, PodError> {
         let witness = |destination: Destination| {
             let set = destination.stateful_set(stack.id);
-            let pod = self.mirror.store.pods_of(stack.id, &set).into_iter().find(|pod| pod.is_serving());
+            let pod = self.mirror.store.serving_pods_of(stack.id, &set).into_iter().next();
             Ok((destination, pod.ok_or_else(|| PodError::Unreachable(format!("{set} has no ready pod")))?))
         };
         Destination::all(stack.spec).into_iter().filter(wanted).map(witness).collect()
@@ -141,7 +142,8 @@ impl Ops {
         job: Option<&str>,
         audience: &Audience,
     ) -> Result<Vec<Target>, PodError> {
-        let lists = self.ask(witnesses, "/api/v1/targets?state=active", job.map(|job| ("scrapePool", job))).await?;
+        let filter = job.map(|job| ("scrapePool", job));
+        let lists = self.ask(witnesses, "/api/v1/targets?state=active", filter, audience).await?;
         let all = lists.into_iter().flat_map(|lists: Lists| lists.active_targets);
         Ok(all
             .filter(|target| audience.sees_target(&target.scrape_pool, &target.discovered_labels.namespace))
@@ -149,8 +151,14 @@ impl Ops {
     }
 
     /// The labels of the few that Prometheus remembers.
-    pub(super) async fn dropped_targets(&self, witnesses: &Witnesses, job: &str) -> Result<Vec<StringMap>, PodError> {
-        let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/targets?state=dropped", Some(("scrapePool", job))).await?;
+    pub(super) async fn dropped_targets(
+        &self,
+        witnesses: &Witnesses,
+        job: &str,
+        audience: &Audience,
+    ) -> Result<Vec<StringMap>, PodError> {
+        let filter = Some(("scrapePool", job));
+        let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/targets?state=dropped", filter, audience).await?;
         Ok(lists.into_iter().flat_map(|lists| lists.dropped_targets).map(|target| target.discovered_labels).collect())
     }
 
@@ -159,9 +167,10 @@ impl Ops {
         &self,
         witnesses: &Witnesses,
         file: Option<&str>,
+        audience: &Audience,
     ) -> Result<HashMap<String, Vec<Rule>>, PodError> {
         let filter = file.map(|file| ("file%5B%5D", file));
-        let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/rules?exclude_alerts=true", filter).await?;
+        let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/rules?exclude_alerts=true", filter, audience).await?;
         let mut rules: HashMap<_, Vec<_>> = HashMap::new();
         for group in lists.into_iter().flat_map(|lists| lists.groups) {
             rules.entry(group.file).or_default().extend(group.rules.unwrap_or_default());
@@ -174,11 +183,12 @@ impl Ops {
         witnesses: &Witnesses,
         path: &str,
         filter: Option<(&str, &str)>,
+        audience: &Audience,
     ) -> Result<Vec<T>, PodError> {
         let filter =
             filter.map(|(name, value)| format!("&{name}={}", String::from_iter(byte_serialize(value.as_bytes()))));
         let path = format!("{path}{}", filter.unwrap_or_default());
-        let (_turn, mut found) = (self.surveys.lock().await, Vec::new());
+        let (_turn, mut found) = (self.surveys.take(audience).await, Vec::new());
         for (destination, pod) in witnesses {
             let body = self.mirror.pods.get(pod, destination.port(), &path).await?;
             let reply = tokio::task::block_in_place(|| serde_json::from_slice::<Reply<T>>(&body));
@@ -186,4 +196,9 @@ impl Ops {
         }
         Ok(found)
     }
+}
+
+/// Thanos Ruler shows its external labels on each alert, and Prometheus doesn't.
+pub(super) fn remove_external(labels: &mut StringMap, external: &StringMap) {
+    labels.retain(|name, value| name != REPLICA_LABEL && external.get(name) != Some(value));
 }

@@ -25,7 +25,7 @@ tests! {
 fn the_chart_does_the_main_job_and_leaves_only_volumes() {
     let w = World::new();
     let spec = quiet(&w, json!({"mode": "HighlyAvailable", "alerting": {"enabled": true}}));
-    let values = json!({"cluster": {"create": true, "spec": spec}});
+    let mut values = json!({"cluster": {"create": true, "spec": spec}});
     let r = Release::install(&w, values.clone());
     let token = r.account("admin", "admin", &w.ns);
     w.wait_installed("main");
@@ -34,8 +34,14 @@ fn the_chart_does_the_main_job_and_leaves_only_volumes() {
 
     let certificate = || w.get("secret", &format!("{}-tls", w.ns))["data"].clone();
     let before = certificate();
+    values["ingress"] = json!({"enabled": true, "host": "narthex.example.test"});
     r.upgrade(values);
     assert_eq!(certificate(), before);
+    let paths = w.get("ingress", &w.ns)["spec"]["rules"][0]["http"]["paths"].as_array().unwrap().clone();
+    assert_eq!(Vec::from_iter(paths.iter().map(|path| &path["path"])), ["/", "/openapi.json", "/ui", "/v1"]);
+    let backend = &paths[0]["backend"]["service"];
+    let ports = w.get("service", backend["name"].text())["spec"]["ports"].as_array().unwrap().clone();
+    assert!(ports.iter().any(|port| port["name"] == backend["port"]["name"] && port["port"] == 11080));
 
     the_other_replica_finishes_a_predicted_rollout(&w, &r, &token);
     w.prometheus().wait_for(r#"narthex_calls_total{method="narthex.v1.Monitoring/ConfigureCluster", code="Ok"}"#);
@@ -197,6 +203,7 @@ fn values_are_checked_and_a_mirror_replaces_every_registry() {
         ("allowOrigins={*}", "allowOrigins"),
         ("cluster.spec.mode=AllInOne", "cluster.create=true"),
         ("tls.serverName=a.test", "tls.secretName"),
+        ("ingress.enabled=true", "ingress.host"),
     ] {
         assert_contains(render(values).failure(), fault);
     }

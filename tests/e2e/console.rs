@@ -137,6 +137,10 @@ fn a_watch_is_a_stream_of_events_until_the_server_stops() {
     assert_eq!(s.http("PATCH", &path, &[("Origin", "http://127.0.0.1:1")], &change).status, 403);
     assert_eq!(s.http("PATCH", &path, &[("Origin", &own)], &change).json()["revision"], "1");
     eventually("the change", || watch.stdout().contains(r#""revision":"1""#));
+    let resume =
+        |uid: &Value| json!({"configuration": {"suspend": false}, "revision": "1", "uid": uid, "dryRun": true});
+    let uids = [json!("of-an-earlier-cluster"), s.http("GET", &path, &[], "").json()["uid"].clone()];
+    assert_eq!(uids.map(|uid| s.http("PATCH", &path, &[], &resume(&uid).to_string()).status), [409, 200]);
 
     assert_eq!(s.http("PUT", &path, &[], "").header("allow"), Some("GET, PATCH, DELETE"));
     assert_contains(s.http("GET", "/ui/", &[], "").header("content-security-policy").unwrap(), "default-src 'none'");

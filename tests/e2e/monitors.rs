@@ -28,7 +28,11 @@ fn targets_equal_prometheus_operators() {
     for ns in ["shop", "ops"] {
         eventually("an earlier run's namespace to go", || kube().try_get("namespace", "", ns).is_none());
     }
-    w.apply(include_str!("../conformance/world.yaml"));
+    // Prometheus leaves out a pod's other ports if it sees the endpoint before the pod's address, and doesn't look again.
+    for pod in w.apply(include_str!("../conformance/world.yaml")).iter().filter(|object| object["kind"] == "Pod") {
+        let [ns, name] = ["namespace", "name"].map(|field| pod["metadata"][field].as_str().unwrap());
+        eventually("the pod's address", || kube().get("pod", ns, name)["status"]["podIP"].is_string());
+    }
     w.apply(include_str!("../conformance/monitors.yaml"));
     let monitors = json!({"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["shop", "ops"]}]}});
     let cluster = s.install(json!({"monitors": monitors}));

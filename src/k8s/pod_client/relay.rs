@@ -61,7 +61,10 @@ impl PodClient {
         let refusal = (!reply.status().is_success()).then(|| serde_json::from_slice::<Value>(reply.body()).ok());
         match refusal.flatten().filter(|refusal| refusal["kind"] == "Status") {
             Some(of_proxy) => Err(unreachable(text(&of_proxy["message"]))),
-            None => Ok(reply),
+            None => {
+                self.prefer_proxy.store(true, Ordering::Relaxed);
+                Ok(reply)
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{Data, Found, one_of, read_matchers, searchable, shown_time};
+use super::{Found, one_of, read_matchers, searchable, shown_time};
 use crate::compile::layout::Destination;
 use crate::fault::Faults;
 use crate::mirror::store::Live;
@@ -15,6 +15,7 @@ use crate::model::{StringMap, clip, short_hash};
 use crate::monitors::routing::matchers::Matcher;
 use crate::ops::audience::Audience;
 use crate::ops::page::{Paging, Search};
+use crate::ops::survey::{Reply, remove_external};
 use crate::ops::{Ops, Result};
 use crate::render::prometheus_config::{self, REPLICA_LABEL};
 
@@ -76,11 +77,10 @@ impl Ops {
         let (stack, mut merged) = (running.stack(id, &self.mirror), BTreeMap::new());
         let external = prometheus_config::external_labels(&stack);
         let ask = |pod: Arc<Live>, port| async move { self.read_from(&pod, port, "/api/v1/alerts").await };
-        let take = |from: &Destination, reply: Data<Alerts>| {
+        let take = |from: &Destination, reply: Reply<Alerts>| {
             for mut alert in reply.data.alerts.unwrap_or_default() {
-                // Thanos Ruler shows its external labels on each alert, and Prometheus doesn't.
                 if from.is_ruler() {
-                    alert.labels.retain(|name, value| name != REPLICA_LABEL && external.get(name) != Some(value));
+                    remove_external(&mut alert.labels, &external);
                 }
                 merge(&mut merged, alert);
             }

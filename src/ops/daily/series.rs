@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::Found;
 use super::targets::Target;
-use super::{Data, Found};
 use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
@@ -15,6 +15,7 @@ use crate::model::{StringMap, clip};
 use crate::monitors::MonitorId;
 use crate::ops::audience::Audience;
 use crate::ops::page::Paging;
+use crate::ops::survey::Reply;
 use crate::ops::{Ops, Result};
 
 /// Over an hour, for the targets that are scraped less often than a query looks back.
@@ -61,7 +62,7 @@ impl Ops {
         let (stack, mut tally) = (running.stack(id, &self.mirror), Tally::default());
         let ask = |pod: Arc<Live>, port| async move {
             let targets = self.targets_of(&pod, port, audience).await?;
-            Ok((targets, self.read_from::<Data<Vector>>(&pod, port, KEPT_SAMPLES).await?.data.result))
+            Ok((targets, self.read_from::<Reply<Vector>>(&pod, port, KEPT_SAMPLES).await?.data.result))
         };
         let take = |_: &_, (targets, samples)| tally.add(targets, samples);
         let gaps = self.ask_replicas(&stack, audience, |it| !it.is_ruler(), ask, take).await?;

@@ -72,7 +72,7 @@ impl Ops {
         paging: &Paging,
     ) -> Result<Found<Silence>> {
         let pods = self.alertmanagers(id).await?;
-        let _turn = self.turn_to_survey(&Audience::Platform).await;
+        let _turn = self.surveys.take(&Audience::Platform).await;
         let (mut newest, mut notes) = (HashMap::new(), Vec::new());
         for pod in &pods {
             match self.read_from(pod, pod.alertmanager_port(), SILENCES).await {

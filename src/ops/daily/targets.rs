@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{Data, Found, one_of, searchable, shown_time};
+use super::{Found, one_of, searchable, shown_time};
 use crate::fault::Faults;
 use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
@@ -17,6 +17,7 @@ use crate::ops::audience::Audience;
 use crate::ops::explain::{scrape_fix, without_queries};
 use crate::ops::page::{Paging, Search};
 use crate::ops::survey::DiscoveredLabels;
+use crate::ops::survey::Reply;
 use crate::ops::{Ops, Result};
 
 /// The worst comes first.
@@ -81,9 +82,8 @@ impl Ops {
         port: u16,
         audience: &Audience,
     ) -> std::result::Result<Vec<Target>, String> {
-        let mut targets = self.read_from::<Data<Active>>(pod, port, TARGETS_PATH).await?.data.active_targets;
+        let mut targets = self.read_from::<Reply<Active>>(pod, port, TARGETS_PATH).await?.data.active_targets;
         targets.retain(|target| audience.sees_target(&target.scrape_pool, &target.discovered_labels.namespace));
-        targets.retain(|target| audience.sees_monitor_of(&target.scrape_pool));
         Ok(targets.into_iter().map(|target| target.told_by(pod.name())).collect())
     }
 }

@@ -35,8 +35,7 @@ impl Ops {
         for destination in Destination::all(stack.spec).into_iter().filter(|found| found.loads(&entry)) {
             let expectation = preview.expectation(monitor, &destination);
             let set = destination.stateful_set(stack.id);
-            let mut pods = self.mirror.store.pods_of(stack.id, &set);
-            pods.retain(|pod| pod.is_serving());
+            let pods = self.mirror.store.serving_pods_of(stack.id, &set);
             for pod in &pods {
                 match probe(&self.mirror.pods, pod, &destination, None).await {
                     Observation::Loaded { markers, .. } if expectation.is_met_by(&markers) => {}
@@ -59,7 +58,7 @@ impl Ops {
         monitor: &MonitorId,
     ) -> Result<Step, PodError> {
         let file = rule_file_path(monitor);
-        let rules = self.rules(witnesses, Some(&file)).await?.remove(&file).unwrap_or_default();
+        let rules = self.rules(witnesses, Some(&file), subject.audience).await?.remove(&file).unwrap_or_default();
         Ok(match rules.iter().find(|rule| rule.is_failing()) {
             Some(rule) => {
                 let is_confined = subject.preview.limits_of(monitor).namespace_label.is_some();

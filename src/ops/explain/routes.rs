@@ -34,8 +34,7 @@ impl Ops {
         let bundles = config.last_good.iter().chain(&config.in_copy);
         let hashes = Vec::from_iter(bundles.filter(|it| it.parts.get(id) == config.parts.get(id)).map(config_hash));
         let set = stack.id.child(kinds::STATEFUL_SET, Component::Alertmanager.name());
-        let mut pods = self.mirror.store.pods_of(stack.id, &set);
-        pods.retain(|pod| pod.is_serving());
+        let pods = self.mirror.store.serving_pods_of(stack.id, &set);
         if pods.is_empty() {
             return Step::not_loaded(format!("{set} has no ready pod"));
         }

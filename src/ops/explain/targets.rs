@@ -35,7 +35,7 @@ impl Ops {
             let targets = self.targets(witnesses, Some(job.name()), subject.audience).await?;
             let mut dropping = None;
             if targets.is_empty() || (dropped.is_none() && index < MOST_JOBS_REPLAYED) {
-                let mut remembered = self.dropped_targets(witnesses, job.name()).await?;
+                let mut remembered = self.dropped_targets(witnesses, job.name(), subject.audience).await?;
                 remembered.retain(|labels| subject.audience.sees_dropped(labels));
                 let classes = &subject.preview.stack().spec.monitors.scrape_classes;
                 let written = drops::written_rules(report.id.kind, subject.spec, index, classes, subject.audience);

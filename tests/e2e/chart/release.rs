@@ -106,6 +106,10 @@ impl<'w> Release<'w> {
 
     /// The CLI, with nothing but a kubeconfig for this `user`.
     pub fn cli(&self, user: Value, args: &[&str]) -> Output {
+        run_command(&mut self.cli_command(user, args), "")
+    }
+
+    pub fn cli_command(&self, user: Value, args: &[&str]) -> Command {
         let cluster = json!({
             "server": format!("https://{}:6443", testbed::NODE_IP),
             "certificate-authority": testbed::state().unwrap().join("ca.crt"),
@@ -118,7 +122,8 @@ impl<'w> Release<'w> {
         });
         let mut command = narthex_command();
         command.env("KUBECONFIG", self.w.file("kubeconfig", kubeconfig)).env("NARTHEX_RELEASE", &self.w.ns);
-        run_command(command.args(args), "")
+        command.args(args);
+        command
     }
 
     /// What remains of the release and of its clusters, as `kind/name`.

@@ -1,5 +1,9 @@
 //! A team with rights only in its own namespace asks the chart's server.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
 use super::release::Release;
 use crate::fixtures::*;
 use crate::support::*;
@@ -52,6 +56,11 @@ pub fn check() {
     answer(&["explain", "--alert", &format!("namespace={shop}")], &format!("{shop}/routes/hook"));
     let listed = answer(&["monitors", "-n", &shop], "1/1");
     assert_eq!(listed.lines().filter(|line| line.contains(&shop)).count(), 3, "{listed}");
+    for command in ["monitors", "targets"] {
+        answer(&[command, "-n", &shop], &shop);
+        assert_contains(ask(&[command, "-n", &shop]).stderr, "note: these are the objects in that namespace");
+    }
+    the_console_opens_as_the_team(r.cli_command(json!({"token": token}), &["ui"]), &shop);
 
     for refused in [
         &["explain", &format!("ServiceMonitor/{bank}/till")][..],
@@ -68,4 +77,19 @@ pub fn check() {
     let as_team = format!("--as=system:serviceaccount:{shop}:default");
     assert_eq!(kube().kubectl(&[&forward[..], &[&as_team]].concat(), "").stdout.trim(), "no");
     r.assert_nothing_was_forbidden();
+}
+
+/// Through the tunnel that the kubeconfig allows. The browser is a script that keeps the page which it is given.
+fn the_console_opens_as_the_team(mut ui: Command, shop: &str) {
+    let directory = tempfile::tempdir().unwrap();
+    let (browser, page) = (directory.path().join("xdg-open"), directory.path().join("xdg-open.html"));
+    std::fs::write(&browser, "#!/bin/sh\ncp \"$1\" \"$0.html\"\n").unwrap();
+    std::fs::set_permissions(&browser, Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", directory.path().display(), std::env::var("PATH").unwrap());
+    let ui = Process::spawn(ui.env("PATH", path), "");
+    let url = eventually("the console's address", || ui.stdout().strip_suffix('\n').map(String::from));
+    eventually("a page that leads there", || std::fs::read_to_string(&page).is_ok_and(|page| page.contains(&url)));
+    let ((origin, _), (_, key)) = (url.split_once("/ui/").unwrap(), url.split_once("key=").unwrap());
+    let caller = http("GET", &format!("{origin}/v1/caller"), &[("Authorization", &format!("Bearer {key}"))], "");
+    assert_eq!(caller.unwrap().json()["user"], format!("system:serviceaccount:{shop}:default"));
 }
