@@ -1,6 +1,6 @@
 //! A request's path, parameters and body as its message. A body can hold secrets, so no fault quotes a value.
 
-use http::Uri;
+use http::{Method, Uri};
 use percent_encoding::percent_decode_str;
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::{Map, Value, json};
@@ -23,6 +23,9 @@ pub fn read(route: &Route, uri: &Uri, body: &[u8]) -> Result<DynamicMessage, Sta
         fields = parameters(&shape, query, &mut faults);
     } else if !query.is_empty() {
         return Err(Status::invalid_argument("this route takes no query parameters; send the fields in the body"));
+    } else if route.method == Method::PATCH && body.trim_ascii().is_empty() {
+        // An empty file is more likely a failed export than a wish for every default.
+        return Err(Status::invalid_argument("the body is empty; send {} if no field is to be set"));
     }
     for (name, part) in route.values(uri.path()) {
         let value = json!(percent_decode_str(part).decode_utf8_lossy());
@@ -130,7 +133,6 @@ fn expected(kind: &Kind) -> String {
 
 #[cfg(test)]
 mod tests {
-    use http::Method;
     use tonic_types::StatusExt;
 
     use super::*;
@@ -163,6 +165,12 @@ mod tests {
     fn a_field_in_the_wrong_place_is_never_ignored() {
         assert!(message(Method::PATCH, "?dryRun=true", "{}").unwrap_err().message().contains("in the body"));
         assert!(message(Method::DELETE, "", r#"{"purge": true}"#).unwrap_err().message().contains("query parameters"));
+    }
+
+    #[test]
+    fn an_empty_body_installs_nothing() {
+        assert!(message(Method::PATCH, "", " \n").unwrap_err().message().contains("send {}"));
+        assert!(message(Method::PATCH, "", "{}").is_ok() && message(Method::POST, "/rollback", "").is_ok());
     }
 
     #[test]
