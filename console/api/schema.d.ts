@@ -521,6 +521,7 @@ export interface Monitors {
   excluded?: Array<string>;
   fileAccessNamespaces?: Array<string>;
   kinds?: Record<string, unknown>;
+  mergeJobs?: boolean;
   namespaceSelector?: Record<string, unknown>;
   scrapeClasses?: Array<Record<string, unknown>>;
   selectors?: Array<unknown>;

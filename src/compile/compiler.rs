@@ -141,12 +141,26 @@ impl Compiler {
         if self.is_past_limits(id, versions) {
             versions.offer_last_good(id, None);
         }
+        self.keep(id, used);
+        Ok(())
+    }
+
+    /// What an entry compiles to now, whatever runs of it. None if it is absent, not selected or invalid.
+    pub(super) async fn afresh(&mut self, id: &EntryId) -> Result<Option<Version>> {
+        let mut used = ReferenceGuards::default();
+        let Current::Source(source) = self.current(id, &mut used).await? else { return Ok(None) };
+        let version = self.compile(id, source, false, &mut used).await?.ok();
+        self.remarks.note(id, version.as_ref().map(|version| &*version.output), None);
+        self.keep(id, used);
+        Ok(version)
+    }
+
+    fn keep(&mut self, id: &EntryId, used: ReferenceGuards) {
         if used.is_empty() {
             self.references.remove(id);
         } else {
             self.references.insert(id.clone(), used);
         }
-        Ok(())
     }
 
     /// A version that stays for lack of room for the next one may be from before a limit.

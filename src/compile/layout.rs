@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::contents;
 use super::entry::{EntryId, Owner};
 use super::stored::{Records, record_key};
 use super::versions::Versions;
@@ -12,7 +13,7 @@ use crate::model::component::{Component, Port};
 use crate::model::object::{Key, Object, encode_data};
 use crate::model::spec::Spec;
 use crate::model::{Data, kinds, labels, short_hash};
-use crate::monitors::{MonitorId, Shard};
+use crate::monitors::{MonitorId, Shard, merging};
 use crate::render::prometheus_config::{JOB_FILE_PREFIX, MAIN_FILE, RULE_FILE_PREFIX, secret_suffix};
 use crate::render::{Stack, shard_suffix};
 
@@ -32,6 +33,7 @@ pub struct Destination {
     /// None for Thanos Ruler, which scrapes nothing.
     shard: Option<Shard>,
     evaluates_rules: bool,
+    merges_jobs: bool,
 }
 
 pub struct ConfigSecret {
@@ -46,10 +48,12 @@ impl Destination {
             workload: shard_suffix(index),
             shard: Some(Shard { index, count }),
             evaluates_rules: !spec.uses_ruler(),
+            merges_jobs: spec.monitors.merge_jobs,
         };
         let mut all: Vec<_> = (0..count).map(shard).collect();
         if spec.uses_ruler() {
-            all.push(Self { workload: Component::ThanosRuler.name().into(), shard: None, evaluates_rules: true });
+            let workload = Component::ThanosRuler.name().into();
+            all.push(Self { workload, shard: None, evaluates_rules: true, merges_jobs: false });
         }
         all
     }
@@ -107,21 +111,18 @@ pub fn secret(stack: &Stack, destination: &Destination, slot: usize, versions: &
     let suffix = secret_suffix(&destination.workload, slot);
     let object = stack.id.object(stack.uid, kinds::SECRET, destination.component().name(), &suffix, body);
     let object = object.with_label(labels::ROLE, labels::ROLE_CONFIG).with_annotation(labels::MARKER, &marker);
+    let object = object.with_annotation(labels::CONTENTS, &contents::annotation(slot, versions));
     Some(ConfigSecret { object, marker })
 }
 
 fn config_files(destination: &Destination, slot: usize, versions: &Versions) -> Data {
     let mut files = Data::new();
-    let mut jobs = String::new();
+    let mut jobs = Vec::new();
     for (id, version) in versions.slot(slot) {
         let output = &version.output;
-        if let Some(shard) = destination.shard {
-            if let Some(main_file) = &output.main_file {
-                files.insert(MAIN_FILE.to_owned(), main_file.clone().into_bytes());
-            }
-            for job in output.parts.iter().flat_map(|part| part.jobs()) {
-                job.write(shard, &mut jobs);
-            }
+        jobs.extend(output.parts.iter().flat_map(|part| part.jobs()));
+        if let Some(main_file) = output.main_file.as_ref().filter(|_| !destination.is_ruler()) {
+            files.insert(MAIN_FILE.to_owned(), main_file.clone().into_bytes());
         }
         if destination.evaluates_rules
             && let Some(rules) = output.parts.iter().find_map(|part| part.rule_file())
@@ -129,8 +130,14 @@ fn config_files(destination: &Destination, slot: usize, versions: &Versions) -> 
             files.insert(rule_file_of(id), rules.into());
         }
     }
-    if !jobs.is_empty() {
-        files.insert(job_file_name(slot), format!("scrape_configs:\n{jobs}").into_bytes());
+    if let Some(shard) = destination.shard.filter(|_| !jobs.is_empty()) {
+        let mut file = String::from("scrape_configs:\n");
+        if destination.merges_jobs {
+            merging::write(&jobs, slot, shard, &mut file);
+        } else {
+            jobs.iter().for_each(|job| job.write(shard, &mut file));
+        }
+        files.insert(job_file_name(slot), file.into_bytes());
     }
     files
 }

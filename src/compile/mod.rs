@@ -1,6 +1,7 @@
 //! Monitors and the mirror to config Secrets. It never writes, so any replica can answer for the leader.
 
 mod compiler;
+mod contents;
 mod due;
 mod entry;
 pub mod layout;

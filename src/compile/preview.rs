@@ -1,16 +1,19 @@
 //! What the leader would make of a spec now, starting from the stored config.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::compiler::Compiler;
+use super::contents::Contents;
 use super::entry::EntryId;
 use super::layout::{self, Destination, Markers};
 use super::remarks::Remarks;
 use super::versions::Versions;
 use crate::k8s::Result;
 use crate::mirror::Mirror;
+use crate::model::labels;
 use crate::model::object::Object;
+use crate::monitors::pools::Pools;
 use crate::monitors::{Compiled, Job, Limits, MonitorId, MonitorReport, MonitorState, Unchecked};
 use crate::render::Stack;
 
@@ -21,6 +24,8 @@ pub struct Preview {
     stored: HashMap<EntryId, u64>,
     /// Why the leader can't write the config now, if it can't.
     obstacle: Option<String>,
+    /// Only the objects that were asked for are known, and not all that their Secrets hold.
+    is_partial: bool,
 }
 
 /// How to tell that a replica has loaded one object.
@@ -45,19 +50,27 @@ impl Preview {
         Self::compiling(mirror, stack, |id| id.monitor().is_none()).await
     }
 
-    /// With a `namespace`, only its objects are compiled, and the others stay as they are stored.
-    pub async fn within(mirror: &Arc<Mirror>, stack: &Stack<'_>, namespace: Option<&str>) -> Result<Self> {
-        let is_within =
-            |id: &EntryId| namespace.is_none_or(|namespace| id.monitor().is_some_and(|id| *id.namespace == *namespace));
-        Self::compiling(mirror, stack, is_within).await
+    /// It answers for these objects alone. The others stay as they are stored.
+    pub async fn of_some(mirror: &Arc<Mirror>, stack: &Stack<'_>, monitors: &[MonitorId]) -> Result<Self> {
+        let mut compiler = compiler(mirror, stack);
+        if let Some(mut versions) = compiler.restore_some(monitors).await? {
+            let stored = hashes(&versions);
+            for id in versions.due.in_order() {
+                compiler.settle(&id, &mut versions).await?;
+            }
+            // Whether there is room for a change takes every Secret to tell.
+            if versions.changed().is_empty() {
+                return Ok(Self { compiler, versions, stored, obstacle: None, is_partial: true });
+            }
+        }
+        let wanted = HashSet::<_>::from_iter(monitors);
+        Self::compiling(mirror, stack, |id| id.monitor().is_some_and(|id| wanted.contains(id))).await
     }
 
     async fn compiling(mirror: &Arc<Mirror>, stack: &Stack<'_>, is_wanted: impl Fn(&EntryId) -> bool) -> Result<Self> {
-        let spec = Arc::new(stack.spec.clone());
-        let mut compiler = Compiler::new(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), spec);
+        let mut compiler = compiler(mirror, stack);
         let mut versions = compiler.restore().await?;
-        let stored = versions.slots().flat_map(|slot| versions.slot(slot));
-        let stored = stored.map(|(id, version)| (id.clone(), version.hash)).collect();
+        let stored = hashes(&versions);
         while !versions.due.is_empty() {
             for id in versions.due.in_order() {
                 if is_wanted(&id) {
@@ -68,7 +81,7 @@ impl Preview {
             }
             versions.written();
         }
-        Ok(Self { compiler, versions, stored, obstacle: None })
+        Ok(Self { compiler, versions, stored, obstacle: None, is_partial: false })
     }
 
     /// With an obstacle, a version that is not stored yet doesn't count as active.
@@ -136,10 +149,41 @@ impl Preview {
         version.into_iter().flat_map(|version| &version.output.parts).flat_map(Compiled::jobs)
     }
 
-    pub fn expectation(&self, monitor: &MonitorId, destination: &Destination) -> Expectation {
-        let versions = &self.versions;
-        let slot = versions.slot_of(&EntryId::Monitor(monitor.clone())).unwrap_or_default();
-        let secret = layout::secret(&self.stack(), destination, slot, versions);
-        Expectation { slot, marker: secret.map(|secret| secret.marker) }
+    /// The scrape pools that these objects' jobs share with others.
+    pub fn pools(&self, monitors: &[MonitorId]) -> Pools {
+        let mut pools = Pools::default();
+        for monitor in monitors.iter().filter(|_| self.stack().spec.monitors.merge_jobs) {
+            let slot = self.versions.slot_of(&EntryId::Monitor(monitor.clone())).unwrap_or_default();
+            self.jobs_of(monitor).for_each(|job| pools.add(job, slot));
+        }
+        pools
     }
+
+    pub fn expectation(&self, monitor: &MonitorId, destination: &Destination) -> Expectation {
+        let (stack, versions, entry) = (self.stack(), &self.versions, EntryId::Monitor(monitor.clone()));
+        let slot = versions.slot_of(&entry).unwrap_or_default();
+        let Some(version) = versions.get(&entry).filter(|_| self.is_partial) else {
+            let secret = layout::secret(&stack, destination, slot, versions);
+            return Expectation { slot, marker: secret.map(|secret| secret.marker) };
+        };
+        // One shard's Secret may lag behind another's. No replica shows an empty marker.
+        let marker = match self.compiler.mirror().store.get(&destination.secret_key(stack.id, slot)) {
+            Some(secret) => {
+                let contents = Contents::of([(slot, &**secret)]);
+                let holds_it = contents.is_some_and(|contents| contents.slot_with(monitor, version.hash).is_some());
+                Some(if holds_it { secret.annotation(labels::MARKER).to_owned() } else { String::new() })
+            }
+            None => (version.output.size() > 0).then(String::new),
+        };
+        Expectation { slot, marker }
+    }
+}
+
+fn compiler(mirror: &Arc<Mirror>, stack: &Stack) -> Compiler {
+    Compiler::new(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), Arc::new(stack.spec.clone()))
+}
+
+fn hashes(versions: &Versions) -> HashMap<EntryId, u64> {
+    let all = versions.slots().flat_map(|slot| versions.slot(slot));
+    all.map(|(id, version)| (id.clone(), version.hash)).collect()
 }

@@ -1,11 +1,13 @@
 //! Reads the stored config back, as it is. Credentials may have changed since, so compiling its sources again would
 //! not give what runs.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tracing::warn;
 
 use super::compiler::Compiler;
+use super::contents::Contents;
 use super::entry::{EntryId, Output, Version};
 use super::layout::{job_file_name, rule_file_of};
 use super::stored::{Record, Records, StoredChange, record_key};
@@ -15,7 +17,7 @@ use crate::mirror::references::ReferenceGuards;
 use crate::model::component::Component;
 use crate::model::object::Key;
 use crate::model::{Data, kinds};
-use crate::monitors::Compiled;
+use crate::monitors::{Compiled, MonitorId, Outline, merging};
 use crate::render::prometheus_config::{CONFIG_SECRETS, MAIN_FILE, secret_suffix};
 
 impl Compiler {
@@ -33,6 +35,38 @@ impl Compiler {
         }
         self.make_all_due(&mut versions);
         Ok(versions)
+    }
+
+    /// Only what it takes to judge these objects, with those due that are not stored as they compile now. None if the
+    /// Secrets don't say what they hold.
+    pub(super) async fn restore_some(&mut self, monitors: &[MonitorId]) -> Result<Option<Versions>> {
+        let Some(contents) = self.contents() else { return Ok(None) };
+        let (mut versions, mut slots) = (Versions::default(), BTreeSet::new());
+        for monitor in monitors {
+            let id = EntryId::Monitor(monitor.clone());
+            match self.afresh(&id).await?.map(|version| (contents.slot_with(monitor, version.hash), version)) {
+                Some((Some(slot), version)) => {
+                    versions.restore(slot, Snapshot { entries: vec![(id, version, Vec::new())], ..Snapshot::default() })
+                }
+                unstored => {
+                    slots.extend(contents.slots_of(monitor));
+                    // The first Secret has the refusals.
+                    slots.extend((unstored.is_some() || !slots.is_empty()).then_some(0));
+                    versions.due.extend([id]);
+                }
+            }
+        }
+        for slot in slots {
+            versions.restore(slot, self.read_slot(slot, &mut true).await?.unwrap_or_default());
+        }
+        Ok(Some(versions))
+    }
+
+    fn contents(&self) -> Option<Contents> {
+        let secret = |slot| Some((slot, self.mirror().store.get(&self.secret_key(Component::Prometheus, slot))?));
+        let secrets = Vec::from_iter((0..CONFIG_SECRETS).filter_map(secret));
+        let own = secrets.iter().filter(|(_, secret)| secret.is_owned_by(self.stack().uid));
+        Contents::of(own.map(|(slot, secret)| (*slot, &***secret)))
     }
 
     async fn read_slot(&self, slot: usize, is_exact: &mut bool) -> Result<Option<Snapshot>> {
@@ -88,7 +122,9 @@ impl Compiler {
 /// Each record's output. None where the files were edited, or the record is of format 1.
 fn read_back(records: &mut [Record], files: &Data, slot: usize) -> Vec<Option<Output>> {
     let file = |name: &str| files.get(name).and_then(|content| str::from_utf8(content).ok());
-    let mut jobs = file(&job_file_name(slot)).unwrap_or_default().lines().skip(1);
+    let names = records.iter().flat_map(|record| &record.outlines).flat_map(Outline::job_names);
+    let lines = merging::split(file(&job_file_name(slot)).unwrap_or_default().lines().skip(1), names);
+    let mut jobs = lines.iter().map(AsRef::as_ref);
     let read = |record: &mut Record| {
         let rule_file = file(&rule_file_of(&record.id));
         let outlines = std::mem::take(&mut record.outlines).into_iter();
@@ -112,15 +148,16 @@ mod tests {
     use crate::render::testing::with_stack;
 
     #[test]
-    fn outputs_are_read_back_from_the_files_of_any_shard_count_unless_they_were_edited() {
+    fn outputs_are_read_back_from_the_files_of_any_layout_unless_they_were_edited() {
         let mut versions = Versions::default();
         let rules = json!({"groups": [{"name": "g", "rules": [{"record": "r", "expr": "up"}]}]});
-        let jobs = |path: &str| json!({"selector": {}, "endpoints": [{"path": path}, {"path": "/é\n"}]});
+        let jobs = |path: &str| json!({"selector": {"matchLabels": {"app": &path[1..2]}}, "endpoints": [{"path": path}, {"path": "/é\n"}]});
         for (id, spec) in [(id(0), jobs("/first")), (id(1), jobs("/second")), (rule("a", 0), rules)] {
             versions.offer(&id, Wanted::Version(compiled(&id, &spec)));
         }
-        for shards in [1, 3] {
-            let mut files: Data = with_stack(json!({"prometheus": {"shards": shards}}), |stack| {
+        for (shards, is_merged) in [(1, false), (3, false), (1, true), (3, true)] {
+            let spec = json!({"prometheus": {"shards": shards}, "monitors": {"mergeJobs": is_merged}});
+            let mut files: Data = with_stack(spec, |stack| {
                 let all = Destination::all(stack.spec);
                 let secret = |destination| layout::secret(stack, destination, 1, &versions).unwrap().object.data();
                 [&all[0], &all[all.len() - 1]].into_iter().flat_map(secret).collect()

@@ -280,6 +280,11 @@ impl Versions {
         self.dirty.extend(slots);
     }
 
+    /// For when the same versions are written otherwise, as for another number of shards.
+    pub fn change_everything(&mut self) {
+        self.changed.extend(self.slots.keys());
+    }
+
     /// Makes the replicas reload. Prometheus doesn't reload files that equal the last good ones, even when a failed
     /// reload has half replaced them.
     pub fn nudge(&mut self) {

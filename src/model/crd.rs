@@ -18,7 +18,7 @@ use super::spec::Spec;
 use super::status::Status;
 
 /// Raise it with every change to the CRDs, so that an older release never takes them for its own.
-const REVISION: u32 = 6;
+const REVISION: u32 = 7;
 
 /// The schema of a configuration: the spec, with the inline secrets that only the API accepts.
 pub static CONFIGURATION: LazyLock<Value> = LazyLock::new(|| {
@@ -147,6 +147,6 @@ mod tests {
     fn a_change_to_the_crds_raises_their_revision() {
         let specs: Vec<_> = definitions().iter().map(|definition| definition.spec().clone()).collect();
         let hash = short_hash(json!(specs).to_string(), 16);
-        assert_eq!((REVISION, &*hash), (6, "b49eb27ce3943a6e"), "raise REVISION, and put it here with the new hash");
+        assert_eq!((REVISION, &*hash), (7, "2cb050b6a2cbf9a5"), "raise REVISION, and put it here with the new hash");
     }
 }

@@ -30,6 +30,8 @@ pub const CHANGED_GENERATION: &str = "narthex.dev/changed-generation";
 pub const REFRESH: &str = "narthex.dev/refresh";
 /// On a config Secret: the hash that its marker rule is labelled with.
 pub const MARKER: &str = "narthex.dev/marker";
+/// On a config Secret: which version of which object it holds.
+pub const CONTENTS: &str = "narthex.dev/contents-v1";
 /// On an autoscaler's request to prometheus-adapter: the Prometheus that it wants asked.
 pub const SOURCE: &str = "narthex.dev/source";
 /// On a pod template: the hash of files that the process reads only at start.

@@ -8,6 +8,7 @@ pub mod component;
 pub mod crd;
 pub mod credentials;
 pub mod diff;
+pub mod discovered;
 pub mod environment;
 pub mod exporter;
 pub mod fixes;

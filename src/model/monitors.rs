@@ -32,6 +32,9 @@ section! {
         scrape_classes: Vec<Value>,
         #[serde(skip_serializing_if = "is_default")]
         enforced: Enforced,
+        /// Lets ServiceMonitors that differ only in their selectors share a scrape pool, which costs Prometheus far less.
+        #[serde(skip_serializing_if = "is_default")]
+        merge_jobs: bool,
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use super::StringMap;
+use super::discovered::{DiscoveredLabels, Scraped};
 
 pub const TARGETS_PATH: &str = "/api/v1/targets?state=active";
 pub const RULES_PATH: &str = "/api/v1/rules";
@@ -19,7 +20,7 @@ pub struct Survey {
     pub alerts: Vec<Alert>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Target {
     pub scrape_pool: String,
@@ -27,6 +28,14 @@ pub struct Target {
     pub scrape_url: String,
     pub labels: StringMap,
     pub health: String,
+    #[serde(skip_serializing)]
+    pub discovered_labels: DiscoveredLabels,
+}
+
+impl Scraped for Target {
+    fn origin(&mut self) -> (&mut String, &DiscoveredLabels) {
+        (&mut self.scrape_pool, &self.discovered_labels)
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ use crate::syntax::yaml;
 pub const MAX_BYTES: usize = 512 << 10;
 /// At least what [`Job::write`] adds to a job's own text.
 const MOST_ADDED_BYTES: usize = 320;
-const ITEM: &str = "- ";
+pub(super) const ITEM: &str = "- ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
@@ -48,6 +48,11 @@ impl Job {
         text.push_str(&yaml::to_flow(&relabelings.unwrap_or(Value::Array(Vec::new()))));
         text.pop();
         Self { name: name.into(), open_text: JobText::new(&text), shard_by }
+    }
+
+    /// Another job that is sharded like this one.
+    pub(super) fn with_text(&self, name: &str, open_text: &str) -> Self {
+        Self { name: name.into(), open_text: JobText::new(open_text), shard_by: self.shard_by }
     }
 
     pub fn name(&self) -> &str {
@@ -122,6 +127,12 @@ struct Notes {
 /// job's name, the length of its open text and how it is sharded, and then the number of rules in the rule file.
 #[derive(Serialize, Deserialize)]
 pub struct Outline(Vec<(Box<str>, usize, ShardBy)>, Option<usize>);
+
+impl Outline {
+    pub fn job_names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, ..)| &**name)
+    }
+}
 
 impl Compiled {
     pub fn outline(&self) -> Outline {

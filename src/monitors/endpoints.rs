@@ -12,8 +12,7 @@ use super::{Surroundings, endpoints_api, http, service_discovery, settings};
 
 pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &mut Builder) {
     spec.require("selector");
-    // This chooses how targets are found, not which ones.
-    spec.choice("selectorMechanism", &["RelabelConfig", "RoleSelector"]);
+    let asks_the_server = spec.choice("selectorMechanism", &["RelabelConfig", "RoleSelector"]) == Some("RoleSelector");
     if role == Role::Service {
         spec.require("endpoints");
     }
@@ -21,7 +20,13 @@ pub fn compile(spec: &mut Fields, role: Role, name: &str, scope: &Scope, out: &m
     let class = ScrapeClass::of(spec, scope, Names::Utf8);
     let mut shared = settings::ingestion(spec, scope);
     let metadata = service_discovery::attach_metadata(spec, scope.context).or(class.attach_metadata.clone());
-    shared.put("kubernetes_sd_configs", discovery.config(metadata));
+    let mut sources = discovery.config(metadata);
+    // Not for Services: an EndpointSlice need not have its Service's labels, and each watch would hold every pod again.
+    if asks_the_server && role == Role::Pod {
+        let selectors = service_discovery::pod_selectors(&discovery.selector);
+        sources.iter_mut().for_each(|source| source.put("selectors", selectors.clone()));
+    }
+    shared.put("kubernetes_sd_configs", sources);
     let monitor = format!("{}/{name}", scope.namespace);
     let (filters, labels) = (discovery.filters(), target_labels(spec, &discovery, &monitor));
     let kind = if role == Role::Pod { "podMonitor" } else { "serviceMonitor" };

@@ -136,12 +136,13 @@ pub fn mapped(rules: &[Value]) -> impl Iterator<Item = &str> {
     rules.iter().filter(|rule| rule["action"] == "labelmap").map(|rule| rule["regex"].as_str().unwrap_or("(.*)"))
 }
 
+pub(super) const SAVED_JOB_NAME: &str = "__tmp_prometheus_job_name";
+
 /// prometheus-operator starts every job by saving its name. Only a job whose own rules could see that needs it.
 pub fn save_job_name(user_rules: &[Value]) -> Option<Value> {
-    const SAVED: &str = "__tmp_prometheus_job_name";
-    let is_read = sources(user_rules).any(|label| label == SAVED)
+    let is_read = sources(user_rules).any(|label| label == SAVED_JOB_NAME)
         || mapped(user_rules).any(|pattern| !pattern.contains("__meta_"));
-    is_read.then(|| copy("job", SAVED))
+    is_read.then(|| copy("job", SAVED_JOB_NAME))
 }
 
 /// Puts `rules` before those in a job's `list`.

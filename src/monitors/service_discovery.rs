@@ -1,11 +1,12 @@
 //! Static, file, HTTP, DNS and Kubernetes discovery, in either dialect, and the place of the providers among them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::fields::{Config, Fields, Section};
 use super::providers::PROVIDERS;
 use super::references::Scope;
 use super::{Context, ENFORCED, http, selection, settings};
+use crate::syntax::selector::Selector;
 use crate::syntax::version::Version;
 use crate::syntax::{names, shown};
 
@@ -179,6 +180,12 @@ fn selectors(entry: &mut Fields, role: Option<&'static str>, context: &Context) 
         }
         out
     })
+}
+
+/// For a watch of its own, in which the API server sends only the pods that match.
+pub fn pod_selectors(selector: &Selector) -> Option<Value> {
+    let label = Some(selector.to_string()).filter(|text| !selector.is_empty() && is_label_selector(text));
+    label.map(|label| json!([{"role": "pod", "label": label}]))
 }
 
 fn is_label_selector(text: &str) -> bool {

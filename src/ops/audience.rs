@@ -1,9 +1,8 @@
 //! Who asks about monitors, and so what the answer may show.
 
-use crate::model::StringMap;
+use crate::model::{StringMap, discovered};
 use crate::monitors::{MonitorId, MonitorKind};
 
-const DISCOVERED_NAMESPACE: &str = "__meta_kubernetes_namespace";
 /// In place of a text from the cluster's status.
 pub const FOR_THE_PLATFORM: &str = "whoever runs the cluster can see why";
 
@@ -41,7 +40,7 @@ impl Audience {
     }
 
     pub(super) fn sees_dropped(&self, labels: &StringMap) -> bool {
-        self.sees_in(labels.get(DISCOVERED_NAMESPACE).map_or("", String::as_str))
+        self.sees_in(labels.get(discovered::NAMESPACE).map_or("", String::as_str))
     }
 
     fn sees_job(&self, job: &str) -> bool {

@@ -87,7 +87,7 @@ impl Ops {
         if monitor.kind == MonitorKind::AlertmanagerConfig {
             return self.explain_routes(&stack, monitor, audience).await;
         }
-        let preview = self.preview(id, &running, audience).await?;
+        let preview = self.preview(id, &running, std::slice::from_ref(monitor)).await?;
         let object = self.mirror.catalog.get(monitor).ok_or_else(|| absent(monitor))?;
         let mut report = preview.report(monitor.clone()).ok_or_else(|| absent(monitor))?;
         let contents = format!("jobs: {}, rules: {}", report.jobs.len(), report.rules);

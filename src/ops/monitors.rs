@@ -3,7 +3,7 @@
 
 mod recent;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,13 +19,17 @@ use crate::compile::layout::{Destination, rule_file_name};
 use crate::k8s::pod_client::PodError;
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
+use crate::monitors::pools::Pools;
 use crate::monitors::{MonitorId, MonitorKind, MonitorReport, MonitorState};
 use crate::plan::alertmanager::UNLISTED;
 use crate::render::Stack;
 use crate::render::prometheus_config::CONFIG_DIRECTORY;
 
-/// Up to this many jobs are asked for one by one, which spares a large Prometheus the list of all its targets.
-const FEW_JOBS: usize = 20;
+const FEW_POOLS: usize = 20;
+/// Asking for one pool's targets takes about as long as a list of this many.
+const OBJECTS_FOR_A_REQUEST: usize = 40;
+/// Their names go into one URL.
+const FEW_FILES: usize = 100;
 
 /// An empty part lets everything through.
 #[derive(Default)]
@@ -56,7 +60,7 @@ pub struct Listing {
 }
 
 struct Survey {
-    monitors: Vec<(MonitorReport, Health)>,
+    page: Page<(MonitorReport, Health)>,
     notes: Vec<String>,
     began: Instant,
 }
@@ -71,15 +75,21 @@ impl Ops {
     ) -> Result<Listing> {
         let survey = match self.recent.get(id, audience, filter.max_age) {
             Some(survey) => survey,
-            None if filter.max_age.is_zero() => Arc::new(self.survey_monitors(id, filter, audience).await?),
+            // The names alone tell what is on the page, so no other object is compiled or asked about.
+            None if filter.states.is_empty() && !filter.only_unhealthy => {
+                let Survey { page, notes, began } = self.survey_monitors(id, filter, paging, audience).await?;
+                return Ok(Listing { page, notes, age: began.elapsed() });
+            }
+            None if filter.max_age.is_zero() => {
+                Arc::new(self.survey_monitors(id, filter, &Paging::WHOLE, audience).await?)
+            }
             None => self.renew_recent(id, audience, filter.max_age).await?,
         };
         let passes = |(report, health): &&(MonitorReport, Health)| {
             filter.takes(report) && (!filter.only_unhealthy || is_unhealthy(report, health))
         };
-        let key = |(MonitorReport { id, .. }, _): &&_| format!("{} {} {}", id.kind as u8, id.namespace, id.name);
-        let page = paging.cut(survey.monitors.iter().filter(passes), key).map(Clone::clone);
-        Ok(Listing { page, notes: survey.notes.clone(), age: survey.began.elapsed() })
+        let page = paging.cut(survey.page.items.iter().filter(passes), |(report, _)| key(&report.id));
+        Ok(Listing { page: page.map(Clone::clone), notes: survey.notes.clone(), age: survey.began.elapsed() })
     }
 
     /// It goes on when its caller leaves, as the console does at each key that is typed into a search.
@@ -96,48 +106,67 @@ impl Ops {
         let (ops, id, audience) = (Arc::clone(self), id.clone(), audience.clone());
         let renewal = tokio::spawn(async move {
             let _turn = turn;
-            let survey = Arc::new(ops.survey_monitors(&id, &Filter::default(), &audience).await?);
+            let survey = Arc::new(ops.survey_monitors(&id, &Filter::default(), &Paging::WHOLE, &audience).await?);
             ops.recent.put(&id, &audience, &survey);
             Ok(survey)
         });
         renewal.await.map_err(|_| Error::Unavailable("the list was cut short. Try again".into()))?
     }
 
-    async fn survey_monitors(&self, id: &ClusterId, filter: &Filter, audience: &Audience) -> Result<Survey> {
+    /// The page is cut before states are known, so only a whole list may be filtered by them.
+    async fn survey_monitors(
+        &self,
+        id: &ClusterId,
+        filter: &Filter,
+        paging: &Paging,
+        audience: &Audience,
+    ) -> Result<Survey> {
         let compiling = self.compiles.take(audience).await;
         let began = Instant::now();
         let running = self.running(id, audience).await?;
         let stack = running.stack(id, &self.mirror);
         let routed = self.routing(&stack).await?.objects;
         let mut notes = Vec::from_iter(routed.is_none().then(|| UNLISTED.to_owned()));
-        let mut reports = Vec::from_iter(routed.into_iter().flatten().map(|routed| routed.report));
-        if running.spec.prometheus.enabled || !running.spec.alerting.enabled || reports.is_empty() {
-            reports.splice(..0, self.preview(id, &running, audience).await?.reports());
-        }
-        reports.retain(|report| audience.sees(&report.id) && filter.takes(report));
+        let mut routed =
+            HashMap::<_, _>::from_iter(routed.into_iter().flatten().map(|it| (it.report.id.clone(), it.report)));
+        let has_monitors = running.spec.prometheus.enabled || !running.spec.alerting.enabled || routed.is_empty();
+        let monitors = if has_monitors { self.mirror.catalog.ids() } else { Vec::new() };
+        let most_pools = FEW_POOLS.max(monitors.len() / OBJECTS_FOR_A_REQUEST);
+        let all = monitors.into_iter().chain(routed.keys().cloned());
+        let Page { items: ids, total, next } = paging.cut(all.filter(|id| audience.sees(id) && filter.names(id)), key);
+
+        let monitors = Vec::from_iter(ids.iter().filter(|id| !routed.contains_key(id)).cloned());
+        let preview = if has_monitors { Some(self.preview(id, &running, &monitors).await?) } else { None };
+        let report = |id| routed.remove(&id).or_else(|| preview.as_ref()?.report(id));
+        let reports = Vec::from_iter(ids.into_iter().filter_map(report).filter(|report| filter.takes(report)));
+        let pools = preview.map(|preview| preview.pools(&monitors)).unwrap_or_default();
         drop(compiling);
 
         let mut note = |what: &str, why: PodError| notes.push(format!("{what} are unknown: {why}"));
-        let targets = self.targets_by_job(&stack, &reports, audience).await.map_err(|why| note("targets", why)).ok();
+        let targets = self.targets_by_job(&stack, &reports, &pools, most_pools, audience).await;
+        let targets = targets.map_err(|why| note("targets", why)).ok();
         let rules = self.rules_by_file(&stack, &reports, audience).await.map_err(|why| note("failing rules", why)).ok();
         let with_health = |report: MonitorReport| {
             let health = Health::of(&report, targets.as_ref(), rules.as_ref(), audience);
             (report, health)
         };
-        Ok(Survey { monitors: reports.into_iter().map(with_health).collect(), notes, began })
+        Ok(Survey { page: Page { items: reports, total, next }.map(with_health), notes, began })
     }
 
+    /// Up to `most_pools` are asked for one by one, which spares a large Prometheus the list of all its targets.
     async fn targets_by_job(
         &self,
         stack: &Stack<'_>,
         reports: &[MonitorReport],
+        pools: &Pools,
+        most_pools: usize,
         audience: &Audience,
     ) -> ByName<Target> {
-        let jobs = Vec::from_iter(reports.iter().flat_map(|report| &report.jobs).map(|job| Some(job.as_str())));
+        let wanted = BTreeSet::from_iter(reports.iter().flat_map(|report| &report.jobs).map(|job| Some(pools.of(job))));
         let mut by_job: HashMap<_, Vec<_>> = HashMap::new();
-        for job in if jobs.len() <= FEW_JOBS { jobs } else { vec![None] } {
+        for pool in if wanted.len() <= most_pools { wanted } else { [None].into() } {
             let witnesses = self.witnesses(stack, |destination| !destination.is_ruler())?;
-            for target in self.targets(&witnesses, job, audience).await? {
+            for target in self.targets(&witnesses, pool, pools, audience).await? {
                 by_job.entry(target.scrape_pool.clone()).or_default().push(target);
             }
         }
@@ -145,11 +174,17 @@ impl Ops {
     }
 
     async fn rules_by_file(&self, stack: &Stack<'_>, reports: &[MonitorReport], audience: &Audience) -> ByName<Rule> {
-        if reports.iter().all(|report| report.rules == 0) {
+        let files = Vec::from_iter(reports.iter().filter(|report| report.rules > 0).map(|it| rule_file_path(&it.id)));
+        if files.is_empty() {
             return Ok(HashMap::new());
         }
-        self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, None, audience).await
+        let named = if files.len() <= FEW_FILES { &files[..] } else { &[] };
+        self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, named, audience).await
     }
+}
+
+fn key(id: &MonitorId) -> String {
+    format!("{} {} {}", id.kind as u8, id.namespace, id.name)
 }
 
 type ByName<T> = std::result::Result<HashMap<String, Vec<T>>, PodError>;
@@ -159,12 +194,15 @@ pub(super) fn rule_file_path(monitor: &MonitorId) -> String {
 }
 
 impl Filter {
+    fn names(&self, id: &MonitorId) -> bool {
+        (self.namespace.is_empty() || *id.namespace == self.namespace)
+            && self.kind.is_none_or(|kind| kind == id.kind)
+            && self.search.finds(|| id.to_string())
+    }
+
     fn takes(&self, report: &MonitorReport) -> bool {
         let has_state = |state: &MonitorState| discriminant(state) == discriminant(&report.state);
-        (self.namespace.is_empty() || *report.id.namespace == self.namespace)
-            && (self.states.is_empty() || self.states.iter().any(has_state))
-            && self.kind.is_none_or(|kind| kind == report.id.kind)
-            && self.search.finds(|| report.id.to_string())
+        self.names(&report.id) && (self.states.is_empty() || self.states.iter().any(has_state))
     }
 }
 

@@ -14,7 +14,6 @@ const TOKEN_PREFIX: &str = "after:";
 pub struct Search(Vec<String>);
 
 /// A token holds the key of the last item before it. So any replica can go on, and no item that stays is missed.
-#[derive(Default)]
 pub struct Paging {
     limit: usize,
     after: Option<String>,
@@ -46,6 +45,9 @@ impl Search {
 }
 
 impl Paging {
+    /// Everything on one page.
+    pub const WHOLE: Self = Self { limit: usize::MAX, after: None };
+
     pub fn read(limit: u32, token: &str) -> Result<Self, Faults> {
         let decoded = URL_SAFE_NO_PAD.decode(token).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         let after = decoded.and_then(|text| text.strip_prefix(TOKEN_PREFIX).map(String::from));

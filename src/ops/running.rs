@@ -7,6 +7,8 @@ use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
 use crate::model::spec::Spec;
 use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
+use crate::monitors::pools::Pools;
+use crate::monitors::{MonitorId, MonitorKind};
 use crate::plan::fleet::carried_out;
 use crate::render::Stack;
 use crate::validate;
@@ -47,13 +49,24 @@ impl Ops {
         Ok(Running { uid: resource.uid().to_owned(), spec, obstacle })
     }
 
-    pub(super) async fn preview(&self, id: &ClusterId, running: &Running, audience: &Audience) -> Result<Preview> {
+    pub(super) async fn preview(&self, id: &ClusterId, running: &Running, monitors: &[MonitorId]) -> Result<Preview> {
         if !running.spec.prometheus.enabled {
             return Err(Error::Precondition(format!(
                 "cluster {id} loads no monitors while prometheus.enabled is false"
             )));
         }
-        let preview = Preview::within(&self.mirror, &running.stack(id, &self.mirror), audience.team()).await?;
+        let preview = Preview::of_some(&self.mirror, &running.stack(id, &self.mirror), monitors).await?;
         Ok(preview.behind(running.obstacle.clone()))
+    }
+
+    /// Of every monitor that the audience sees.
+    pub(super) async fn pools(&self, stack: &Stack<'_>, audience: &Audience) -> Result<Pools> {
+        if !stack.spec.monitors.merge_jobs {
+            return Ok(Pools::default());
+        }
+        let _compiling = self.compiles.take(audience).await;
+        let mut monitors = self.mirror.catalog.ids();
+        monitors.retain(|id| id.kind == MonitorKind::ServiceMonitor && audience.sees(id));
+        Ok(Preview::of_some(&self.mirror, stack, &monitors).await?.pools(&monitors))
     }
 }

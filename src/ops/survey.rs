@@ -14,15 +14,16 @@ use crate::k8s::pod_client::PodError;
 use crate::mirror::store::Live;
 use crate::model::StringMap;
 use crate::model::cluster::ClusterId;
+use crate::model::discovered::{DiscoveredLabels, Scraped};
 use crate::model::survey::{self, Survey};
+use crate::monitors::pools::Pools;
 use crate::render::Stack;
 use crate::render::prometheus_config::{self, REPLICA_LABEL};
 
 /// A serving pod of each destination.
 pub type Witnesses = Vec<(Destination, Arc<Live>)>;
 
-/// Most of a reply is discovered labels, of which this reads one.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Target {
     pub scrape_pool: String,
@@ -34,18 +35,11 @@ pub struct Target {
     pub last_error: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct TargetLabels {
     pub job: String,
     pub instance: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct DiscoveredLabels {
-    #[serde(rename = "__meta_kubernetes_namespace")]
-    pub namespace: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -92,6 +86,12 @@ impl Target {
     }
 }
 
+impl Scraped for Target {
+    fn origin(&mut self) -> (&mut String, &DiscoveredLabels) {
+        (&mut self.scrape_pool, &self.discovered_labels)
+    }
+}
+
 impl Rule {
     pub fn is_failing(&self) -> bool {
         self.health == "err"
@@ -105,7 +105,9 @@ impl Ops {
         if !running.spec.prometheus.enabled {
             return Err(Error::Precondition(format!("cluster {id} runs no Prometheus")));
         }
-        Ok(self.survey_of(&running.stack(id, &self.mirror)).await)
+        let stack = running.stack(id, &self.mirror);
+        let pools = self.pools(&stack, &Audience::Platform).await?;
+        Ok(self.survey_of(&stack).await.map(|survey| Survey { targets: pools.hand_out(survey.targets), ..survey }))
     }
 
     async fn survey_of(&self, stack: &Stack<'_>) -> Result<Survey, PodError> {
@@ -113,10 +115,7 @@ impl Ops {
         let scrapers = self.witnesses(stack, |destination| !destination.is_ruler())?;
         let evaluators = self.witnesses(stack, Destination::evaluates_rules)?;
         for (witnesses, path) in [(scrapers, survey::TARGETS_PATH), (evaluators, survey::RULES_PATH)] {
-            self.ask(&witnesses, path, None, &Audience::Platform)
-                .await?
-                .into_iter()
-                .for_each(|reply| survey.add(reply));
+            self.ask(&witnesses, path, &[], &Audience::Platform).await?.into_iter().for_each(|reply| survey.add(reply));
         }
         if stack.spec.uses_ruler() {
             let external = prometheus_config::external_labels(stack);
@@ -135,41 +134,41 @@ impl Ops {
         Destination::all(stack.spec).into_iter().filter(wanted).map(witness).collect()
     }
 
-    /// Of one job, or of all.
+    /// Of one scrape pool, or of all. Those of a merged pool come under the names of their own jobs.
     pub(super) async fn targets(
         &self,
         witnesses: &Witnesses,
-        job: Option<&str>,
+        pool: Option<&str>,
+        pools: &Pools,
         audience: &Audience,
     ) -> Result<Vec<Target>, PodError> {
-        let filter = job.map(|job| ("scrapePool", job));
-        let lists = self.ask(witnesses, "/api/v1/targets?state=active", filter, audience).await?;
-        let all = lists.into_iter().flat_map(|lists: Lists| lists.active_targets);
-        Ok(all
-            .filter(|target| audience.sees_target(&target.scrape_pool, &target.discovered_labels.namespace))
-            .collect())
+        let filter = pool.map(|pool| ("scrapePool", pool));
+        let lists = self.ask(witnesses, "/api/v1/targets?state=active", filter.as_slice(), audience).await?;
+        let mut all = pools.hand_out(lists.into_iter().flat_map(|lists: Lists| lists.active_targets).collect());
+        all.retain(|target| audience.sees_target(&target.scrape_pool, &target.discovered_labels.namespace));
+        Ok(all)
     }
 
     /// The labels of the few that Prometheus remembers.
     pub(super) async fn dropped_targets(
         &self,
         witnesses: &Witnesses,
-        job: &str,
+        pool: &str,
         audience: &Audience,
     ) -> Result<Vec<StringMap>, PodError> {
-        let filter = Some(("scrapePool", job));
+        let filter = &[("scrapePool", pool)];
         let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/targets?state=dropped", filter, audience).await?;
         Ok(lists.into_iter().flat_map(|lists| lists.dropped_targets).map(|target| target.discovered_labels).collect())
     }
 
-    /// By the path of their file. Thanos Ruler gives all, whichever is asked for.
+    /// By the path of their file. Without `files` it gives all, as Thanos Ruler always does.
     pub(super) async fn rules(
         &self,
         witnesses: &Witnesses,
-        file: Option<&str>,
+        files: &[String],
         audience: &Audience,
     ) -> Result<HashMap<String, Vec<Rule>>, PodError> {
-        let filter = file.map(|file| ("file%5B%5D", file));
+        let filter = &Vec::from_iter(files.iter().map(|file| ("file%5B%5D", file.as_str())));
         let lists: Vec<Lists> = self.ask(witnesses, "/api/v1/rules?exclude_alerts=true", filter, audience).await?;
         let mut rules: HashMap<_, Vec<_>> = HashMap::new();
         for group in lists.into_iter().flat_map(|lists| lists.groups) {
@@ -182,12 +181,12 @@ impl Ops {
         &self,
         witnesses: &Witnesses,
         path: &str,
-        filter: Option<(&str, &str)>,
+        filter: &[(&str, &str)],
         audience: &Audience,
     ) -> Result<Vec<T>, PodError> {
-        let filter =
-            filter.map(|(name, value)| format!("&{name}={}", String::from_iter(byte_serialize(value.as_bytes()))));
-        let path = format!("{path}{}", filter.unwrap_or_default());
+        let encoded = |value: &str| String::from_iter(byte_serialize(value.as_bytes()));
+        let path =
+            filter.iter().fold(path.to_owned(), |path, (name, value)| format!("{path}&{name}={}", encoded(value)));
         let (_turn, mut found) = (self.surveys.take(audience).await, Vec::new());
         for (destination, pod) in witnesses {
             let body = self.mirror.pods.get(pod, destination.port(), &path).await?;

@@ -1,6 +1,7 @@
 //! Reads YAML as people save it, and writes YAML that Go's parser reads back unchanged.
 
 mod census;
+mod flow;
 mod limits;
 mod write;
 
@@ -12,6 +13,7 @@ use serde_saphyr::Error;
 use serde_saphyr::granit_parser::ErrorKind;
 use serde_saphyr::localizer::ExternalMessageSource;
 
+pub use self::flow::{first_item, flow_string};
 use self::limits::options;
 pub use self::limits::{MAX_BYTES, MAX_DOCUMENTS, check_size, too_many};
 pub use self::write::{to_flow, to_flow_as_written, to_string};

@@ -28,6 +28,7 @@ mod isolation;
 mod kubernetes;
 mod lifecycle;
 mod links;
+mod merging;
 mod migration;
 mod monitors;
 mod object_storage;
@@ -63,6 +64,7 @@ fn main() -> std::process::ExitCode {
         isolation::TESTS,
         teams::TESTS,
         monitors::TESTS,
+        merging::TESTS,
         daily::TESTS,
         health::TESTS,
         remote_write::TESTS,

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "6"
+    narthex.dev/schema-revision: "7"
   labels:
     app.kubernetes.io/part-of: narthex
   name: monitoringclusters.narthex.dev
@@ -911,6 +911,9 @@ spec:
                     description: "For a kind, such as Probe, a list that replaces the two above. Each item has a selector and a namespaceSelector."
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  mergeJobs:
+                    description: "Lets ServiceMonitors that differ only in their selectors share a scrape pool, which costs Prometheus far less."
+                    type: boolean
                   namespaceSelector:
                     description: "Matches the labels of the object's namespace. The default is every namespace."
                     properties:
@@ -2560,7 +2563,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "6"
+    narthex.dev/schema-revision: "7"
   labels:
     app.kubernetes.io/part-of: narthex
   name: gateways.narthex.dev
@@ -2590,7 +2593,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    narthex.dev/schema-revision: "6"
+    narthex.dev/schema-revision: "7"
   labels:
     app.kubernetes.io/part-of: narthex
   name: fleetmembers.narthex.dev

@@ -17,8 +17,8 @@ use crate::controller::status::members::{MemberWatch, RECOUNT};
 use crate::controller::status::remote_write::RemoteWriteWatch;
 use crate::controller::status::summary::Findings;
 use crate::controller::upstream::{self, Uplink};
-use crate::controller::write::Writer;
 use crate::controller::write::apply::Applier;
+use crate::controller::write::{Writer, are_independent};
 use crate::k8s::Result;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
@@ -258,9 +258,7 @@ impl Steps {
         trials::clear_away(&self.writer, stack, &untried).await?;
         let (waiting, others): (Vec<_>, Vec<_>) =
             verdicts_first(&plan.objects).into_iter().partition(|object| trials::waits(object, &untried));
-        for object in others {
-            self.apply_one(object, blocked, findings).await?;
-        }
+        self.apply_all(&others, blocked, findings).await?;
         // By now a trial pod finds its ServiceAccount and its files.
         let mut held = Vec::new();
         for (component, workloads) in untried {
@@ -274,9 +272,7 @@ impl Steps {
                 held.push(component);
             }
         }
-        for object in waiting {
-            self.apply_one(object, blocked, findings).await?;
-        }
+        self.apply_all(&waiting, blocked, findings).await?;
         // The old pods may need what the new ones don't.
         plan.frozen.extend(held);
         let wanted: HashSet<_> = plan.objects.iter().map(Object::key).collect();
@@ -284,17 +280,20 @@ impl Steps {
         Ok(())
     }
 
-    async fn apply_one(
-        &mut self,
-        object: &Object,
+    async fn apply_all(
+        &self,
+        objects: &[&Object],
         blocked: &mut BTreeSet<String>,
         findings: &mut Findings,
     ) -> Result<()> {
-        if !blocked.contains(&object.component())
-            && let Some(problem) = self.applier.apply(object).await?
-        {
-            blocked.insert(object.component());
-            findings.problems.push(problem);
+        for alike in objects.chunk_by(|one, next| are_independent(one, next)) {
+            let component = alike[0].component();
+            if !blocked.contains(&component)
+                && let Some(problem) = self.applier.apply_together(alike).await?
+            {
+                blocked.insert(component);
+                findings.problems.push(problem);
+            }
         }
         Ok(())
     }

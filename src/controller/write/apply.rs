@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt};
 use k8s_openapi::jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tracing::{debug, info};
 
 use super::events::{self, Event, EventType};
-use super::{Writer, takeover};
+use super::{WRITES_AT_ONCE, Writer, takeover};
 use crate::k8s::{Error, Propagation, Result};
 use crate::mirror::store::{Live, fingerprint};
 use crate::model::cluster::ClusterId;
@@ -24,7 +26,7 @@ const IMMUTABLE: [&str; 4] =
 /// the desired object with the live one would either miss edits or never settle.
 pub struct Applier {
     writer: Writer,
-    applied: HashMap<Key, Applied>,
+    applied: Mutex<HashMap<Key, Applied>>,
 }
 
 struct Applied {
@@ -44,26 +46,28 @@ enum Action {
 
 impl Applier {
     pub fn new(writer: Writer) -> Self {
-        Self { writer, applied: HashMap::new() }
+        Self { writer, applied: Mutex::default() }
     }
 
     /// Whether the object is still as we last applied it.
     pub fn is_intact(&self, key: &Key) -> bool {
-        let both = self.applied.get(key).zip(self.writer.mirror.store.get(key));
+        let applied = self.applied.lock();
+        let both = applied.get(key).zip(self.writer.mirror.store.get(key));
         both.is_some_and(|(applied, live)| applied.result == live.fingerprint && has_metadata(&live, &applied.metadata))
     }
 
     /// Whether someone has changed or deleted the object since we last applied it.
     pub fn has_drifted(&self, key: &Key) -> bool {
-        self.applied.contains_key(key) && !self.is_intact(key)
+        let was_applied = self.applied.lock().contains_key(key);
+        was_applied && !self.is_intact(key)
     }
 
     /// Returns what keeps the object from being as desired, if anything does. An error is worth a retry.
-    pub async fn apply(&mut self, desired: &Object) -> Result<Option<Problem>> {
+    pub async fn apply(&self, desired: &Object) -> Result<Option<Problem>> {
         let key = desired.key();
         let (hash, metadata) = (fingerprint(desired), &desired.json["metadata"]);
         let is_unchanged = |applied: &Applied| applied.desired == hash && applied.metadata == *metadata;
-        let was_applied = self.applied.get(&key).is_some_and(is_unchanged);
+        let was_applied = self.applied.lock().get(&key).is_some_and(is_unchanged);
         if was_applied && self.is_intact(&key) {
             return Ok(None);
         }
@@ -82,7 +86,24 @@ impl Applier {
                 Err(error) => return self.recover(desired, live, error).await.map(Some),
             },
         };
-        self.applied.insert(key, Applied { desired: hash, result, metadata: metadata.clone() });
+        self.applied.lock().insert(key, Applied { desired: hash, result, metadata: metadata.clone() });
+        Ok(None)
+    }
+
+    /// Applies objects that don't depend on each other, several at a time. It stops at the first problem.
+    pub async fn apply_together(&self, objects: &[&Object]) -> Result<Option<Problem>> {
+        let Some((first, others)) = objects.split_first() else { return Ok(None) };
+        // What Kubernetes refuses of one it most likely refuses of all.
+        if let Some(problem) = self.apply(first).await? {
+            return Ok(Some(problem));
+        }
+        let applies = Vec::from_iter(others.iter().map(|object| self.apply(object)));
+        let mut outcomes = futures::stream::iter(applies).buffered(WRITES_AT_ONCE);
+        while let Some(outcome) = outcomes.try_next().await? {
+            if outcome.is_some() {
+                return Ok(outcome);
+            }
+        }
         Ok(None)
     }
 
@@ -146,7 +167,7 @@ impl Applier {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Key) -> bool) {
-        self.applied.retain(|key, _| keep(key));
+        self.applied.get_mut().retain(|key, _| keep(key));
     }
 }
 

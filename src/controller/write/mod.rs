@@ -7,6 +7,7 @@ pub mod verdicts;
 
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 use tracing::info;
@@ -15,8 +16,11 @@ use self::verdicts::Verdicts;
 use crate::k8s::{Kube, Propagation, Result};
 use crate::mirror::Mirror;
 use crate::mirror::store::Live;
-use crate::model::labels;
 use crate::model::object::Object;
+use crate::model::{kinds, labels};
+
+/// Of one cluster. More would only wait in the API server's queue, ahead of the Lease.
+const WRITES_AT_ONCE: usize = 16;
 
 /// A client that can write, with the mirror that must hear of its writes.
 #[derive(Clone)]
@@ -39,9 +43,14 @@ impl Writer {
 
     /// Deletes objects that are no longer wanted.
     pub async fn remove(&self, objects: &[Arc<Live>]) -> Result<()> {
-        for object in objects {
+        let remove = async |object: &Live| {
             info!(object = %object.key(), "removing");
-            self.delete(object, Propagation::Background).await?;
+            self.delete(object, Propagation::Background).await
+        };
+        for alike in objects.chunk_by(|one, next| are_independent(one, next)) {
+            for some in alike.chunks(WRITES_AT_ONCE) {
+                try_join_all(some.iter().map(|object| remove(object))).await?;
+            }
         }
         Ok(())
     }
@@ -54,4 +63,9 @@ impl Writer {
             _ => Ok(()),
         }
     }
+}
+
+/// As are the Deployments of an exporter that has one for each node.
+pub fn are_independent(one: &Object, other: &Object) -> bool {
+    one.kind == kinds::DEPLOYMENT && other.kind == one.kind && one.component() == other.component()
 }

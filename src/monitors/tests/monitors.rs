@@ -163,3 +163,17 @@ fn kinds_go_by_the_names_in_their_crds() {
     }
     assert_eq!(MonitorKind::parse("Service"), None);
 }
+
+#[test]
+fn only_a_pod_monitor_gets_the_watch_of_its_own_that_it_asks_for() {
+    let cluster = Cluster::default();
+    let selectors = |kind, endpoints: &str, selector: &Value| {
+        let spec = json!({"selector": selector, "selectorMechanism": "RoleSelector", endpoints: [{}]}).to_string();
+        let compiled = compile(kind, "shop", "web", &spec, &cluster.context(false)).unwrap();
+        first_job(&compiled)["kubernetes_sd_configs"][0]["selectors"].clone()
+    };
+    let web = json!({"matchLabels": {"app": "web"}, "matchExpressions": [{"key": "off", "operator": "DoesNotExist"}]});
+    let of_pods = |selector| selectors(MonitorKind::PodMonitor, "podMetricsEndpoints", selector);
+    assert_eq!(of_pods(&web), json!([{"role": "pod", "label": "app=web,!off"}]));
+    assert!(of_pods(&json!({})).is_null() && selectors(MonitorKind::ServiceMonitor, "endpoints", &web).is_null());
+}

@@ -60,8 +60,9 @@ impl Ops {
     ) -> Result<(Found<Count>, u64)> {
         let running = self.running_with(Component::Prometheus, id, audience).await?;
         let (stack, mut tally) = (running.stack(id, &self.mirror), Tally::default());
+        let pools = &self.pools(&stack, audience).await?;
         let ask = |pod: Arc<Live>, port| async move {
-            let targets = self.targets_of(&pod, port, audience).await?;
+            let targets = self.targets_of(&pod, port, pools, audience).await?;
             Ok((targets, self.read_from::<Reply<Vector>>(&pod, port, KEPT_SAMPLES).await?.data.result))
         };
         let take = |_: &_, (targets, samples)| tally.add(targets, samples);

@@ -10,13 +10,14 @@ use crate::fault::Faults;
 use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
 use crate::model::component::Component;
+use crate::model::discovered::{DiscoveredLabels, Scraped};
 use crate::model::survey::{TARGETS_PATH, bare};
 use crate::model::{StringMap, clip, short_hash};
 use crate::monitors::MonitorId;
+use crate::monitors::pools::Pools;
 use crate::ops::audience::Audience;
 use crate::ops::explain::{scrape_fix, without_queries};
 use crate::ops::page::{Paging, Search};
-use crate::ops::survey::DiscoveredLabels;
 use crate::ops::survey::Reply;
 use crate::ops::{Ops, Result};
 
@@ -33,7 +34,7 @@ pub struct Filter {
     pub search: Search,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Target {
     pub scrape_pool: String,
@@ -68,7 +69,8 @@ impl Ops {
         filter.check()?;
         let running = self.running_with(Component::Prometheus, id, audience).await?;
         let (stack, mut merged) = (running.stack(id, &self.mirror), HashMap::new());
-        let ask = |pod: Arc<Live>, port| async move { self.targets_of(&pod, port, audience).await };
+        let pools = &self.pools(&stack, audience).await?;
+        let ask = |pod: Arc<Live>, port| async move { self.targets_of(&pod, port, pools, audience).await };
         let take = |_: &_, targets| merge(&mut merged, targets);
         let gaps = self.ask_replicas(&stack, audience, |it| !it.is_ruler(), ask, take).await?;
         let targets = merged.into_values().filter(|target| filter.takes(target));
@@ -80,11 +82,19 @@ impl Ops {
         &self,
         pod: &Live,
         port: u16,
+        pools: &Pools,
         audience: &Audience,
     ) -> std::result::Result<Vec<Target>, String> {
-        let mut targets = self.read_from::<Reply<Active>>(pod, port, TARGETS_PATH).await?.data.active_targets;
+        let reply = self.read_from::<Reply<Active>>(pod, port, TARGETS_PATH).await?;
+        let mut targets = pools.hand_out(reply.data.active_targets);
         targets.retain(|target| audience.sees_target(&target.scrape_pool, &target.discovered_labels.namespace));
         Ok(targets.into_iter().map(|target| target.told_by(pod.name())).collect())
+    }
+}
+
+impl Scraped for Target {
+    fn origin(&mut self) -> (&mut String, &DiscoveredLabels) {
+        (&mut self.scrape_pool, &self.discovered_labels)
     }
 }
 

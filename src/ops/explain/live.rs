@@ -58,7 +58,11 @@ impl Ops {
         monitor: &MonitorId,
     ) -> Result<Step, PodError> {
         let file = rule_file_path(monitor);
-        let rules = self.rules(witnesses, Some(&file), subject.audience).await?.remove(&file).unwrap_or_default();
+        let rules = self
+            .rules(witnesses, std::slice::from_ref(&file), subject.audience)
+            .await?
+            .remove(&file)
+            .unwrap_or_default();
         Ok(match rules.iter().find(|rule| rule.is_failing()) {
             Some(rule) => {
                 let is_confined = subject.preview.limits_of(monitor).namespace_label.is_some();

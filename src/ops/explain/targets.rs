@@ -31,11 +31,14 @@ impl Ops {
         report: &mut MonitorReport,
     ) -> Result<Step, PodError> {
         let (mut own, mut dropped) = (Vec::new(), None);
+        let pools = subject.preview.pools(std::slice::from_ref(&report.id));
         for (index, job) in subject.preview.jobs_of(&report.id).enumerate() {
-            let targets = self.targets(witnesses, Some(job.name()), subject.audience).await?;
+            let pool = pools.of(job.name());
+            let mut targets = self.targets(witnesses, Some(pool), &pools, subject.audience).await?;
+            targets.retain(|target| target.scrape_pool == job.name());
             let mut dropping = None;
             if targets.is_empty() || (dropped.is_none() && index < MOST_JOBS_REPLAYED) {
-                let mut remembered = self.dropped_targets(witnesses, job.name(), subject.audience).await?;
+                let mut remembered = self.dropped_targets(witnesses, pool, subject.audience).await?;
                 remembered.retain(|labels| subject.audience.sees_dropped(labels));
                 let classes = &subject.preview.stack().spec.monitors.scrape_classes;
                 let written = drops::written_rules(report.id.kind, subject.spec, index, classes, subject.audience);
@@ -50,7 +53,7 @@ impl Ops {
             dropped = dropped.or(dropping);
             own.extend(targets);
         }
-        match self.targets(witnesses, None, subject.audience).await.map(|all| overlap(&own, &all)) {
+        match self.targets(witnesses, None, &pools, subject.audience).await.map(|all| overlap(&own, &all)) {
             Ok(Some(Overlap { detail, shares_job_label: true })) => {
                 let fix = "Sums count it twice. Remove one of the two; prometheus.scrape switches a built-in job off";
                 return Ok(Step::failed(STEP, detail, fix));

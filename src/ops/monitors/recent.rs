@@ -45,9 +45,9 @@ impl Recent {
     pub(super) fn put(&self, cluster: &ClusterId, audience: &Audience, survey: &Arc<Survey>) {
         let mut entries = self.entries.lock();
         entries.retain(|entry| entry.cluster != *cluster || entry.audience != *audience);
-        let size = |entries: &[Entry]| entries.iter().map(|entry| entry.survey.monitors.len()).sum::<usize>();
+        let size = |entries: &[Entry]| entries.iter().map(|entry| entry.survey.page.items.len()).sum::<usize>();
         while entries.len() >= MOST_LISTS
-            || (!entries.is_empty() && size(&entries) + survey.monitors.len() > MOST_MONITORS)
+            || (!entries.is_empty() && size(&entries) + survey.page.items.len() > MOST_MONITORS)
         {
             entries.remove(0);
         }
@@ -64,12 +64,14 @@ impl Recent {
 mod tests {
     use super::*;
     use crate::monitors::MonitorKind;
+    use crate::ops::page::Page;
 
     #[tokio::test]
     async fn a_list_goes_only_to_its_own_audience_and_only_while_it_is_young_enough() {
         let (recent, id, second) = (Recent::default(), ClusterId::new("ns", "main"), Duration::from_secs(1));
         let team = |kind| Audience::Team { namespace: "shop".into(), kinds: vec![kind] };
-        let survey = Arc::new(Survey { monitors: Vec::new(), notes: Vec::new(), began: Instant::now() - second * 5 });
+        let page = Page { items: Vec::new(), total: 0, next: String::new() };
+        let survey = Arc::new(Survey { page, notes: Vec::new(), began: Instant::now() - second * 5 });
         recent.put(&id, &team(MonitorKind::Probe), &survey);
         assert!(recent.get(&id, &team(MonitorKind::Probe), LONGEST_AGE).is_some());
         assert!(recent.get(&id, &team(MonitorKind::Probe), second).is_none());

@@ -29,6 +29,7 @@ spec:
     labels: {of: prometheus}
     annotations: {of: prometheus}
   monitors:
+    mergeJobs: true
     scrapeClasses: [{name: mesh, default: true, relabelings: [{targetLabel: mesh, replacement: "on"}]}]
     enforced:
       sampleLimit: 50000

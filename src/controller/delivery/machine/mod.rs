@@ -186,6 +186,9 @@ impl Machine {
                 group.progress.had_reached(notes.confirmed.jobs.min(notes.confirmed.rules));
                 group
             });
+            if group.destination != destination {
+                self.versions.change_everything();
+            }
             group.destination = destination;
             self.groups.push(group);
         }
