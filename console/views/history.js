@@ -18,13 +18,12 @@ import { polled } from "../parts/live.js";
  * @param {string} toRevision
  */
 async function rollback({ cluster, signal }, toRevision) {
-  const { uid } = await call("GetClusterConfiguration", cluster, signal);
-  const request = { ...cluster, toRevision, uid };
+  const request = { ...cluster, toRevision };
   const dryRun = await call("RollbackCluster", { ...request, dryRun: true }, signal);
   const back = h("a", { class: "button", href: below(cluster, ["history"]) }, "Back");
   if (dryRun.changes.length === 0) return empty(`Revision ${toRevision} is what runs now`, back);
   async function submit() {
-    const { revision } = await call("RollbackCluster", { ...request, revision: dryRun.revision });
+    const { revision } = await call("RollbackCluster", { ...request, revision: dryRun.revision, uid: dryRun.uid });
     location.hash = below(cluster, [], { applied: revision });
   }
   const isDangerous = Boolean(dryRun.effects?.dataLoss.length);

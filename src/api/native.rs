@@ -267,9 +267,10 @@ impl monitoring_server::Monitoring for Monitoring {
             self.synced().await?;
         }
         let expected = Expected { revision: given(request.revision), uid: request.uid.clone() };
-        let ConfigureClusterResponse { revision, changes, effects } =
-            self.ops.rollback(&id, given(request.to_revision), expected, request.dry_run, caller.name()).await?.into();
-        Ok(Response::new(RollbackClusterResponse { revision, changes, effects }))
+        let (outcome, uid) =
+            self.ops.rollback(&id, given(request.to_revision), expected, request.dry_run, caller.name()).await?;
+        let ConfigureClusterResponse { revision, changes, effects } = outcome.into();
+        Ok(Response::new(RollbackClusterResponse { revision, changes, effects, uid }))
     }
 
     async fn invite_member(&self, request: Request<InviteMemberRequest>) -> Reply<InviteMemberResponse> {

@@ -42,6 +42,9 @@ pub struct Request {
     /// Change nothing unless the cluster is still at this revision
     #[arg(long)]
     revision: Option<i64>,
+    /// Of the cluster that was read for a change to a part of a list or map.
+    #[arg(skip)]
+    uid: String,
     /// AllInOne or HighlyAvailable
     #[arg(long)]
     mode: Option<String>,
@@ -112,6 +115,7 @@ impl Request {
             update_mask: mask,
             replace: self.replace,
             revision: self.revision.unwrap_or_default(),
+            uid: self.uid.clone(),
             ..ConfigureClusterRequest::default()
         })
     }
@@ -160,6 +164,7 @@ impl Request {
             reply => reply?.into_inner(),
         };
         self.revision.get_or_insert(reply.revision);
+        self.uid = reply.uid;
         Ok(to_json(&reply.configuration.unwrap_or_default())?)
     }
 

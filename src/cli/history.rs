@@ -40,7 +40,7 @@ pub async fn rollback(Rollback { revision, dry_run, wait, target }: Rollback) ->
     let mut client = target.connect().await?;
     let mut send = async |dry_run| {
         let reply = client.rollback_cluster(RollbackClusterRequest { dry_run, ..request.clone() }).await?;
-        let RollbackClusterResponse { revision, changes, effects } = reply.into_inner();
+        let RollbackClusterResponse { revision, changes, effects, .. } = reply.into_inner();
         Ok(ConfigureClusterResponse { revision, changes, effects })
     };
     if dry_run {

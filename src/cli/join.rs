@@ -61,9 +61,13 @@ pub async fn leave(options: Options) -> anyhow::Result<()> {
         .connect()
         .await?
         .get_cluster_configuration(GetClusterConfigurationRequest { namespace, name })
-        .await?;
-    let request =
-        ConfigureClusterRequest { revision: stored.get_ref().revision, ..options.request(Value::Null, ["upstream"])? };
+        .await?
+        .into_inner();
+    let request = ConfigureClusterRequest {
+        revision: stored.revision,
+        uid: stored.uid,
+        ..options.request(Value::Null, ["upstream"])?
+    };
     options.send(request, Goal::Settled).await
 }
 

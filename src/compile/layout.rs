@@ -20,6 +20,7 @@ use crate::render::{Stack, shard_suffix};
 /// Each Secret has a rule that is labelled with its content, so a replica's rules tell which Secrets it has read.
 pub const MARKER_RULE: &str = "narthex_config_marker";
 const MARKER_LABEL: &str = "narthex_content";
+const MERGED: &str = "merged";
 const SECRET_LIMIT: usize = 1 << 20;
 
 /// The content hash of each slot.
@@ -87,6 +88,13 @@ impl Destination {
         if self.is_ruler() { Component::ThanosRuler } else { Component::Prometheus }
     }
 
+    /// All but the versions that decides what its Secrets hold.
+    pub(super) fn layout(&self) -> String {
+        let jobs = self.shard.map(|Shard { index, count }| format!("shard-{index}-of-{count}"));
+        let parts = [jobs.as_deref(), self.evaluates_rules.then_some("rules"), self.merges_jobs.then_some(MERGED)];
+        Vec::from_iter(parts.into_iter().flatten()).join(",")
+    }
+
     /// The first shard is the one destination that always exists.
     fn keeps_records(&self) -> bool {
         self.shard.is_some_and(|shard| shard.index == 0)
@@ -111,8 +119,14 @@ pub fn secret(stack: &Stack, destination: &Destination, slot: usize, versions: &
     let suffix = secret_suffix(&destination.workload, slot);
     let object = stack.id.object(stack.uid, kinds::SECRET, destination.component().name(), &suffix, body);
     let object = object.with_label(labels::ROLE, labels::ROLE_CONFIG).with_annotation(labels::MARKER, &marker);
-    let object = object.with_annotation(labels::CONTENTS, &contents::annotation(slot, versions));
+    let object = (object.with_annotation(labels::CONTENTS, &contents::annotation(slot, versions)))
+        .with_annotation(labels::LAYOUT, &destination.layout());
     Some(ConfigSecret { object, marker })
+}
+
+/// As a config Secret is stored, which may differ from what the spec asks.
+pub fn has_merged_jobs(secret: &Object) -> bool {
+    secret.annotation(labels::LAYOUT).split(',').any(|part| part == MERGED)
 }
 
 fn config_files(destination: &Destination, slot: usize, versions: &Versions) -> Data {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::compiler::Compiler;
 use super::contents::Contents;
-use super::entry::EntryId;
+use super::entry::{EntryId, Version};
 use super::layout::{self, Destination, Markers};
 use super::remarks::Remarks;
 use super::versions::Versions;
@@ -20,8 +20,8 @@ use crate::render::Stack;
 pub struct Preview {
     compiler: Compiler,
     versions: Versions,
-    /// The hash of each entry in the stored config.
-    stored: HashMap<EntryId, u64>,
+    /// The slot and the version of each entry in the stored config.
+    stored: HashMap<EntryId, (usize, Version)>,
     /// Why the leader can't write the config now, if it can't.
     obstacle: Option<String>,
     /// Only the objects that were asked for are known, and not all that their Secrets hold.
@@ -54,7 +54,7 @@ impl Preview {
     pub async fn of_some(mirror: &Arc<Mirror>, stack: &Stack<'_>, monitors: &[MonitorId]) -> Result<Self> {
         let mut compiler = compiler(mirror, stack);
         if let Some(mut versions) = compiler.restore_some(monitors).await? {
-            let stored = hashes(&versions);
+            let stored = placed(&versions);
             for id in versions.due.in_order() {
                 compiler.settle(&id, &mut versions).await?;
             }
@@ -70,7 +70,7 @@ impl Preview {
     async fn compiling(mirror: &Arc<Mirror>, stack: &Stack<'_>, is_wanted: impl Fn(&EntryId) -> bool) -> Result<Self> {
         let mut compiler = compiler(mirror, stack);
         let mut versions = compiler.restore().await?;
-        let stored = hashes(&versions);
+        let stored = placed(&versions);
         while !versions.due.is_empty() {
             for id in versions.due.in_order() {
                 if is_wanted(&id) {
@@ -107,8 +107,8 @@ impl Preview {
         let selection = self.compiler.selects(&id, &self.compiler.mirror().catalog.get(&id)?);
         let entry = EntryId::Monitor(id.clone());
         let (mut version, mut fault) = (self.versions.get(&entry), self.versions.faults().get(&entry));
-        let stored = self.stored.get(&entry);
-        if self.obstacle.is_some() && version.is_some_and(|version| stored != Some(&version.hash)) {
+        let stored = self.stored.get(&entry).map(|(_, version)| version.hash);
+        if self.obstacle.is_some() && version.is_some_and(|version| stored != Some(version.hash)) {
             version = version.filter(|_| stored.is_some());
             fault = fault.or(self.obstacle.as_ref());
         }
@@ -149,12 +149,15 @@ impl Preview {
         version.into_iter().flat_map(|version| &version.output.parts).flat_map(Compiled::jobs)
     }
 
-    /// The scrape pools that these objects' jobs share with others.
+    /// The merged scrape pools of these objects' jobs. They are those of the stored config, because that is what runs.
     pub fn pools(&self, monitors: &[MonitorId]) -> Pools {
-        let mut pools = Pools::default();
-        for monitor in monitors.iter().filter(|_| self.stack().spec.monitors.merge_jobs) {
-            let slot = self.versions.slot_of(&EntryId::Monitor(monitor.clone())).unwrap_or_default();
-            self.jobs_of(monitor).for_each(|job| pools.add(job, slot));
+        let (mut pools, stack) = (Pools::default(), self.stack());
+        let first_shard = Destination::all(stack.spec).remove(0);
+        for (slot, version) in monitors.iter().filter_map(|id| self.stored.get(&EntryId::Monitor(id.clone()))) {
+            let secret = self.compiler.mirror().store.get(&first_shard.secret_key(stack.id, *slot));
+            if secret.is_some_and(|secret| layout::has_merged_jobs(&secret)) {
+                version.output.parts.iter().flat_map(Compiled::jobs).for_each(|job| pools.add(job, *slot));
+            }
         }
         pools
     }
@@ -166,10 +169,11 @@ impl Preview {
             let secret = layout::secret(&stack, destination, slot, versions);
             return Expectation { slot, marker: secret.map(|secret| secret.marker) };
         };
-        // One shard's Secret may lag behind another's. No replica shows an empty marker.
+        // A Secret may lag behind the spec, or behind another shard's. No replica shows an empty marker.
         let marker = match self.compiler.mirror().store.get(&destination.secret_key(stack.id, slot)) {
             Some(secret) => {
-                let contents = Contents::of([(slot, &**secret)]);
+                let is_laid_out = secret.annotation(labels::LAYOUT) == destination.layout();
+                let contents = Contents::of([(slot, &**secret)]).filter(|_| is_laid_out);
                 let holds_it = contents.is_some_and(|contents| contents.slot_with(monitor, version.hash).is_some());
                 Some(if holds_it { secret.annotation(labels::MARKER).to_owned() } else { String::new() })
             }
@@ -183,7 +187,7 @@ fn compiler(mirror: &Arc<Mirror>, stack: &Stack) -> Compiler {
     Compiler::new(Arc::clone(mirror), stack.id.clone(), stack.uid.to_owned(), Arc::new(stack.spec.clone()))
 }
 
-fn hashes(versions: &Versions) -> HashMap<EntryId, u64> {
-    let all = versions.slots().flat_map(|slot| versions.slot(slot));
-    all.map(|(id, version)| (id.clone(), version.hash)).collect()
+fn placed(versions: &Versions) -> HashMap<EntryId, (usize, Version)> {
+    let of_slot = |slot| versions.slot(slot).map(move |(id, version)| (id.clone(), (slot, version.clone())));
+    versions.slots().flat_map(of_slot).collect()
 }

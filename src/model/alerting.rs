@@ -15,10 +15,10 @@ workload_section! {
         /// Replaces the image's tag.
         #[serde(skip_serializing_if = "is_default")]
         version: String,
-        /// Default: 1, or 3 with the mode HighlyAvailable.
+        /// Up to 9. Several form a cluster. Default: 1, or 3 with the mode HighlyAvailable.
         #[serde(skip_serializing_if = "is_default")]
         replicas: u32,
-        /// A Secret with the key alertmanager.yaml. Its other keys are placed beside that file.
+        /// A Secret with the key alertmanager.yaml. Its other keys are placed beside that file. Default: no receivers.
         #[serde(skip_serializing_if = "is_default")]
         config_secret: String,
         #[serde(skip_serializing_if = "is_default")]
@@ -31,12 +31,13 @@ workload_section! {
         alertmanagers: Vec<AlertmanagerService>,
         #[serde(skip_serializing_if = "is_default")]
         default_alerts: DefaultAlerts,
-        /// The address at which people reach it, for links. With a path, it serves under that path.
+        /// The http or https address at which people reach it, for links. It may have a port and a path, under which it
+        /// then serves, but no user or query.
         #[serde(skip_serializing_if = "is_default")]
         external_url: String,
         #[serde(skip_serializing_if = "is_default")]
         ingress: Ingress,
-        /// The size of each volume. Default 1Gi.
+        /// Of each volume, at least 256Mi. Default 1Gi.
         #[serde(skip_serializing_if = "is_default")]
         volume_size: String,
         /// Default: storage.storageClass.
@@ -78,21 +79,25 @@ section! {
         /// Default: the cluster's namespace.
         #[serde(skip_serializing_if = "is_default")]
         namespace: String,
+        /// Its Service's name.
         name: String,
         /// The name of the Service's port.
         port: String,
         /// http (default) or https.
         #[serde(skip_serializing_if = "is_default")]
         scheme: String,
+        /// The path under which it serves.
         #[serde(skip_serializing_if = "is_default")]
         path_prefix: String,
         /// As in a ServiceMonitor, with Secrets of the cluster's namespace.
         #[schemars(with = "Embedded")]
         #[serde(skip_serializing_if = "is_default")]
         tls_config: Option<Value>,
+        /// As in a ServiceMonitor. Give one of basicAuth and authorization at most.
         #[schemars(with = "Embedded")]
         #[serde(skip_serializing_if = "is_default")]
         basic_auth: Option<Value>,
+        /// As in a ServiceMonitor. Give one of basicAuth and authorization at most.
         #[schemars(with = "Embedded")]
         #[serde(skip_serializing_if = "is_default")]
         authorization: Option<Value>,
@@ -102,15 +107,16 @@ section! {
 section! {
     /// Narthex's own alerts for the stack and the cluster.
     DefaultAlerts {
-        /// Default true.
+        /// Default true. Off leaves all of them out.
         enabled: bool = true,
         /// Names of alerts to leave out.
         #[serde(skip_serializing_if = "is_default")]
         disabled: Vec<String>,
-        /// Switches a group of alerts on or off, by its name. Default: recommended.
+        /// Switches a group of alerts on or off, by its name. stack, cluster and on a hub fleet are on, and the others
+        /// follow recommended.
         #[serde(skip_serializing_if = "is_default")]
         groups: BTreeMap<String, bool>,
-        /// Added to every default alert.
+        /// Added to every default alert. Not alertname or severity.
         #[serde(skip_serializing_if = "is_default")]
         labels: StringMap,
         /// By the alert's name.
@@ -127,6 +133,7 @@ section! {
         /// How long the fault must last.
         #[serde(rename = "for", skip_serializing_if = "is_default")]
         pending: String,
+        /// The label severity.
         #[serde(skip_serializing_if = "is_default")]
         severity: String,
     }

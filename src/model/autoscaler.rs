@@ -11,22 +11,25 @@ use crate::syntax::text;
 
 section! {
     Autoscaler {
+        /// The entry's name.
         name: String,
-        /// hpav2 (default) or keda.
+        /// hpav2, the default, writes a HorizontalPodAutoscaler. keda writes a ScaledObject, and needs KEDA installed.
         #[serde(rename = "type")]
         kind: ScalerKind,
+        /// A workload in the cluster's namespace. Of Narthex's own, only CLUSTER-thanos-query can be one.
         target: Target,
-        /// Default 1.
+        /// At least 1, which is the default.
         min_replicas: u32 = 1,
         /// Default 2.
         max_replicas: u32 = 2,
-        /// The average CPU use to hold, in percent of the pods' requests. Default 80 when there is no query.
+        /// The average CPU use to hold, in percent of the pods' requests. It needs metrics-server. Default 80 when
+        /// there is no query.
         #[serde(skip_serializing_if = "is_default")]
         cpu_utilization: Option<u32>,
         /// PromQL that gives one number: the load of the whole workload.
         #[serde(skip_serializing_if = "is_default")]
         query: String,
-        /// The share of the query's result that one replica should carry.
+        /// The load for one replica: a result of 450 and a threshold of 100 ask for 5.
         #[serde(skip_serializing_if = "is_default")]
         threshold: String,
         #[serde(skip_serializing_if = "is_default")]
@@ -50,6 +53,7 @@ section! {
     Target {
         /// Deployment (default) or StatefulSet.
         kind: String = "Deployment".into(),
+        /// The workload's name.
         name: String,
     }
 }
@@ -57,6 +61,7 @@ section! {
 section! {
     /// Another Prometheus to ask, in place of the cluster's own.
     QuerySource {
+        /// Its address.
         #[serde(skip_serializing_if = "is_default")]
         url: String,
         /// A Secret with the keys token and ca.crt, or username and password.

@@ -27,10 +27,10 @@ section! {
         /// Default false.
         #[serde(skip_serializing_if = "is_default")]
         enabled: bool,
-        /// Only with a bucket: 1, or with the mode HighlyAvailable at least 3, which is then the default.
+        /// Only with a bucket: 1, or with the mode HighlyAvailable from 3, which is then the default, to 100.
         #[serde(skip_serializing_if = "is_default")]
         ingesters: u32,
-        /// Each applies to the members that don't set it.
+        /// A member's settings, field by field, where it has none.
         #[serde(skip_serializing_if = "is_default")]
         member_defaults: MemberSettings,
     }
@@ -42,10 +42,12 @@ section! {
         /// A Secret whose key token holds the hub's invitation.
         #[serde(skip_serializing_if = "is_default")]
         token_secret: String,
-        /// The proxy through which the hub is reached.
+        /// The http, https or socks5 proxy through which the hub is reached. Whoever may read the spec sees a password
+        /// in it.
         #[serde(skip_serializing_if = "is_default")]
         proxy_url: String,
-        /// Lets the hub switch components on and off, and set the scrape interval. Default false.
+        /// Lets the hub switch components on and off, and set the scrape interval. Each narthex join sets it anew.
+        /// Default false.
         #[serde(skip_serializing_if = "is_default")]
         managed: bool,
     }

@@ -14,15 +14,18 @@ workload_section! {
         /// Replaces the image's tag.
         #[serde(skip_serializing_if = "is_default")]
         version: String,
-        /// The host of Grafana's root URL and Ingress. Without it there is no Ingress.
+        /// A shorter way to set externalUrl and ingress. A scheme is stripped. With --gateway, the API sets it to
+        /// grafana. and the Gateway's hostname.
         #[serde(skip_serializing_if = "is_default")]
         hostname: String,
+        /// For the Ingress, unless ingress sets its own.
         #[serde(skip_serializing_if = "is_default")]
         ingress_class_name: String,
-        /// A TLS Secret for the Ingress. With it the root URL is https.
+        /// For the Ingress, unless ingress sets its own. With it the root URL is https.
         #[serde(skip_serializing_if = "is_default")]
         tls_secret: String,
-        /// The address at which people reach it, for links. With a path, it serves under that path.
+        /// The http or https address at which people reach it, for links. It may have a port and a path, under which it
+        /// then serves, but no user or query.
         #[serde(skip_serializing_if = "is_default")]
         external_url: String,
         #[serde(skip_serializing_if = "is_default")]
@@ -37,13 +40,13 @@ workload_section! {
         /// Installed at start. Each is ID or ID@VERSION.
         #[serde(skip_serializing_if = "is_default")]
         plugins: Vec<String>,
-        /// Entries as in Grafana's provisioning files.
+        /// Further ones, as in Grafana's provisioning files.
         #[schemars(with = "Vec<Embedded>")]
         #[serde(skip_serializing_if = "is_default")]
         data_sources: Vec<Value>,
         #[serde(skip_serializing_if = "is_default")]
         dashboards: Dashboards,
-        /// Gives Grafana a volume, which keeps users and what they make.
+        /// Gives Grafana a volume, of at least 256Mi, which keeps users and what they make.
         #[serde(skip_serializing_if = "is_default")]
         volume_size: String,
         /// Default: storage.storageClass.

@@ -28,13 +28,17 @@ pub const RELABELLED: [&str; 12] = [
 section! {
     /// The built-in scrape jobs. The first five are on by default.
     BuiltInJobs {
+        /// Prometheus itself. Default true.
         prometheus: bool = true,
+        /// The API server. Default true.
         api_server: bool = true,
+        /// Each kubelet's /metrics. Default true.
         kubelet: bool = true,
+        /// Each kubelet's /metrics/cadvisor. Default true.
         cadvisor: bool = true,
-        /// Narthex itself, when it runs in the cluster.
+        /// Narthex itself, when it runs in the cluster. Default true.
         narthex: bool = true,
-        /// The results of containers' probes, from the kubelets. Default: recommended.
+        /// Each kubelet's /metrics/probes. Default: recommended.
         #[serde(skip_serializing_if = "is_default")]
         probes: Option<bool>,
         #[serde(skip_serializing_if = "is_default")]
@@ -63,15 +67,16 @@ section! {
         /// Default: true with endpoints, and for CoreDNS with recommended.
         #[serde(skip_serializing_if = "is_default")]
         enabled: Option<bool>,
-        /// Addresses or host names. Default: the program's pods in kube-system.
+        /// Addresses or host names, without a port. Default: the program's pods in kube-system.
         #[serde(skip_serializing_if = "is_default")]
         endpoints: Vec<String>,
+        /// Default: the program's usual one.
         #[serde(skip_serializing_if = "is_default")]
         port: u32,
-        /// http or https.
+        /// http or https. Default: https with a tlsConfig, and otherwise the program's usual one.
         #[serde(skip_serializing_if = "is_default")]
         scheme: String,
-        /// As in a ServiceMonitor.
+        /// As in a ServiceMonitor, with Secrets of the cluster's namespace.
         #[schemars(with = "Embedded")]
         #[serde(skip_serializing_if = "is_default")]
         tls_config: Option<Value>,

@@ -32,6 +32,8 @@ pub const REFRESH: &str = "narthex.dev/refresh";
 pub const MARKER: &str = "narthex.dev/marker";
 /// On a config Secret: which version of which object it holds.
 pub const CONTENTS: &str = "narthex.dev/contents-v1";
+/// On a config Secret: how those versions are written.
+pub const LAYOUT: &str = "narthex.dev/layout";
 /// On an autoscaler's request to prometheus-adapter: the Prometheus that it wants asked.
 pub const SOURCE: &str = "narthex.dev/source";
 /// On a pod template: the hash of files that the process reads only at start.

@@ -11,12 +11,14 @@ use crate::syntax::selector::Selector;
 section! {
     /// Which of prometheus-operator's monitors, rules and AlertmanagerConfigs are loaded, and what they may do.
     Monitors {
-        /// An object is loaded when any selector matches its labels. The default is everything; [] selects nothing.
+        /// An object that matches any of these label selectors is loaded, once. The default is everything that is not
+        /// meant for a hub, and [] selects nothing.
         selectors: Vec<Selector> = vec![Selector::default()],
         /// Matches the labels of the object's namespace. The default is every namespace.
         #[serde(skip_serializing_if = "is_default")]
         namespace_selector: Selector,
-        /// For a kind, such as Probe, a list that replaces the two above. Each item has a selector and a namespaceSelector.
+        /// For a kind, such as Probe, a list that replaces selectors and namespaceSelector. An object must match the
+        /// selector and the namespaceSelector of one item, and [] selects nothing.
         #[serde(skip_serializing_if = "is_default")]
         #[schemars(with = "Embedded")]
         kinds: BTreeMap<String, Vec<Selection>>,
@@ -32,7 +34,8 @@ section! {
         scrape_classes: Vec<Value>,
         #[serde(skip_serializing_if = "is_default")]
         enforced: Enforced,
-        /// Lets ServiceMonitors that differ only in their selectors share a scrape pool, which costs Prometheus far less.
+        /// Lets ServiceMonitors that differ only in their selectors share a scrape pool, which costs Prometheus far
+        /// less. Default false.
         #[serde(skip_serializing_if = "is_default")]
         merge_jobs: bool,
     }
@@ -71,8 +74,10 @@ section! {
         /// Labels of one sample.
         #[serde(skip_serializing_if = "is_default")]
         label_limit: u32,
+        /// Bytes of a label's name.
         #[serde(skip_serializing_if = "is_default")]
         label_name_length_limit: u32,
+        /// Bytes of a label's value.
         #[serde(skip_serializing_if = "is_default")]
         label_value_length_limit: u32,
         /// Dropped targets that Prometheus remembers for one job.
@@ -104,6 +109,7 @@ section! {
 
 section! {
     Exemption {
+        /// The objects' namespace.
         namespace: String,
         /// Such as ServiceMonitor. Default: every kind.
         #[serde(skip_serializing_if = "is_default")]

@@ -15,13 +15,14 @@ workload_section! {
         /// Replaces the image's tag.
         #[serde(skip_serializing_if = "is_default")]
         version: String,
-        /// Targets are split by hash over this many Prometheus groups. Default 1.
+        /// Targets are split by hash over this many Prometheus groups, up to 64. Default 1.
         shards: u32 = 1,
-        /// Of each shard. Default: 1, or 2 with the mode HighlyAvailable.
+        /// Of each shard, up to 9. Default: 1, or 2 with the mode HighlyAvailable.
         #[serde(skip_serializing_if = "is_default")]
         replicas: u32,
-        /// The default interval of scrapes. Default 30s.
+        /// For jobs that set none. Default 30s.
         scrape_interval: String = "30s".into(),
+        /// Beside prometheus_replica, and prometheus, which is NAMESPACE/NAME unless you replace it.
         #[serde(skip_serializing_if = "is_default")]
         external_labels: StringMap,
         /// Entries in the shape of prometheus-operator's RemoteWriteSpec.
@@ -31,9 +32,11 @@ workload_section! {
         /// A Secret whose every key holds hand-written scrape configs.
         #[serde(skip_serializing_if = "is_default")]
         additional_scrape_configs_secret: String,
+        /// The jobs that need no monitor.
         #[serde(skip_serializing_if = "is_default")]
         scrape: BuiltInJobs,
-        /// The address at which people reach it, for links. With a path, it serves under that path.
+        /// The http or https address at which people reach it, for links. It may have a port and a path, under which it
+        /// then serves, but no user or query.
         #[serde(skip_serializing_if = "is_default")]
         external_url: String,
         #[serde(skip_serializing_if = "is_default")]
@@ -41,28 +44,31 @@ workload_section! {
         /// For rule groups that set none. Default: scrapeInterval.
         #[serde(skip_serializing_if = "is_default")]
         evaluation_interval: String,
-        /// For jobs that set none. Default 10s, or the interval if that is shorter.
+        /// For jobs that set none, and at most scrapeInterval. Default 10s, or the interval if that is shorter.
         #[serde(skip_serializing_if = "is_default")]
         scrape_timeout: String,
-        /// Names of Prometheus's feature flags.
+        /// Names of Prometheus's feature flags, besides those that Narthex needs.
         #[serde(skip_serializing_if = "is_default")]
         enable_features: Vec<String>,
-        /// How long samples stay on the volumes. Default: storage.retentionPeriod.
+        /// How long samples stay on the volumes: at least 2h, or 6h with a bucket. 0s means no time limit. Default:
+        /// storage.retentionPeriod.
         #[serde(skip_serializing_if = "is_default")]
         retention: String,
-        /// How much of a volume is filled, such as 80Gi or 80GB. Default: 80% of it.
+        /// How much of a volume is filled, such as 80Gi or 80GB: at least 128Mi, and less than storage.volumeSize. A
+        /// change restarts the pods. Default: 80% of the smallest volume.
         #[serde(skip_serializing_if = "is_default")]
         retention_size: String,
-        /// Lets whoever reaches Prometheus delete series and take snapshots.
+        /// Lets whoever reaches Prometheus delete series and take snapshots. Default false.
         #[serde(rename = "enableAdminAPI", skip_serializing_if = "is_default")]
         enable_admin_api: bool,
-        /// Lets whoever reaches Prometheus write samples to /api/v1/write.
+        /// Lets whoever reaches Prometheus write samples to /api/v1/write. Default false.
         #[serde(skip_serializing_if = "is_default")]
         enable_remote_write_receiver: bool,
         /// Entries in the shape of prometheus-operator's RemoteReadSpec.
         #[schemars(with = "Vec<Embedded>")]
         #[serde(skip_serializing_if = "is_default")]
         remote_read: Vec<Value>,
+        /// For Prometheus's own queries, and not for Thanos Query's. Zero or absent means Prometheus's default.
         #[serde(skip_serializing_if = "is_default")]
         query: QueryLimits,
         /// How far a sample may lie before its series' newest one.
@@ -81,10 +87,13 @@ section! {
         /// The most samples that one query may hold in memory.
         #[serde(skip_serializing_if = "is_default")]
         max_samples: u32,
+        /// Queries at one time.
         #[serde(skip_serializing_if = "is_default")]
         max_concurrency: u32,
+        /// For one query.
         #[serde(skip_serializing_if = "is_default")]
         timeout: String,
+        /// How far back a query looks for a sample.
         #[serde(skip_serializing_if = "is_default")]
         lookback_delta: String,
     }

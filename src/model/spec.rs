@@ -23,30 +23,39 @@ use crate::syntax::duration;
 section! {
     /// The monitoring stack to run. An empty spec gives one Prometheus on a volume.
     Spec {
-        /// Pauses reconciling. What runs keeps running.
+        /// Pauses reconciling and config delivery. What runs keeps running. Default false.
         #[serde(skip_serializing_if = "is_default")]
         suspend: bool,
         /// AllInOne (default) runs one replica of everything, HighlyAvailable several.
         mode: Mode,
+        /// Prometheus's volumes, and a bucket for the long term.
         storage: Storage,
+        /// What scrapes and evaluates.
         prometheus: Prometheus,
         monitors: Monitors,
+        /// Where alerts go, and the default alerts.
         alerting: Alerting,
+        /// One Grafana, with a data source and dashboards for the cluster.
         grafana: Grafana,
         #[serde(skip_serializing_if = "is_default")]
         thanos: Thanos,
+        /// The metrics of each node.
         #[serde(skip_serializing_if = "is_default")]
         node_exporter: NodeExporter,
+        /// The metrics of Kubernetes's objects.
         #[serde(skip_serializing_if = "is_default")]
         kube_state_metrics: KubeStateMetrics,
+        /// Programs that run on each node, or on the nodes of certain pods, and are scraped.
         #[serde(skip_serializing_if = "is_default")]
         exporters: Vec<Exporter>,
+        /// Scale workloads by CPU or by a query.
         #[serde(skip_serializing_if = "is_default")]
         autoscalers: Vec<Autoscaler>,
         /// Names of Secrets with which every pod pulls its images.
         #[serde(skip_serializing_if = "is_default")]
         image_pull_secrets: Vec<String>,
-        /// Switches on every group of default alerts, the jobs for probes and CoreDNS, and dropRarelyUsed.
+        /// Switches on every group of default alerts, the jobs probes and coreDns, and dropRarelyUsed. Each of those
+        /// can still be set by itself, and that wins. Default false.
         #[serde(skip_serializing_if = "is_default")]
         recommended: bool,
         #[serde(skip_serializing_if = "is_default")]
@@ -88,8 +97,10 @@ workload_section! {
 section! {
     /// Changes to node-exporter's default collectors, by name.
     Collectors {
+        /// Those to add.
         #[serde(skip_serializing_if = "is_default")]
         enabled: Vec<String>,
+        /// Those to leave out.
         #[serde(skip_serializing_if = "is_default")]
         disabled: Vec<String>,
     }
@@ -114,10 +125,11 @@ workload_section! {
 workload_section! {
     /// The one prometheus-adapter. Only a cluster in the server's first namespace can set this.
     Adapter {
-        /// For an API server that can't reach pods.
+        /// For an API server that can't reach pods. Default false.
         #[serde(skip_serializing_if = "is_default")]
         host_network: bool,
-        /// Default 6443.
+        /// Where it listens. Choose one that the API server may reach, and with hostNetwork one that is free on the
+        /// node. Default 6443.
         #[serde(skip_serializing_if = "is_default")]
         port: u32,
     }

@@ -15,17 +15,18 @@ pub const BACKENDS: [&str; 5] = ["filesystem", "s3", "gcs", "azure", "swift"];
 
 section! {
     Storage {
-        /// Default filesystem. The others upload to a bucket through Thanos.
+        /// Only this backend's section may be set. All but filesystem, the default, upload to a bucket through Thanos.
         backend: Backend,
-        /// At least 2h. Zero or absent means no time limit.
+        /// Of the volumes and the bucket, unless they have their own. At least 2h. Zero or absent means no time limit.
         #[serde(skip_serializing_if = "is_default")]
         retention_period: String,
-        /// The size of each Prometheus volume. It can grow but not shrink. Default 10Gi.
+        /// Of each Prometheus volume, at least 256Mi. It can grow but not shrink. Default 10Gi.
         volume_size: String = "10Gi".into(),
-        /// Default: the cluster's default StorageClass.
+        /// For new volumes. Default: the cluster's default StorageClass.
         #[serde(skip_serializing_if = "is_default")]
         storage_class: String,
-        /// The folder of each Prometheus volume that holds the samples. Default: its root.
+        /// The folder of each Prometheus volume that holds the samples, such as prometheus-db. A change moves no data.
+        /// Default: its root.
         #[serde(skip_serializing_if = "is_default")]
         sub_path: String,
         /// A Secret whose keys are the backend's secret fields. The API writes one itself.
@@ -34,14 +35,19 @@ section! {
         /// A Secret with Thanos's own bucket file, in place of a backend's section.
         #[serde(skip_serializing_if = "is_default")]
         objstore_secret: SecretKey,
+        /// For the backend filesystem.
         #[serde(skip_serializing_if = "is_default")]
         filesystem: Filesystem,
+        /// For the backend s3.
         #[serde(skip_serializing_if = "is_default")]
         s3: S3,
+        /// For the backend gcs.
         #[serde(skip_serializing_if = "is_default")]
         gcs: Gcs,
+        /// For the backend azure.
         #[serde(skip_serializing_if = "is_default")]
         azure: Azure,
+        /// For the backend swift.
         #[serde(skip_serializing_if = "is_default")]
         swift: Swift,
     }
@@ -63,6 +69,7 @@ pub enum Backend {
 
 section! {
     SecretKey {
+        /// The Secret's name.
         #[serde(skip_serializing_if = "is_default")]
         name: String,
         /// Default objstore.yml.
@@ -81,13 +88,16 @@ section! {
 
 section! {
     S3 {
-        /// A host with an optional port, and no scheme.
+        /// Required. A host with an optional port, and no scheme.
         #[serde(skip_serializing_if = "is_default")]
         endpoint: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         region: String,
+        /// Required.
         #[serde(skip_serializing_if = "is_default")]
         bucket_name: String,
+        /// Goes with secretAccessKey.
         #[serde(rename = "accessKeyID", skip_serializing_if = "is_default")]
         access_key_id: String,
         /// Plain HTTP.
@@ -98,7 +108,7 @@ section! {
         signature_version: String,
         #[serde(skip_serializing_if = "is_default")]
         sse: Sse,
-        /// A folder in the bucket.
+        /// A folder in the bucket, such as clusters/eu1.
         #[serde(skip_serializing_if = "is_default")]
         prefix: String,
         /// auto (default), path or virtual-hosted.
@@ -115,6 +125,7 @@ section! {
         /// SSE-KMS or SSE-S3.
         #[serde(rename = "type", skip_serializing_if = "is_default")]
         kind: String,
+        /// For SSE-KMS.
         #[serde(rename = "kmsKeyID", skip_serializing_if = "is_default")]
         kms_key_id: String,
     }
@@ -123,23 +134,31 @@ section! {
 section! {
     /// The bucket client's settings. Zero or absent means Thanos's default.
     Http {
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         idle_conn_timeout: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         response_header_timeout: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         insecure_skip_verify: bool,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         tls_handshake_timeout: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         expect_continue_timeout: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         max_idle_conns: i32,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         max_idle_conns_per_host: i32,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         max_conns_per_host: i32,
-        /// A Secret whose key ca.crt holds the endpoint's authority.
+        /// A Secret whose key ca.crt holds the endpoint's authority. Not with insecure.
         #[serde(skip_serializing_if = "is_default")]
         ca_secret: String,
     }
@@ -147,9 +166,10 @@ section! {
 
 section! {
     Gcs {
+        /// Required.
         #[serde(skip_serializing_if = "is_default")]
         bucket_name: String,
-        /// A folder in the bucket.
+        /// A folder in the bucket, such as clusters/eu1.
         #[serde(skip_serializing_if = "is_default")]
         prefix: String,
     }
@@ -157,18 +177,22 @@ section! {
 
 section! {
     Azure {
+        /// Required.
         #[serde(skip_serializing_if = "is_default")]
         storage_account_name: String,
+        /// Required.
         #[serde(skip_serializing_if = "is_default")]
         container_name: String,
         /// A DNS suffix. Default blob.core.windows.net.
         #[serde(skip_serializing_if = "is_default")]
         endpoint: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         max_retries: i32,
+        /// In place of storageAccountKey.
         #[serde(rename = "userAssignedID", skip_serializing_if = "is_default")]
         user_assigned_id: String,
-        /// A folder in the bucket.
+        /// A folder in the bucket, such as clusters/eu1.
         #[serde(skip_serializing_if = "is_default")]
         prefix: String,
         #[serde(skip_serializing_if = "is_default")]
@@ -181,39 +205,55 @@ section! {
         /// 0 detects the version.
         #[serde(skip_serializing_if = "is_default")]
         auth_version: i32,
+        /// Required.
         #[serde(rename = "authURL", skip_serializing_if = "is_default")]
         auth_url: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         username: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         user_domain_name: String,
+        /// As in Thanos's bucket file.
         #[serde(rename = "userDomainID", skip_serializing_if = "is_default")]
         user_domain_id: String,
+        /// As in Thanos's bucket file.
         #[serde(rename = "userID", skip_serializing_if = "is_default")]
         user_id: String,
+        /// As in Thanos's bucket file.
         #[serde(rename = "domainID", skip_serializing_if = "is_default")]
         domain_id: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         domain_name: String,
+        /// As in Thanos's bucket file.
         #[serde(rename = "projectID", skip_serializing_if = "is_default")]
         project_id: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         project_name: String,
+        /// As in Thanos's bucket file.
         #[serde(rename = "projectDomainID", skip_serializing_if = "is_default")]
         project_domain_id: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         project_domain_name: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         region_name: String,
+        /// Required.
         #[serde(skip_serializing_if = "is_default")]
         container_name: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         max_retries: i32,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         connect_timeout: String,
+        /// As in Thanos's bucket file.
         #[serde(skip_serializing_if = "is_default")]
         request_timeout: String,
-        /// A folder in the bucket.
+        /// A folder in the bucket, such as clusters/eu1.
         #[serde(skip_serializing_if = "is_default")]
         prefix: String,
     }

@@ -12,16 +12,21 @@ workload_section! {
         version: String,
         #[serde(skip_serializing_if = "is_default")]
         sidecar: Sidecar,
+        /// Thanos Query, which answers for all shards, replicas and the bucket.
         #[serde(skip_serializing_if = "is_default")]
         query: Query,
+        /// Thanos Store, which reads the bucket.
         #[serde(skip_serializing_if = "is_default")]
         store: Store,
+        /// Thanos Compactor, which compacts the bucket and enforces its retention.
         #[serde(skip_serializing_if = "is_default")]
         compactor: Compactor,
+        /// Thanos Ruler, which evaluates the rules where no Prometheus has all the data.
         #[serde(skip_serializing_if = "is_default")]
         ruler: Ruler,
         #[serde(skip_serializing_if = "is_default")]
         router: Router,
+        /// The part of Thanos Receive that keeps a day of the samples of a hub's members, and uploads them.
         #[serde(skip_serializing_if = "is_default")]
         ingester: Ingester,
     }
@@ -34,7 +39,8 @@ workload_section! {
 
 workload_section! {
     Query {
-        /// The address at which people reach it, for links. With a path, it serves under that path.
+        /// The http or https address at which people reach it, for links. It may have a port and a path, under which it
+        /// then serves, but no user or query.
         #[serde(skip_serializing_if = "is_default")]
         external_url: String,
         #[serde(skip_serializing_if = "is_default")]
@@ -42,6 +48,7 @@ workload_section! {
         /// The host at which another Thanos Query reaches this one's gRPC port, through grpcIngress.
         #[serde(skip_serializing_if = "is_default")]
         grpc_hostname: String,
+        /// An Ingress for grpcHostname.
         #[serde(skip_serializing_if = "is_default")]
         grpc_ingress: Ingress,
     }
@@ -49,7 +56,7 @@ workload_section! {
 
 workload_section! {
     Store {
-        /// Gives each pod a volume for its cache. Default: the node's disk.
+        /// Gives each pod a volume for its cache, of at least 256Mi. Default: the node's disk.
         #[serde(skip_serializing_if = "is_default")]
         volume_size: String,
         /// Default: storage.storageClass.
@@ -60,12 +67,12 @@ workload_section! {
 
 workload_section! {
     Compactor {
-        /// Default true. Switch it off while another Compactor works on the bucket.
+        /// Default true. Off leaves the bucket to another Compactor, and status says NotCompacted.
         #[serde(skip_serializing_if = "is_default")]
         enabled: Option<bool>,
         #[serde(skip_serializing_if = "is_default")]
         retention: Resolutions,
-        /// Gives it a volume to work on. Default: the node's disk.
+        /// Gives it a volume to work on, of at least 256Mi. Default: the node's disk.
         #[serde(skip_serializing_if = "is_default")]
         volume_size: String,
         /// Default: storage.storageClass.
@@ -77,10 +84,13 @@ workload_section! {
 section! {
     /// How long the bucket keeps each resolution. 0s means no limit. Default: storage.retentionPeriod.
     Resolutions {
+        /// The samples as they were scraped.
         #[serde(skip_serializing_if = "is_default")]
         raw: String,
+        /// Downsampled to five minutes.
         #[serde(skip_serializing_if = "is_default")]
         five_minutes: String,
+        /// Downsampled to an hour.
         #[serde(skip_serializing_if = "is_default")]
         one_hour: String,
     }
@@ -88,7 +98,7 @@ section! {
 
 workload_section! {
     Ruler {
-        /// Default: storage.volumeSize.
+        /// At least 256Mi. Default: storage.volumeSize.
         #[serde(skip_serializing_if = "is_default")]
         volume_size: String,
         /// Default: storage.storageClass.

@@ -8,14 +8,16 @@ use super::{StringMap, is_default};
 section! {
     /// An Ingress for the host and path of externalUrl. It adds no authentication.
     Ingress {
-        /// Default false.
+        /// Default false. The host must be a DNS name.
         #[serde(skip_serializing_if = "is_default")]
         enabled: bool,
+        /// Default: the default IngressClass.
         #[serde(skip_serializing_if = "is_default")]
         class_name: String,
+        /// Of the Ingress.
         #[serde(skip_serializing_if = "is_default")]
         annotations: StringMap,
-        /// A Secret with the host's certificate.
+        /// A Secret with the host's certificate. Default: no TLS at the Ingress.
         #[serde(skip_serializing_if = "is_default")]
         tls_secret: String,
     }

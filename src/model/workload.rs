@@ -81,15 +81,19 @@ macro_rules! workload_section {
             $(#[$doc])*
             $name {
                 $($fields)*
-                /// Requests and limits of the main container.
+                /// Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and
+                /// 64Mi.
                 #[serde(skip_serializing_if = "Option::is_none")]
                 #[schemars(with = "crate::model::workload::Embedded")]
                 resources: Option<k8s_openapi::api::core::v1::ResourceRequirements>,
+                /// As in a pod.
                 #[serde(skip_serializing_if = "is_default")]
                 node_selector: $crate::model::StringMap,
+                /// As in a pod.
                 #[serde(skip_serializing_if = "is_default")]
                 #[schemars(with = "Vec<crate::model::workload::Embedded>")]
                 tolerations: Vec<k8s_openapi::api::core::v1::Toleration>,
+                /// As in a pod.
                 #[serde(skip_serializing_if = "is_default")]
                 priority_class_name: String,
                 /// Extra labels of the pods.
@@ -108,6 +112,7 @@ macro_rules! workload_section {
                 /// Names of Secrets, each mounted at /etc/PROGRAM/secrets/NAME.
                 #[serde(skip_serializing_if = "is_default")]
                 secrets: Vec<String>,
+                /// For workload identity.
                 #[serde(skip_serializing_if = "is_default")]
                 service_account_annotations: $crate::model::StringMap,
             }

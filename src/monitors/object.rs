@@ -46,11 +46,15 @@ pub struct MonitorReport {
     pub warnings: Vec<String>,
 }
 
+/// In the name of a merged scrape pool, in place of a monitor's, which can't have brackets.
+pub(super) const MERGED: &str = "(merged)";
+
 impl MonitorId {
     /// A monitor's jobs are named `KIND/NAMESPACE/NAME`, and some have a number after that.
     pub fn of_job(job: &str) -> Option<Self> {
         let mut parts = job.split('/');
-        Some(Self::new(MonitorKind::parse(parts.next()?)?, parts.next()?, parts.next()?))
+        let (kind, namespace) = (MonitorKind::parse(parts.next()?)?, parts.next()?);
+        Some(Self::new(kind, namespace, parts.next().filter(|name| *name != MERGED)?))
     }
 
     pub fn new(kind: MonitorKind, namespace: &str, name: &str) -> Self {

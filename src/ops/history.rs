@@ -56,7 +56,7 @@ impl Ops {
         Ok(Difference { from: from.map_or(0, |from| from.number), to: to.number, changes })
     }
 
-    /// Restores revision `to`, or the one before the current.
+    /// Restores revision `to`, or the one before the current. Also returns the cluster's uid.
     pub async fn rollback(
         &self,
         id: &ClusterId,
@@ -64,7 +64,7 @@ impl Ops {
         expected: Expected,
         dry_run: bool,
         caller: &str,
-    ) -> Result<Outcome> {
+    ) -> Result<(Outcome, String)> {
         let resource = self.resource(id).await?.ok_or_else(|| Error::not_installed(id))?;
         let revisions = self.revisions(id, &resource).await?;
         let target = revisions
@@ -76,14 +76,14 @@ impl Ops {
         })?;
         // "The one before" means another revision once someone else has made a change.
         let revision = expected.revision.or(to.is_none().then(|| resource.generation()));
-        self.configure(&Change {
+        let change = Change {
             expected: Expected { revision, ..expected },
             dry_run,
             restoring: true,
             may_create: false,
             ..Change::new(id.clone(), Edit::replace(&target.spec), caller)
-        })
-        .await
+        };
+        Ok((self.configure(&change).await?, resource.uid().to_owned()))
     }
 
     /// Newest first, beginning with the resource itself.

@@ -27,9 +27,9 @@ use crate::render::prometheus_config::CONFIG_DIRECTORY;
 
 const FEW_POOLS: usize = 20;
 /// Asking for one pool's targets takes about as long as a list of this many.
-const OBJECTS_FOR_A_REQUEST: usize = 40;
-/// Their names go into one URL.
-const FEW_FILES: usize = 100;
+const OBJECTS_FOR_A_REQUEST: usize = 100;
+/// The names of rule files go into one URL, of which a proxy may take only 8 KiB.
+const LONGEST_FILE_LIST: usize = 6000;
 
 /// An empty part lets everything through.
 #[derive(Default)]
@@ -178,7 +178,8 @@ impl Ops {
         if files.is_empty() {
             return Ok(HashMap::new());
         }
-        let named = if files.len() <= FEW_FILES { &files[..] } else { &[] };
+        let length: usize = files.iter().map(|file| file.len() + "&file%5B%5D=%2F%2F%2F".len()).sum();
+        let named = if length <= LONGEST_FILE_LIST { &files[..] } else { &[] };
         self.rules(&self.witnesses(stack, Destination::evaluates_rules)?, named, audience).await
     }
 }

@@ -2,9 +2,10 @@
 
 use super::audience::{Audience, FOR_THE_PLATFORM};
 use super::{Error, Ops, Result};
-use crate::compile::Preview;
+use crate::compile::{Preview, layout};
 use crate::mirror::Mirror;
 use crate::model::cluster::ClusterId;
+use crate::model::labels;
 use crate::model::spec::Spec;
 use crate::model::status::{BLOCKED, CONFIG_LOADED, Status};
 use crate::monitors::pools::Pools;
@@ -61,12 +62,24 @@ impl Ops {
 
     /// Of every monitor that the audience sees.
     pub(super) async fn pools(&self, stack: &Stack<'_>, audience: &Audience) -> Result<Pools> {
-        if !stack.spec.monitors.merge_jobs {
+        if !self.has_merged_jobs(stack.id) {
             return Ok(Pools::default());
         }
         let _compiling = self.compiles.take(audience).await;
-        let mut monitors = self.mirror.catalog.ids();
-        monitors.retain(|id| id.kind == MonitorKind::ServiceMonitor && audience.sees(id));
+        self.pools_of(stack, |id| audience.sees(id)).await
+    }
+
+    /// For a caller who has a turn to compile.
+    pub(super) async fn pools_of(&self, stack: &Stack<'_>, is_wanted: impl Fn(&MonitorId) -> bool) -> Result<Pools> {
+        let mut monitors = if self.has_merged_jobs(stack.id) { self.mirror.catalog.ids() } else { Vec::new() };
+        monitors.retain(|id| id.kind == MonitorKind::ServiceMonitor && is_wanted(id));
+        if monitors.is_empty() {
+            return Ok(Pools::default());
+        }
         Ok(Preview::of_some(&self.mirror, stack, &monitors).await?.pools(&monitors))
+    }
+
+    fn has_merged_jobs(&self, id: &ClusterId) -> bool {
+        self.mirror.store.secrets(id, labels::ROLE_CONFIG).iter().any(|secret| layout::has_merged_jobs(secret))
     }
 }

@@ -25,6 +25,7 @@ pub struct Selector {
 pub struct Requirement {
     /// The label's key.
     pub key: String,
+    /// How the label is compared.
     pub operator: Operator,
     /// The values for In and NotIn.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -18,6 +18,7 @@ mod crds;
 mod daily;
 mod delivery;
 mod demo;
+mod docs;
 mod environment;
 mod exporters;
 mod faults;
@@ -65,6 +66,7 @@ fn main() -> std::process::ExitCode {
         teams::TESTS,
         monitors::TESTS,
         merging::TESTS,
+        docs::TESTS,
         daily::TESTS,
         health::TESTS,
         remote_write::TESTS,

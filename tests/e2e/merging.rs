@@ -113,8 +113,21 @@ fn merged_jobs_and_server_side_selectors_change_no_target() {
     explained(&s, &format!("ServiceMonitor/{}/shelf", w.ns), "1 of 1 targets are up");
     assert_eq!(reads(), before);
 
+    // While nothing is delivered, targets still go by the config that runs, and nothing new counts as loaded.
+    s.configure(json!({"suspend": true, "monitors": {"mergeJobs": false}}));
+    w.wait("monitoringcluster", "main", |cluster| cluster["status"].to_string().contains("Suspended"));
+    w.apply(service_monitor("shelf", "shelf", json!({"port": "metrics", "path": "/other"})));
+    explained(&s, &format!("ServiceMonitor/{}/till", w.ns), "has not loaded the current config");
+    assert_eq!((listed(), totals()), (plain.1, plain.2));
+    w.apply(service_monitor("shelf", "shelf", json!({"port": "metrics"})));
+    s.configure(json!({"suspend": false, "monitors": {"mergeJobs": true}}));
+
     w.delete("servicemonitor", "till");
     let is_of_till = |target: &String| target.contains(r#""service":"till""#);
     let others = BTreeSet::from_iter(plain.0.into_iter().filter(|target| !is_of_till(target)));
-    eventually_eq("the others' targets", others, raw);
+    eventually_eq("the others' targets", others.clone(), raw);
+
+    s.configure(json!({"monitors": {"mergeJobs": false}}));
+    eventually("plain pools", || w.prometheus().targets().is_ok_and(|targets| !targets.iter().any(is_merged)));
+    eventually_eq("the same targets again", others, raw);
 }

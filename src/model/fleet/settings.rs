@@ -6,10 +6,10 @@ use crate::model::workload::section;
 section! {
     /// All but keep and drop apply only to a member with upstream.managed.
     MemberSettings {
-        /// Regexes. If there are any, only the metrics whose whole name matches one are sent.
+        /// Regexes, of up to 16 KiB. If there are any, only the metrics whose whole name matches one are sent.
         #[serde(skip_serializing_if = "is_default")]
         keep: Vec<String>,
-        /// Regexes. The metrics whose whole name matches one are not sent.
+        /// Regexes, of up to 16 KiB. The metrics whose whole name matches one are not sent, even if they are kept.
         #[serde(skip_serializing_if = "is_default")]
         drop: Vec<String>,
         /// Replaces the member's prometheus.enabled.

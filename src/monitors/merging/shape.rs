@@ -5,12 +5,11 @@ use serde_json::json;
 use crate::model::discovered::{DiscoveredLabels, SERVICE_LABEL};
 use crate::model::short_hash;
 use crate::monitors::compiled::Job;
+use crate::monitors::object::MERGED;
 use crate::monitors::relabel;
 use crate::syntax::yaml::{first_item, flow_string, to_flow};
 
 const KIND: &str = "serviceMonitor/";
-/// In place of a monitor's name, which can't have brackets.
-const MERGED: &str = "(merged)";
 const NAME: &str = "job_name: ";
 const RELABELINGS: &str = "relabel_configs: [";
 /// So that the regex of a pool stays within what Prometheus takes.

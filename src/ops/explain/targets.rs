@@ -6,7 +6,7 @@ use super::drops::{self, Dropping};
 use super::{Step, Subject, limits};
 use crate::k8s::pod_client::PodError;
 use crate::model::clip;
-use crate::monitors::{Job, LACKS_FILE, Limits, MonitorReport};
+use crate::monitors::{Job, LACKS_FILE, Limits, MonitorId, MonitorReport};
 use crate::ops::Ops;
 use crate::ops::survey::{Target, Witnesses};
 
@@ -53,6 +53,9 @@ impl Ops {
             dropped = dropped.or(dropping);
             own.extend(targets);
         }
+        // So that an overlap names a neighbour, and not its pool.
+        let is_near = |id: &MonitorId| id.namespace == report.id.namespace && subject.audience.sees(id);
+        let pools = self.pools_of(&subject.preview.stack(), is_near).await.unwrap_or(pools);
         match self.targets(witnesses, None, &pools, subject.audience).await.map(|all| overlap(&own, &all)) {
             Ok(Some(Overlap { detail, shares_job_label: true })) => {
                 let fix = "Sums count it twice. Remove one of the two; prometheus.scrape switches a built-in job off";

@@ -41,5 +41,8 @@ mod tests {
             assert!(flow_string(&to_flow(&json!(text))).is_none_or(|read| read == text), "{text:?}");
         }
         assert_eq!(first_item("last],next"), None);
+        for text in ["word", "null", "1", r"a\.b|c"] {
+            assert_eq!(flow_string(&to_flow(&json!(text))).unwrap(), text);
+        }
     }
 }
