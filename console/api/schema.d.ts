@@ -659,6 +659,7 @@ export interface RollbackClusterResponse {
   changes: Array<FieldChange>;
   effects?: Effects;
   revision: string;
+  uid: string;
 }
 export interface S3Encryption {
   kmsEncryptionContext?: string;

@@ -6,12 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 Json = dict[str, Any]
-SCALARS = {
-    "string": "string",
-    "boolean": "boolean",
-    "integer": "number",
-    "number": "number",
-}
+SCALARS = {"string": "string", "boolean": "boolean", "integer": "number", "number": "number"}
 
 
 def type_of(schema: Json) -> str:
@@ -24,11 +19,7 @@ def type_of(schema: Json) -> str:
     if schema.get("type") == "array":
         return f"Array<{type_of(schema['items'])}>"
     if "properties" in schema:
-        return (
-            "{ " + "; ".join(members(schema)) + " }"
-            if schema["properties"]
-            else "object"
-        )
+        return "{ " + "; ".join(members(schema)) + " }" if schema["properties"] else "object"
     if values := schema.get("additionalProperties"):
         return f"Record<string, {type_of(values if isinstance(values, dict) else {})}>"
     return SCALARS.get(schema.get("type", ""), "unknown")
@@ -41,11 +32,7 @@ def members(schema: Json) -> Iterator[str]:
 
 
 def operations(description: Json) -> list[tuple[str, str, Json]]:
-    found = [
-        (method, path, it)
-        for path, methods in description["paths"].items()
-        for method, it in methods.items()
-    ]
+    found = [(method, path, it) for path, methods in description["paths"].items() for method, it in methods.items()]
     return sorted(found, key=lambda entry: str(entry[2]["operationId"]))
 
 
@@ -64,15 +51,8 @@ def types(description: Json) -> Iterator[str]:
     yield "export interface Calls {"
     for _, _, operation in operations(description):
         parameters = operation["parameters"]
-        properties = {
-            parameter["name"]: parameter["schema"] for parameter in parameters
-        }
-        request = type_of(
-            {
-                "properties": properties,
-                "required": [it["name"] for it in parameters if it["required"]],
-            }
-        )
+        properties = {parameter["name"]: parameter["schema"] for parameter in parameters}
+        request = type_of({"properties": properties, "required": [it["name"] for it in parameters if it["required"]]})
         if "requestBody" in operation:
             request += f" & {content_type(operation['requestBody'])}"
         yield f"  {operation['operationId']}: {{"
@@ -90,6 +70,4 @@ def routes(description: Json) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print(
-        "\n".join({"types": types, "routes": routes}[sys.argv[1]](json.load(sys.stdin)))
-    )
+    print("\n".join({"types": types, "routes": routes}[sys.argv[1]](json.load(sys.stdin))))

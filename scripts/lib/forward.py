@@ -37,14 +37,7 @@ class Service:
 @contextlib.contextmanager
 def port_forward(service: Service) -> Iterator[int | None]:
     """Gives the local port, or None when kubectl finds no running pod."""
-    command = [
-        "kubectl",
-        "port-forward",
-        "--namespace",
-        service.namespace,
-        "--address",
-        LOOPBACK,
-    ]
+    command = ["kubectl", "port-forward", "--namespace", service.namespace, "--address", LOOPBACK]
     command += [f"service/{service.name}", f":{service.port}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as kubectl:
         try:
@@ -56,9 +49,7 @@ def port_forward(service: Service) -> Iterator[int | None]:
 
 
 def is_ready(port: int, path: str) -> bool:
-    with contextlib.closing(
-        http.client.HTTPConnection(LOOPBACK, port, timeout=5)
-    ) as connection:
+    with contextlib.closing(http.client.HTTPConnection(LOOPBACK, port, timeout=5)) as connection:
         try:
             connection.request("GET", path)
             response = connection.getresponse()

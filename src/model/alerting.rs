@@ -58,7 +58,8 @@ section! {
         /// Which alerts an object's route gets: OnNamespace (default), OnNamespaceExceptForAlertmanagerNamespace or None.
         #[serde(skip_serializing_if = "is_default")]
         matcher_strategy: String,
-        /// As under prometheus-operator, an alert that an object's route takes no longer falls to the root's receiver.
+        /// Keeps an alert that an object's route takes from the root's receiver, as prometheus-operator does. Default
+        /// false.
         #[serde(skip_serializing_if = "is_default")]
         skip_default_receiver: bool,
     }

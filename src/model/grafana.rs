@@ -15,7 +15,7 @@ workload_section! {
         #[serde(skip_serializing_if = "is_default")]
         version: String,
         /// A shorter way to set externalUrl and ingress. A scheme is stripped. With --gateway, the API sets it to
-        /// grafana. and the Gateway's hostname.
+        /// the Gateway's hostname with the subdomain grafana.
         #[serde(skip_serializing_if = "is_default")]
         hostname: String,
         /// For the Ingress, unless ingress sets its own.

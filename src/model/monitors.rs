@@ -86,7 +86,7 @@ section! {
         /// A target's uncompressed reply, such as 10MB.
         #[serde(skip_serializing_if = "is_default")]
         body_size_limit: String,
-        /// The shortest interval of a scrape or a rule group.
+        /// The shortest interval of a scrape, a rule group or a discovery's refresh.
         #[serde(skip_serializing_if = "is_default")]
         min_interval: String,
         /// Takes honorLabels as false.

@@ -116,7 +116,7 @@ workload_section! {
         /// The Kubernetes labels that become series, each entry as in pods=[team,app].
         #[serde(skip_serializing_if = "is_default")]
         metric_labels_allowlist: Vec<String>,
-        /// The same for annotations.
+        /// The Kubernetes annotations that become series, each entry as in pods=[owner].
         #[serde(skip_serializing_if = "is_default")]
         metric_annotations_allowlist: Vec<String>,
     }

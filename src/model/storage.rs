@@ -22,7 +22,7 @@ section! {
         retention_period: String,
         /// Of each Prometheus volume, at least 256Mi. It can grow but not shrink. Default 10Gi.
         volume_size: String = "10Gi".into(),
-        /// For new volumes. Default: the cluster's default StorageClass.
+        /// For new volumes. Default: Kubernetes's default StorageClass.
         #[serde(skip_serializing_if = "is_default")]
         storage_class: String,
         /// The folder of each Prometheus volume that holds the samples, such as prometheus-db. A change moves no data.

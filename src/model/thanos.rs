@@ -15,7 +15,7 @@ workload_section! {
         /// Thanos Query, which answers for all shards, replicas and the bucket.
         #[serde(skip_serializing_if = "is_default")]
         query: Query,
-        /// Thanos Store, which reads the bucket.
+        /// Thanos Store Gateway, which reads the bucket.
         #[serde(skip_serializing_if = "is_default")]
         store: Store,
         /// Thanos Compactor, which compacts the bucket and enforces its retention.

@@ -39,6 +39,7 @@ spec:
             description: "The monitoring stack to run. An empty spec gives one Prometheus on a volume."
             properties:
               alerting:
+                description: "Where alerts go, and the default alerts."
                 properties:
                   alertmanagerConfigs:
                     description: "How the AlertmanagerConfigs that monitors selects are merged into the config."
@@ -50,7 +51,7 @@ spec:
                         description: "Which alerts an object's route gets: OnNamespace (default), OnNamespaceExceptForAlertmanagerNamespace or None."
                         type: string
                       skipDefaultReceiver:
-                        description: "As under prometheus-operator, an alert that an object's route takes no longer falls to the root's receiver."
+                        description: "Keeps an alert that an object's route takes from the root's receiver, as prometheus-operator does. Default false."
                         type: boolean
                     type: object
                   alertmanagers:
@@ -58,12 +59,15 @@ spec:
                     items:
                       properties:
                         authorization:
+                          description: "As in a ServiceMonitor. Give one of basicAuth and authorization at most."
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         basicAuth:
+                          description: "As in a ServiceMonitor. Give one of basicAuth and authorization at most."
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         name:
+                          description: "Its Service's name."
                           maxLength: 253
                           type: string
                           x-kubernetes-validations:
@@ -77,6 +81,7 @@ spec:
                           - message: "must be a name of up to 63 lower-case letters, digits and '-', with a letter or digit at both ends"
                             rule: "self.matches('^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$')"
                         pathPrefix:
+                          description: "The path under which it serves."
                           type: string
                         port:
                           description: "The name of the Service's port."
@@ -101,7 +106,7 @@ spec:
                     description: "Extra annotations of the pods."
                     type: object
                   configSecret:
-                    description: "A Secret with the key alertmanager.yaml. Its other keys are placed beside that file."
+                    description: "A Secret with the key alertmanager.yaml. Its other keys are placed beside that file. Default: no receivers."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -116,17 +121,17 @@ spec:
                           type: string
                         type: array
                       enabled:
-                        description: "Default true."
+                        description: "Default true. Off leaves all of them out."
                         type: boolean
                       groups:
                         additionalProperties:
                           type: boolean
-                        description: "Switches a group of alerts on or off, by its name. Default: recommended."
+                        description: "Switches a group of alerts on or off, by its name. stack, cluster and on a hub fleet are on, and the others follow recommended."
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: "Added to every default alert."
+                        description: "Added to every default alert. Not alertname or severity."
                         type: object
                       overrides:
                         additionalProperties:
@@ -135,6 +140,7 @@ spec:
                               description: "How long the fault must last."
                               type: string
                             severity:
+                              description: "The label severity."
                               type: string
                             threshold:
                               description: "In the unit of the alert's own threshold."
@@ -147,7 +153,7 @@ spec:
                     description: "Runs a managed Alertmanager. Default false."
                     type: boolean
                   externalUrl:
-                    description: "The address at which people reach it, for links. With a path, it serves under that path."
+                    description: "The http or https address at which people reach it, for links. It may have a port and a path, under which it then serves, but no user or query."
                     type: string
                   extraArgs:
                     description: "Further flags of the main container. One replaces Narthex's of the same name."
@@ -160,14 +166,16 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
+                        description: "Of the Ingress."
                         type: object
                       className:
+                        description: "Default: the default IngressClass."
                         type: string
                       enabled:
-                        description: "Default false."
+                        description: "Default false. The host must be a DNS name."
                         type: boolean
                       tlsSecret:
-                        description: "A Secret with the host's certificate."
+                        description: "A Secret with the host's certificate. Default: no TLS at the Ingress."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -182,23 +190,25 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   podTemplate:
                     description: "A partial pod template, merged last as by kubectl patch."
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
+                    description: "As in a pod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   replicas:
-                    description: "Default: 1, or 3 with the mode HighlyAvailable."
+                    description: "Up to 9. Several form a cluster. Default: 1, or 3 with the mode HighlyAvailable."
                     minimum: 0
                     type: integer
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -232,6 +242,7 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   storageClass:
                     description: "Default: storage.storageClass."
@@ -244,6 +255,7 @@ spec:
                     description: "The folder of each volume that holds the silences. Default: its root."
                     type: string
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -252,7 +264,7 @@ spec:
                     description: "Replaces the image's tag."
                     type: string
                   volumeSize:
-                    description: "The size of each volume. Default 1Gi."
+                    description: "Of each volume, at least 256Mi. Default 1Gi."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -260,10 +272,11 @@ spec:
                       rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
                 type: object
               autoscalers:
+                description: "Scale workloads by CPU or by a query."
                 items:
                   properties:
                     cpuUtilization:
-                      description: "The average CPU use to hold, in percent of the pods' requests. Default 80 when there is no query."
+                      description: "The average CPU use to hold, in percent of the pods' requests. It needs metrics-server. Default 80 when there is no query."
                       minimum: 0
                       type: integer
                     maxReplicas:
@@ -271,10 +284,11 @@ spec:
                       minimum: 0
                       type: integer
                     minReplicas:
-                      description: "Default 1."
+                      description: "At least 1, which is the default."
                       minimum: 0
                       type: integer
                     name:
+                      description: "The entry's name."
                       maxLength: 253
                       type: string
                       x-kubernetes-validations:
@@ -294,15 +308,17 @@ spec:
                           - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                             rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                         url:
+                          description: "Its address."
                           type: string
                       type: object
                     target:
-                      description: "A workload in the cluster's namespace."
+                      description: "A workload in the cluster's namespace. Of Narthex's own, only CLUSTER-thanos-query can be one."
                       properties:
                         kind:
                           description: "Deployment (default) or StatefulSet."
                           type: string
                         name:
+                          description: "The workload's name."
                           maxLength: 253
                           type: string
                           x-kubernetes-validations:
@@ -310,10 +326,10 @@ spec:
                             rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                       type: object
                     threshold:
-                      description: "The share of the query's result that one replica should carry."
+                      description: "The load for one replica: a result of 450 and a threshold of 100 ask for 5."
                       type: string
                     type:
-                      description: "hpav2 (default) or keda."
+                      description: "hpav2, the default, writes a HorizontalPodAutoscaler. keda writes a ScaledObject, and needs KEDA installed."
                       enum:
                       - hpav2
                       - keda
@@ -322,6 +338,7 @@ spec:
                 maxItems: 256
                 type: array
               exporters:
+                description: "Programs that run on each node, or on the nodes of certain pods, and are scraped."
                 items:
                   properties:
                     annotations:
@@ -330,17 +347,20 @@ spec:
                       description: "Extra annotations of the pods."
                       type: object
                     args:
+                      description: "Of the container exporter."
                       items:
                         type: string
                       type: array
                     command:
+                      description: "Of the container exporter."
                       items:
                         type: string
                       type: array
                     enabled:
-                      description: "Default true."
+                      description: "Default true. Off removes the exporter's objects and keeps the entry."
                       type: boolean
                     env:
+                      description: "Of the container exporter."
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -351,7 +371,7 @@ spec:
                         type: string
                       type: array
                     followPods:
-                      description: "Runs the exporter only on nodes with a matching pod of the cluster's namespace."
+                      description: "Runs the exporter only on nodes with a matching pod of the cluster's namespace. Without it the exporter is a DaemonSet."
                       properties:
                         matchExpressions:
                           description: "Further requirements on labels."
@@ -361,6 +381,7 @@ spec:
                                 description: "The label's key."
                                 type: string
                               operator:
+                                description: "How the label is compared."
                                 enum:
                                 - In
                                 - NotIn
@@ -384,12 +405,16 @@ spec:
                           type: object
                       type: object
                     hostNetwork:
+                      description: "As in a pod."
                       type: boolean
                     image:
+                      description: Required.
                       type: string
                     imagePullPolicy:
+                      description: "Of the container exporter."
                       type: string
                     initContainers:
+                      description: "As in a pod."
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -406,6 +431,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     name:
+                      description: Required.
                       maxLength: 253
                       type: string
                       x-kubernetes-validations:
@@ -414,6 +440,7 @@ spec:
                     nodeSelector:
                       additionalProperties:
                         type: string
+                      description: "As in a pod."
                       type: object
                     path:
                       description: "Default /metrics."
@@ -423,10 +450,11 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     port:
-                      description: "The port that serves metrics."
+                      description: "Required. The port that serves metrics."
                       minimum: 0
                       type: integer
                     priorityClassName:
+                      description: "As in a pod."
                       maxLength: 253
                       type: string
                       x-kubernetes-validations:
@@ -439,7 +467,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     resources:
-                      description: "Requests and limits of the main container."
+                      description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                       properties:
                         limits:
                           additionalProperties:
@@ -472,34 +500,42 @@ spec:
                     serviceAccountAnnotations:
                       additionalProperties:
                         type: string
+                      description: "For workload identity."
                       type: object
                     serviceAccountName:
+                      description: "A token is mounted only when this is set."
                       maxLength: 253
                       type: string
                       x-kubernetes-validations:
                       - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                         rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                     shareProcessNamespace:
+                      description: "As in a pod."
                       type: boolean
                     sidecars:
+                      description: "As in a pod."
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     terminationGracePeriodSeconds:
+                      description: "As in a pod."
                       minimum: 0
                       type: integer
                     tolerations:
+                      description: "As in a pod."
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     volumeMounts:
+                      description: "Of the container exporter."
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     volumes:
+                      description: "As in a pod."
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -508,6 +544,7 @@ spec:
                 maxItems: 256
                 type: array
               grafana:
+                description: "One Grafana, with a data source and dashboards for the cluster."
                 properties:
                   annotations:
                     additionalProperties:
@@ -531,6 +568,7 @@ spec:
                                   description: "The label's key."
                                   type: string
                                 operator:
+                                  description: "How the label is compared."
                                   enum:
                                   - In
                                   - NotIn
@@ -555,7 +593,7 @@ spec:
                         type: object
                     type: object
                   dataSources:
-                    description: "Entries as in Grafana's provisioning files."
+                    description: "Further ones, as in Grafana's provisioning files."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -571,7 +609,7 @@ spec:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   externalUrl:
-                    description: "The address at which people reach it, for links. With a path, it serves under that path."
+                    description: "The http or https address at which people reach it, for links. It may have a port and a path, under which it then serves, but no user or query."
                     type: string
                   extraArgs:
                     description: "Further flags of the main container. One replaces Narthex's of the same name."
@@ -579,7 +617,7 @@ spec:
                       type: string
                     type: array
                   hostname:
-                    description: "The host of Grafana's root URL and Ingress. Without it there is no Ingress."
+                    description: "A shorter way to set externalUrl and ingress. A scheme is stripped. With --gateway, the API sets it to the Gateway's hostname with the subdomain grafana."
                     type: string
                   ingress:
                     description: "An Ingress for the host and path of externalUrl. It adds no authentication."
@@ -587,14 +625,16 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
+                        description: "Of the Ingress."
                         type: object
                       className:
+                        description: "Default: the default IngressClass."
                         type: string
                       enabled:
-                        description: "Default false."
+                        description: "Default false. The host must be a DNS name."
                         type: boolean
                       tlsSecret:
-                        description: "A Secret with the host's certificate."
+                        description: "A Secret with the host's certificate. Default: no TLS at the Ingress."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -602,6 +642,7 @@ spec:
                           rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                     type: object
                   ingressClassName:
+                    description: "For the Ingress, unless ingress sets its own."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -615,6 +656,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   plugins:
                     description: "Installed at start. Each is ID or ID@VERSION."
@@ -626,13 +668,14 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
+                    description: "As in a pod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -659,6 +702,7 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   settings:
                     description: "The content of grafana.ini: a map of keys for each section."
@@ -672,13 +716,14 @@ spec:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   tlsSecret:
-                    description: "A TLS Secret for the Ingress. With it the root URL is https."
+                    description: "For the Ingress, unless ingress sets its own. With it the root URL is https."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -687,7 +732,7 @@ spec:
                     description: "Replaces the image's tag."
                     type: string
                   volumeSize:
-                    description: "Gives Grafana a volume, which keeps users and what they make."
+                    description: "Gives Grafana a volume, of at least 256Mi, which keeps users and what they make."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -701,22 +746,22 @@ spec:
                     description: "Default false."
                     type: boolean
                   ingesters:
-                    description: "Only with a bucket: 1, or with the mode HighlyAvailable at least 3, which is then the default."
+                    description: "Only with a bucket: 1, or with the mode HighlyAvailable from 3, which is then the default, to 100."
                     minimum: 0
                     type: integer
                   memberDefaults:
-                    description: "Each applies to the members that don't set it."
+                    description: "A member's settings, field by field, where it has none."
                     properties:
                       alerting:
                         description: "Replaces the member's alerting.enabled."
                         type: boolean
                       drop:
-                        description: "Regexes. The metrics whose whole name matches one are not sent."
+                        description: "Regexes, of up to 16 KiB. The metrics whose whole name matches one are not sent, even if they are kept."
                         items:
                           type: string
                         type: array
                       keep:
-                        description: "Regexes. If there are any, only the metrics whose whole name matches one are sent."
+                        description: "Regexes, of up to 16 KiB. If there are any, only the metrics whose whole name matches one are sent."
                         items:
                           type: string
                         type: array
@@ -749,6 +794,7 @@ spec:
                 maxItems: 256
                 type: array
               kubeStateMetrics:
+                description: "The metrics of Kubernetes's objects."
                 properties:
                   annotations:
                     additionalProperties:
@@ -769,7 +815,7 @@ spec:
                     description: "Extra labels of the pods."
                     type: object
                   metricAnnotationsAllowlist:
-                    description: "The same for annotations."
+                    description: "The Kubernetes annotations that become series, each entry as in pods=[owner]."
                     items:
                       type: string
                     type: array
@@ -781,19 +827,21 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   podTemplate:
                     description: "A partial pod template, merged last as by kubectl patch."
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
+                    description: "As in a pod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -815,8 +863,10 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -851,6 +901,7 @@ spec:
                               description: "Default: every name."
                               type: string
                             namespace:
+                              description: "The objects' namespace."
                               type: string
                           type: object
                         type: array
@@ -866,13 +917,15 @@ spec:
                         minimum: 0
                         type: integer
                       labelNameLengthLimit:
+                        description: "Bytes of a label's name."
                         minimum: 0
                         type: integer
                       labelValueLengthLimit:
+                        description: "Bytes of a label's value."
                         minimum: 0
                         type: integer
                       minInterval:
-                        description: "The shortest interval of a scrape or a rule group."
+                        description: "The shortest interval of a scrape, a rule group or a discovery's refresh."
                         type: string
                       namespaceLabel:
                         description: "A label that every series and alert gets, with its object's namespace. Rules read only series that have it."
@@ -908,11 +961,11 @@ spec:
                     maxItems: 256
                     type: array
                   kinds:
-                    description: "For a kind, such as Probe, a list that replaces the two above. Each item has a selector and a namespaceSelector."
+                    description: "For a kind, such as Probe, a list that replaces selectors and namespaceSelector. An object must match the selector and the namespaceSelector of one item, and [] selects nothing."
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   mergeJobs:
-                    description: "Lets ServiceMonitors that differ only in their selectors share a scrape pool, which costs Prometheus far less."
+                    description: "Lets ServiceMonitors that differ only in their selectors share a scrape pool, which costs Prometheus far less. Default false."
                     type: boolean
                   namespaceSelector:
                     description: "Matches the labels of the object's namespace. The default is every namespace."
@@ -925,6 +978,7 @@ spec:
                               description: "The label's key."
                               type: string
                             operator:
+                              description: "How the label is compared."
                               enum:
                               - In
                               - NotIn
@@ -954,7 +1008,7 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   selectors:
-                    description: "An object is loaded when any selector matches its labels. The default is everything; [] selects nothing."
+                    description: "An object that matches any of these label selectors is loaded, once. The default is everything that is not meant for a hub, and [] selects nothing."
                     items:
                       description: "Selects the objects whose labels meet every requirement. An empty selector selects everything."
                       properties:
@@ -966,6 +1020,7 @@ spec:
                                 description: "The label's key."
                                 type: string
                               operator:
+                                description: "How the label is compared."
                                 enum:
                                 - In
                                 - NotIn
@@ -991,6 +1046,7 @@ spec:
                     type: array
                 type: object
               nodeExporter:
+                description: "The metrics of each node."
                 properties:
                   annotations:
                     additionalProperties:
@@ -1001,10 +1057,12 @@ spec:
                     description: "Changes to node-exporter's default collectors, by name."
                     properties:
                       disabled:
+                        description: "Those to leave out."
                         items:
                           type: string
                         type: array
                       enabled:
+                        description: "Those to add."
                         items:
                           type: string
                         type: array
@@ -1025,6 +1083,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   podTemplate:
                     description: "A partial pod template, merged last as by kubectl patch."
@@ -1035,13 +1094,14 @@ spec:
                     minimum: 0
                     type: integer
                   priorityClassName:
+                    description: "As in a pod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -1063,8 +1123,10 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -1074,6 +1136,7 @@ spec:
                     type: string
                 type: object
               prometheus:
+                description: "What scrapes and evaluates."
                 properties:
                   additionalScrapeConfigsSecret:
                     description: "A Secret whose every key holds hand-written scrape configs."
@@ -1094,15 +1157,15 @@ spec:
                     description: "Extra annotations of the pods."
                     type: object
                   enableAdminAPI:
-                    description: "Lets whoever reaches Prometheus delete series and take snapshots."
+                    description: "Lets whoever reaches Prometheus delete series and take snapshots. Default false."
                     type: boolean
                   enableFeatures:
-                    description: "Names of Prometheus's feature flags."
+                    description: "Names of Prometheus's feature flags, besides those that Narthex needs."
                     items:
                       type: string
                     type: array
                   enableRemoteWriteReceiver:
-                    description: "Lets whoever reaches Prometheus write samples to /api/v1/write."
+                    description: "Lets whoever reaches Prometheus write samples to /api/v1/write. Default false."
                     type: boolean
                   enabled:
                     description: "Default true. Off withdraws Prometheus and keeps its volumes."
@@ -1117,9 +1180,10 @@ spec:
                   externalLabels:
                     additionalProperties:
                       type: string
+                    description: "Beside prometheus_replica, and prometheus, which is NAMESPACE/NAME unless you replace it."
                     type: object
                   externalUrl:
-                    description: "The address at which people reach it, for links. With a path, it serves under that path."
+                    description: "The http or https address at which people reach it, for links. It may have a port and a path, under which it then serves, but no user or query."
                     type: string
                   extraArgs:
                     description: "Further flags of the main container. One replaces Narthex's of the same name."
@@ -1132,14 +1196,16 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
+                        description: "Of the Ingress."
                         type: object
                       className:
+                        description: "Default: the default IngressClass."
                         type: string
                       enabled:
-                        description: "Default false."
+                        description: "Default false. The host must be a DNS name."
                         type: boolean
                       tlsSecret:
-                        description: "A Secret with the host's certificate."
+                        description: "A Secret with the host's certificate. Default: no TLS at the Ingress."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -1154,6 +1220,7 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   outOfOrderTimeWindow:
                     description: "How far a sample may lie before its series' newest one."
@@ -1167,21 +1234,24 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
+                    description: "As in a pod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   query:
-                    description: "Zero or absent means Prometheus's default."
+                    description: "For Prometheus's own queries, and not for Thanos Query's. Zero or absent means Prometheus's default."
                     properties:
                       lookbackDelta:
+                        description: "How far back a query looks for a sample."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
                         - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                           rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                       maxConcurrency:
+                        description: "Queries at one time."
                         minimum: 0
                         type: integer
                       maxSamples:
@@ -1189,6 +1259,7 @@ spec:
                         minimum: 0
                         type: integer
                       timeout:
+                        description: "For one query."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -1212,11 +1283,11 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   replicas:
-                    description: "Of each shard. Default: 1, or 2 with the mode HighlyAvailable."
+                    description: "Of each shard, up to 9. Default: 1, or 2 with the mode HighlyAvailable."
                     minimum: 0
                     type: integer
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -1231,21 +1302,23 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   retention:
-                    description: "How long samples stay on the volumes. Default: storage.retentionPeriod."
+                    description: "How long samples stay on the volumes: at least 2h, or 6h with a bucket. 0s means no time limit. Default: storage.retentionPeriod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                       rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   retentionSize:
-                    description: "How much of a volume is filled, such as 80Gi or 80GB. Default: 80% of it."
+                    description: "How much of a volume is filled, such as 80Gi or 80GB: at least 128Mi, and less than storage.volumeSize. A change restarts the pods. Default: 80% of the smallest volume."
                     type: string
                   scrape:
-                    description: "The built-in scrape jobs. The first five are on by default."
+                    description: "The jobs that need no monitor."
                     properties:
                       apiServer:
+                        description: "The API server. Default true."
                         type: boolean
                       cadvisor:
+                        description: "Each kubelet's /metrics/cadvisor. Default true."
                         type: boolean
                       controllerManager:
                         description: "A job for one of Kubernetes's own programs."
@@ -1254,18 +1327,19 @@ spec:
                             description: "Default: true with endpoints, and for CoreDNS with recommended."
                             type: boolean
                           endpoints:
-                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            description: "Addresses or host names, without a port. Default: the program's pods in kube-system."
                             items:
                               type: string
                             type: array
                           port:
+                            description: "Default: the program's usual one."
                             minimum: 0
                             type: integer
                           scheme:
-                            description: "http or https."
+                            description: "http or https. Default: https with a tlsConfig, and otherwise the program's usual one."
                             type: string
                           tlsConfig:
-                            description: "As in a ServiceMonitor."
+                            description: "As in a ServiceMonitor, with Secrets of the cluster's namespace."
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
@@ -1276,18 +1350,19 @@ spec:
                             description: "Default: true with endpoints, and for CoreDNS with recommended."
                             type: boolean
                           endpoints:
-                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            description: "Addresses or host names, without a port. Default: the program's pods in kube-system."
                             items:
                               type: string
                             type: array
                           port:
+                            description: "Default: the program's usual one."
                             minimum: 0
                             type: integer
                           scheme:
-                            description: "http or https."
+                            description: "http or https. Default: https with a tlsConfig, and otherwise the program's usual one."
                             type: string
                           tlsConfig:
-                            description: "As in a ServiceMonitor."
+                            description: "As in a ServiceMonitor, with Secrets of the cluster's namespace."
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
@@ -1301,18 +1376,19 @@ spec:
                             description: "Default: true with endpoints, and for CoreDNS with recommended."
                             type: boolean
                           endpoints:
-                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            description: "Addresses or host names, without a port. Default: the program's pods in kube-system."
                             items:
                               type: string
                             type: array
                           port:
+                            description: "Default: the program's usual one."
                             minimum: 0
                             type: integer
                           scheme:
-                            description: "http or https."
+                            description: "http or https. Default: https with a tlsConfig, and otherwise the program's usual one."
                             type: string
                           tlsConfig:
-                            description: "As in a ServiceMonitor."
+                            description: "As in a ServiceMonitor, with Secrets of the cluster's namespace."
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
@@ -1323,34 +1399,37 @@ spec:
                             description: "Default: true with endpoints, and for CoreDNS with recommended."
                             type: boolean
                           endpoints:
-                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            description: "Addresses or host names, without a port. Default: the program's pods in kube-system."
                             items:
                               type: string
                             type: array
                           port:
+                            description: "Default: the program's usual one."
                             minimum: 0
                             type: integer
                           scheme:
-                            description: "http or https."
+                            description: "http or https. Default: https with a tlsConfig, and otherwise the program's usual one."
                             type: string
                           tlsConfig:
-                            description: "As in a ServiceMonitor."
+                            description: "As in a ServiceMonitor, with Secrets of the cluster's namespace."
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
                       kubelet:
+                        description: "Each kubelet's /metrics. Default true."
                         type: boolean
                       metricRelabelings:
                         description: "Lists of metric relabelings as in a ServiceMonitor, by the name of the job's field."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       narthex:
-                        description: "Narthex itself, when it runs in the cluster."
+                        description: "Narthex itself, when it runs in the cluster. Default true."
                         type: boolean
                       probes:
-                        description: "The results of containers' probes, from the kubelets. Default: recommended."
+                        description: "Each kubelet's /metrics/probes. Default: recommended."
                         type: boolean
                       prometheus:
+                        description: "Prometheus itself. Default true."
                         type: boolean
                       scheduler:
                         description: "A job for one of Kubernetes's own programs."
@@ -1359,31 +1438,32 @@ spec:
                             description: "Default: true with endpoints, and for CoreDNS with recommended."
                             type: boolean
                           endpoints:
-                            description: "Addresses or host names. Default: the program's pods in kube-system."
+                            description: "Addresses or host names, without a port. Default: the program's pods in kube-system."
                             items:
                               type: string
                             type: array
                           port:
+                            description: "Default: the program's usual one."
                             minimum: 0
                             type: integer
                           scheme:
-                            description: "http or https."
+                            description: "http or https. Default: https with a tlsConfig, and otherwise the program's usual one."
                             type: string
                           tlsConfig:
-                            description: "As in a ServiceMonitor."
+                            description: "As in a ServiceMonitor, with Secrets of the cluster's namespace."
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
                     type: object
                   scrapeInterval:
-                    description: "The default interval of scrapes. Default 30s."
+                    description: "For jobs that set none. Default 30s."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                       rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   scrapeTimeout:
-                    description: "For jobs that set none. Default 10s, or the interval if that is shorter."
+                    description: "For jobs that set none, and at most scrapeInterval. Default 10s, or the interval if that is shorter."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -1402,12 +1482,14 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   shards:
-                    description: "Targets are split by hash over this many Prometheus groups. Default 1."
+                    description: "Targets are split by hash over this many Prometheus groups, up to 64. Default 1."
                     minimum: 0
                     type: integer
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -1430,7 +1512,7 @@ spec:
                       type: string
                     type: array
                   hostNetwork:
-                    description: "For an API server that can't reach pods."
+                    description: "For an API server that can't reach pods. Default false."
                     type: boolean
                   labels:
                     additionalProperties:
@@ -1440,19 +1522,21 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   podTemplate:
                     description: "A partial pod template, merged last as by kubectl patch."
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   port:
-                    description: "Default 6443."
+                    description: "Where it listens. Choose one that the API server may reach, and with hostNetwork one that is free on the node. Default 6443."
                     minimum: 0
                     type: integer
                   priorityClassName:
+                    description: "As in a pod."
                     type: string
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -1474,21 +1558,26 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
               recommended:
-                description: "Switches on every group of default alerts, the jobs for probes and CoreDNS, and dropRarelyUsed."
+                description: "Switches on every group of default alerts, the jobs probes and coreDns, and dropRarelyUsed. Each of those can still be set by itself, and that wins. Default false."
                 type: boolean
               storage:
+                description: "Prometheus's volumes, and a bucket for the long term."
                 properties:
                   azure:
+                    description: "For the backend azure."
                     properties:
                       containerName:
+                        description: Required.
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -1501,39 +1590,47 @@ spec:
                         description: "The bucket client's settings. Zero or absent means Thanos's default."
                         properties:
                           caSecret:
-                            description: "A Secret whose key ca.crt holds the endpoint's authority."
+                            description: "A Secret whose key ca.crt holds the endpoint's authority. Not with insecure."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                               rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                           expectContinueTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           idleConnTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           insecureSkipVerify:
+                            description: "As in Thanos's bucket file."
                             type: boolean
                           maxConnsPerHost:
+                            description: "As in Thanos's bucket file."
                             type: integer
                           maxIdleConns:
+                            description: "As in Thanos's bucket file."
                             type: integer
                           maxIdleConnsPerHost:
+                            description: "As in Thanos's bucket file."
                             type: integer
                           responseHeaderTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           tlsHandshakeTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
@@ -1541,19 +1638,22 @@ spec:
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                         type: object
                       maxRetries:
+                        description: "As in Thanos's bucket file."
                         type: integer
                       msiResource:
-                        description: "For the API only. Use credentialsSecret."
+                        description: "A secret. Give it through the API, or in credentialsSecret."
                         type: string
                       prefix:
-                        description: "A folder in the bucket."
+                        description: "A folder in the bucket, such as clusters/eu1."
                         type: string
                       storageAccountKey:
-                        description: "For the API only. Use credentialsSecret."
+                        description: "A secret. Give it through the API, or in credentialsSecret."
                         type: string
                       storageAccountName:
+                        description: Required.
                         type: string
                       userAssignedID:
+                        description: "In place of storageAccountKey."
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -1562,7 +1662,7 @@ spec:
                     - message: "msiResource is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret"
                       rule: "!has(self.msiResource)"
                   backend:
-                    description: "Default filesystem. The others upload to a bucket through Thanos."
+                    description: "Only this backend's section may be set. All but filesystem, the default, upload to a bucket through Thanos."
                     enum:
                     - filesystem
                     - s3
@@ -1578,24 +1678,27 @@ spec:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   filesystem:
+                    description: "For the backend filesystem."
                     properties:
                       directory:
                         description: "Where the volume is mounted. Default /data."
                         type: string
                     type: object
                   gcs:
+                    description: "For the backend gcs."
                     properties:
                       bucketName:
+                        description: Required.
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the bare name, such as metrics, without a scheme, a folder or a space"
                           rule: "self.matches('^([^/[:space:]]+)?$')"
                       prefix:
-                        description: "A folder in the bucket."
+                        description: "A folder in the bucket, such as clusters/eu1."
                         type: string
                       serviceAccount:
-                        description: "For the API only. Use credentialsSecret."
+                        description: "A secret. Give it through the API, or in credentialsSecret."
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -1608,6 +1711,7 @@ spec:
                         description: "Default objstore.yml."
                         type: string
                       name:
+                        description: "The Secret's name."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -1615,65 +1719,76 @@ spec:
                           rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                     type: object
                   retentionPeriod:
-                    description: "At least 2h. Zero or absent means no time limit."
+                    description: "Of the volumes and the bucket, unless they have their own. At least 2h. Zero or absent means no time limit."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                       rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                   s3:
+                    description: "For the backend s3."
                     properties:
                       accessKeyID:
+                        description: "Goes with secretAccessKey."
                         type: string
                       bucketLookupType:
                         description: "auto (default), path or virtual-hosted."
                         type: string
                       bucketName:
+                        description: Required.
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
                         - message: "must be the bare name, such as metrics, without a scheme, a folder or a space"
                           rule: "self.matches('^([^/[:space:]]+)?$')"
                       endpoint:
-                        description: "A host with an optional port, and no scheme."
+                        description: "Required. A host with an optional port, and no scheme."
                         type: string
                       http:
                         description: "The bucket client's settings. Zero or absent means Thanos's default."
                         properties:
                           caSecret:
-                            description: "A Secret whose key ca.crt holds the endpoint's authority."
+                            description: "A Secret whose key ca.crt holds the endpoint's authority. Not with insecure."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                               rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                           expectContinueTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           idleConnTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           insecureSkipVerify:
+                            description: "As in Thanos's bucket file."
                             type: boolean
                           maxConnsPerHost:
+                            description: "As in Thanos's bucket file."
                             type: integer
                           maxIdleConns:
+                            description: "As in Thanos's bucket file."
                             type: integer
                           maxIdleConnsPerHost:
+                            description: "As in Thanos's bucket file."
                             type: integer
                           responseHeaderTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           tlsHandshakeTimeout:
+                            description: "As in Thanos's bucket file."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
@@ -1684,12 +1799,13 @@ spec:
                         description: "Plain HTTP."
                         type: boolean
                       prefix:
-                        description: "A folder in the bucket."
+                        description: "A folder in the bucket, such as clusters/eu1."
                         type: string
                       region:
+                        description: "As in Thanos's bucket file."
                         type: string
                       secretAccessKey:
-                        description: "For the API only. Use credentialsSecret."
+                        description: "A secret. Give it through the API, or in credentialsSecret."
                         type: string
                       signatureVersion:
                         description: "v4 (default) or v2."
@@ -1698,9 +1814,10 @@ spec:
                         description: "Server-side encryption."
                         properties:
                           kmsEncryptionContext:
-                            description: "For the API only. Use credentialsSecret."
+                            description: "A secret. Give it through the API, or in credentialsSecret."
                             type: string
                           kmsKeyID:
+                            description: "For SSE-KMS."
                             type: string
                           type:
                             description: "SSE-KMS or SSE-S3."
@@ -1714,72 +1831,89 @@ spec:
                     - message: "secretAccessKey is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret"
                       rule: "!has(self.secretAccessKey)"
                   storageClass:
-                    description: "Default: the cluster's default StorageClass."
+                    description: "For new volumes. Default: Kubernetes's default StorageClass."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   subPath:
-                    description: "The folder of each Prometheus volume that holds the samples. Default: its root."
+                    description: "The folder of each Prometheus volume that holds the samples, such as prometheus-db. A change moves no data. Default: its root."
                     type: string
                   swift:
+                    description: "For the backend swift."
                     properties:
                       authURL:
+                        description: Required.
                         type: string
                       authVersion:
                         description: "0 detects the version."
                         type: integer
                       connectTimeout:
+                        description: "As in Thanos's bucket file."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
                         - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                           rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                       containerName:
+                        description: Required.
                         type: string
                       domainID:
+                        description: "As in Thanos's bucket file."
                         type: string
                       domainName:
+                        description: "As in Thanos's bucket file."
                         type: string
                       maxRetries:
+                        description: "As in Thanos's bucket file."
                         type: integer
                       password:
-                        description: "For the API only. Use credentialsSecret."
+                        description: "A secret. Give it through the API, or in credentialsSecret."
                         type: string
                       prefix:
-                        description: "A folder in the bucket."
+                        description: "A folder in the bucket, such as clusters/eu1."
                         type: string
                       projectDomainID:
+                        description: "As in Thanos's bucket file."
                         type: string
                       projectDomainName:
+                        description: "As in Thanos's bucket file."
                         type: string
                       projectID:
+                        description: "As in Thanos's bucket file."
                         type: string
                       projectName:
+                        description: "As in Thanos's bucket file."
                         type: string
                       regionName:
+                        description: "As in Thanos's bucket file."
                         type: string
                       requestTimeout:
+                        description: "As in Thanos's bucket file."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
                         - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                           rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                       userDomainID:
+                        description: "As in Thanos's bucket file."
                         type: string
                       userDomainName:
+                        description: "As in Thanos's bucket file."
                         type: string
                       userID:
+                        description: "As in Thanos's bucket file."
                         type: string
                       username:
+                        description: "As in Thanos's bucket file."
                         type: string
                     type: object
                     x-kubernetes-validations:
                     - message: "password is a secret: put it in a Secret under that key, and name it in storage.credentialsSecret"
                       rule: "!has(self.password)"
                   volumeSize:
-                    description: "The size of each Prometheus volume. It can grow but not shrink. Default 10Gi."
+                    description: "Of each Prometheus volume, at least 256Mi. It can grow but not shrink. Default 10Gi."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -1787,7 +1921,7 @@ spec:
                       rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
                 type: object
               suspend:
-                description: "Pauses reconciling. What runs keeps running."
+                description: "Pauses reconciling and config delivery. What runs keeps running. Default false."
                 type: boolean
               takeover:
                 description: "For the move from another stack. It can be removed once that is gone."
@@ -1810,6 +1944,7 @@ spec:
                     description: "Extra annotations of the pods."
                     type: object
                   compactor:
+                    description: "Thanos Compactor, which compacts the bucket and enforces its retention."
                     properties:
                       annotations:
                         additionalProperties:
@@ -1817,7 +1952,7 @@ spec:
                         description: "Extra annotations of the pods."
                         type: object
                       enabled:
-                        description: "Default true. Switch it off while another Compactor works on the bucket."
+                        description: "Default true. Off leaves the bucket to another Compactor, and status says NotCompacted."
                         type: boolean
                       extraArgs:
                         description: "Further flags of the main container. One replaces Narthex's of the same name."
@@ -1832,15 +1967,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -1858,18 +1995,21 @@ spec:
                         description: "How long the bucket keeps each resolution. 0s means no limit. Default: storage.retentionPeriod."
                         properties:
                           fiveMinutes:
+                            description: "Downsampled to five minutes."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           oneHour:
+                            description: "Downsampled to an hour."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
                             - message: "must be a number with a unit (ms, s, m, h, d, w or y), such as 30s or 15d"
                               rule: "self.matches('^([[:space:]]*(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)([nuµμm]?s|[mhdwy]))+)[[:space:]]*)?$')"
                           raw:
+                            description: "The samples as they were scraped."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
@@ -1884,6 +2024,7 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       storageClass:
                         description: "Default: storage.storageClass."
@@ -1893,12 +2034,13 @@ spec:
                         - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                           rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       volumeSize:
-                        description: "Gives it a volume to work on. Default: the node's disk."
+                        description: "Gives it a volume to work on, of at least 256Mi. Default: the node's disk."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -1911,7 +2053,7 @@ spec:
                       type: string
                     type: array
                   ingester:
-                    description: "The part of Thanos Receive that keeps the recent samples of a hub's members, and uploads them."
+                    description: "The part of Thanos Receive that keeps a day of the samples of a hub's members, and uploads them."
                     properties:
                       annotations:
                         additionalProperties:
@@ -1931,15 +2073,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -1961,6 +2105,7 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       storageClass:
                         description: "Default: storage.storageClass."
@@ -1970,6 +2115,7 @@ spec:
                         - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                           rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -1990,18 +2136,21 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
+                    description: "As in a pod."
                     type: object
                   podTemplate:
                     description: "A partial pod template, merged last as by kubectl patch."
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   priorityClassName:
+                    description: "As in a pod."
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                       rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                   query:
+                    description: "Thanos Query, which answers for all shards, replicas and the bucket."
                     properties:
                       annotations:
                         additionalProperties:
@@ -2009,7 +2158,7 @@ spec:
                         description: "Extra annotations of the pods."
                         type: object
                       externalUrl:
-                        description: "The address at which people reach it, for links. With a path, it serves under that path."
+                        description: "The http or https address at which people reach it, for links. It may have a port and a path, under which it then serves, but no user or query."
                         type: string
                       extraArgs:
                         description: "Further flags of the main container. One replaces Narthex's of the same name."
@@ -2020,19 +2169,21 @@ spec:
                         description: "The host at which another Thanos Query reaches this one's gRPC port, through grpcIngress."
                         type: string
                       grpcIngress:
-                        description: "An Ingress for the host and path of externalUrl. It adds no authentication."
+                        description: "An Ingress for grpcHostname."
                         properties:
                           annotations:
                             additionalProperties:
                               type: string
+                            description: "Of the Ingress."
                             type: object
                           className:
+                            description: "Default: the default IngressClass."
                             type: string
                           enabled:
-                            description: "Default false."
+                            description: "Default false. The host must be a DNS name."
                             type: boolean
                           tlsSecret:
-                            description: "A Secret with the host's certificate."
+                            description: "A Secret with the host's certificate. Default: no TLS at the Ingress."
                             type: string
                         type: object
                       ingress:
@@ -2041,14 +2192,16 @@ spec:
                           annotations:
                             additionalProperties:
                               type: string
+                            description: "Of the Ingress."
                             type: object
                           className:
+                            description: "Default: the default IngressClass."
                             type: string
                           enabled:
-                            description: "Default false."
+                            description: "Default false. The host must be a DNS name."
                             type: boolean
                           tlsSecret:
-                            description: "A Secret with the host's certificate."
+                            description: "A Secret with the host's certificate. Default: no TLS at the Ingress."
                             maxLength: 253
                             type: string
                             x-kubernetes-validations:
@@ -2063,15 +2216,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -2093,15 +2248,17 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                     type: object
                   resources:
-                    description: "Requests and limits of the main container."
+                    description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                     properties:
                       limits:
                         additionalProperties:
@@ -2136,15 +2293,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -2166,14 +2325,17 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                     type: object
                   ruler:
+                    description: "Thanos Ruler, which evaluates the rules where no Prometheus has all the data."
                     properties:
                       annotations:
                         additionalProperties:
@@ -2193,15 +2355,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -2223,6 +2387,7 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       storageClass:
                         description: "Default: storage.storageClass."
@@ -2232,12 +2397,13 @@ spec:
                         - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                           rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       volumeSize:
-                        description: "Default: storage.volumeSize."
+                        description: "At least 256Mi. Default: storage.volumeSize."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -2257,6 +2423,7 @@ spec:
                   serviceAccountAnnotations:
                     additionalProperties:
                       type: string
+                    description: "For workload identity."
                     type: object
                   sidecar:
                     description: "The container in each Prometheus pod."
@@ -2279,15 +2446,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -2309,14 +2478,17 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                     type: object
                   store:
+                    description: "Thanos Store Gateway, which reads the bucket."
                     properties:
                       annotations:
                         additionalProperties:
@@ -2336,15 +2508,17 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
+                        description: "As in a pod."
                         type: object
                       podTemplate:
                         description: "A partial pod template, merged last as by kubectl patch."
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
+                        description: "As in a pod."
                         type: string
                       resources:
-                        description: "Requests and limits of the main container."
+                        description: "Requests and limits of the main container. Only prometheus-adapter has default requests, of 20m and 64Mi."
                         properties:
                           limits:
                             additionalProperties:
@@ -2366,6 +2540,7 @@ spec:
                       serviceAccountAnnotations:
                         additionalProperties:
                           type: string
+                        description: "For workload identity."
                         type: object
                       storageClass:
                         description: "Default: storage.storageClass."
@@ -2375,12 +2550,13 @@ spec:
                         - message: "must be a name of lower-case letters, digits, '-' and '.', with a letter or digit at both ends"
                           rule: "self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')"
                       tolerations:
+                        description: "As in a pod."
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       volumeSize:
-                        description: "Gives each pod a volume for its cache. Default: the node's disk."
+                        description: "Gives each pod a volume for its cache, of at least 256Mi. Default: the node's disk."
                         maxLength: 253
                         type: string
                         x-kubernetes-validations:
@@ -2388,6 +2564,7 @@ spec:
                           rule: "self.matches('^([+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?)?$')"
                     type: object
                   tolerations:
+                    description: "As in a pod."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -2400,10 +2577,10 @@ spec:
                 description: "Makes this cluster a member of a hub."
                 properties:
                   managed:
-                    description: "Lets the hub switch components on and off, and set the scrape interval. Default false."
+                    description: "Lets the hub switch components on and off, and set the scrape interval. Each narthex join sets it anew. Default false."
                     type: boolean
                   proxyUrl:
-                    description: "The proxy through which the hub is reached."
+                    description: "The http, https or socks5 proxy through which the hub is reached. Whoever may read the spec sees a password in it."
                     type: string
                   tokenSecret:
                     description: "A Secret whose key token holds the hub's invitation."
@@ -2656,12 +2833,12 @@ spec:
                     description: "Replaces the member's alerting.enabled."
                     type: boolean
                   drop:
-                    description: "Regexes. The metrics whose whole name matches one are not sent."
+                    description: "Regexes, of up to 16 KiB. The metrics whose whole name matches one are not sent, even if they are kept."
                     items:
                       type: string
                     type: array
                   keep:
-                    description: "Regexes. If there are any, only the metrics whose whole name matches one are sent."
+                    description: "Regexes, of up to 16 KiB. If there are any, only the metrics whose whole name matches one are sent."
                     items:
                       type: string
                     type: array

@@ -24,28 +24,17 @@ connections = threading.local()
 
 def run(*command: str | Path, stdin: str = "") -> str:
     environment = os.environ | {"KUBECONFIG": str(KUBECONFIG)}
-    return subprocess.run(
-        command,
-        input=stdin,
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-        env=environment,
-    ).stdout
+    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True, env=environment).stdout
 
 
 def request(method: str, path: str, body: Json | None = None) -> Json:
     if not hasattr(connections, "api"):
         context = ssl.create_default_context(cafile=STATE / "ca.crt")
-        connections.api = http.client.HTTPSConnection(
-            "127.0.0.1", 6443, context=context
-        )
+        connections.api = http.client.HTTPSConnection("127.0.0.1", 6443, context=context)
     kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
     headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": kind}
     try:
-        connections.api.request(
-            method, path, json.dumps(body) if body else None, headers
-        )
+        connections.api.request(method, path, json.dumps(body) if body else None, headers)
         reply = connections.api.getresponse()
     except (ConnectionError, ssl.SSLEOFError):
         # The server closes a connection that has been idle.
@@ -59,9 +48,8 @@ def request(method: str, path: str, body: Json | None = None) -> Json:
 
 def collection(manifest: Json) -> str:
     version, namespace = manifest["apiVersion"], manifest["metadata"].get("namespace")
-    plural = {"Endpoints": "endpoints", "Prometheus": "prometheuses"}.get(
-        manifest["kind"], f"{manifest['kind'].lower()}s"
-    )
+    kind = manifest["kind"]
+    plural = {"Endpoints": "endpoints", "Prometheus": "prometheuses"}.get(kind, f"{kind.lower()}s")
     return f"/{'apis' if '/' in version else 'api'}/{version}/{f'namespaces/{namespace}/' if namespace else ''}{plural}"
 
 
@@ -107,39 +95,18 @@ class Audit:
 
     def writes(self, since: float) -> list[Write]:
         *lines, self.partial = (self.partial + self.log.read()).split("\n")
-        for event in (
-            json.loads(line) for line in lines if f'"username":"{self.user}"' in line
-        ):
+        for event in (json.loads(line) for line in lines if f'"username":"{self.user}"' in line):
             resource = event.get("objectRef", {}).get("resource")
-            if (
-                event["verb"] in ("create", "update", "patch", "delete")
-                and resource != "leases"
-            ):
+            if event["verb"] in ("create", "update", "patch", "delete") and resource != "leases":
                 stored = datetime.fromisoformat(event["stageTimestamp"]).timestamp()
-                self.seen.append(
-                    Write(resource, event.get("objectRef", {}).get("name", ""), stored)
-                )
+                self.seen.append(Write(resource, event.get("objectRef", {}).get("name", ""), stored))
         return [write for write in self.seen if write.time >= since]
 
     def first(self, resource: str, since: float) -> float:
         """Waits for a write to the resource, and returns how long after `since` it was stored."""
-        until(
-            lambda: any(write.resource == resource for write in self.writes(since)), 0.1
-        )
-        return (
-            min(
-                write.time for write in self.writes(since) if write.resource == resource
-            )
-            - since
-        )
+        until(lambda: any(write.resource == resource for write in self.writes(since)), 0.1)
+        return min(write.time for write in self.writes(since) if write.resource == resource) - since
 
     def settle(self, quiet: float = 8) -> None:
         started = time.time()
-        until(
-            lambda: (
-                time.time()
-                - max((write.time for write in self.writes(started)), default=started)
-                > quiet
-            ),
-            0.25,
-        )
+        until(lambda: time.time() - max((write.time for write in self.writes(started)), default=started) > quiet, 0.25)

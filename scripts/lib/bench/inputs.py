@@ -6,15 +6,8 @@ NAMESPACES = 50
 IMAGE = "testbed.test/busybox:1"
 
 
-def manifest(
-    api_version: str, kind: str, namespace: str, name: str, **fields: object
-) -> Json:
-    return {
-        "apiVersion": api_version,
-        "kind": kind,
-        "metadata": {"namespace": namespace, "name": name},
-        **fields,
-    }
+def manifest(api_version: str, kind: str, namespace: str, name: str, **fields: object) -> Json:
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": name}, **fields}
 
 
 def team(number: int) -> str:
@@ -24,17 +17,8 @@ def team(number: int) -> str:
 def service_monitor(number: int, path: str = "/metrics") -> Json:
     relabeling = {"action": "drop", "sourceLabels": ["__name__"], "regex": "go_gc_.*"}
     endpoint = {"port": "metrics", "path": path, "metricRelabelings": [relabeling]}
-    spec = {
-        "selector": {"matchLabels": {"app": f"app-{number}"}},
-        "endpoints": [endpoint],
-    }
-    return manifest(
-        "monitoring.coreos.com/v1",
-        "ServiceMonitor",
-        team(number),
-        f"monitor-{number}",
-        spec=spec,
-    )
+    spec = {"selector": {"matchLabels": {"app": f"app-{number}"}}, "endpoints": [endpoint]}
+    return manifest("monitoring.coreos.com/v1", "ServiceMonitor", team(number), f"monitor-{number}", spec=spec)
 
 
 def rule(number: int) -> Json:
@@ -44,20 +28,12 @@ def rule(number: int) -> Json:
             "expr": f'sum by (pod) (rate(http_requests_total{{job="app-{number}", code="50{index}"}}[5m])) > 1',
             "for": "10m",
             "labels": {"severity": "warning"},
-            "annotations": {
-                "summary": "{{ $labels.pod }} fails {{ $value | humanize }} requests a second"
-            },
+            "annotations": {"summary": "{{ $labels.pod }} fails {{ $value | humanize }} requests a second"},
         }
         for index in range(10)
     ]
     spec = {"groups": [{"name": f"group-{number}", "rules": alerts}]}
-    return manifest(
-        "monitoring.coreos.com/v1",
-        "PrometheusRule",
-        team(number),
-        f"rule-{number}",
-        spec=spec,
-    )
+    return manifest("monitoring.coreos.com/v1", "PrometheusRule", team(number), f"rule-{number}", spec=spec)
 
 
 def create_namespace(name: str) -> None:
@@ -77,21 +53,9 @@ def grow(start: int, end: int) -> None:
 
 def create_unrelated_secrets() -> None:
     content = {"value": "x" * 10_000}
-    in_parallel(
-        create,
-        (
-            manifest("v1", "Secret", team(n), f"other-{n}", stringData=content)
-            for n in range(2000)
-        ),
-    )
+    in_parallel(create, (manifest("v1", "Secret", team(n), f"other-{n}", stringData=content) for n in range(2000)))
 
 
 def create_unrelated_pods(namespace: str) -> None:
     spec = {"schedulerName": "nobody", "containers": [{"name": "main", "image": IMAGE}]}
-    in_parallel(
-        create,
-        (
-            manifest("v1", "Pod", namespace, f"other-{n}", spec=spec)
-            for n in range(2000)
-        ),
-    )
+    in_parallel(create, (manifest("v1", "Pod", namespace, f"other-{n}", spec=spec) for n in range(2000)))

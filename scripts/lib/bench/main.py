@@ -22,41 +22,23 @@ def show(title: str, columns: dict[str, Figures], ratio: bool = False) -> None:
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for name in dict.fromkeys(name for figures in columns.values() for name in figures):
         values = [figures.get(name) for figures in columns.values()]
-        cells = [
-            "" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-            for value in values
-        ]
+        cells = ["" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values]
         if ratio:
             best = min((value for value in values[1:] if value is not None), default=0)
             cells.append(f"1/{best / values[0]:,.1f}" if values[0] and best else "")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def operators(
-    args: argparse.Namespace, settings: list[int], reloader: Path | None
-) -> Iterator[Subject]:
-    return (
-        Operator(args.operator, reloader, gogc) for gogc in settings if args.operator
-    )
+def operators(args: argparse.Namespace, settings: list[int], reloader: Path | None) -> Iterator[Subject]:
+    return (Operator(args.operator, reloader, gogc) for gogc in settings if args.operator)
 
 
 def await_removal(subject: Subject) -> None:
-    until(
-        lambda: (
-            not run(
-                "kubectl", "get", "namespace", subject.namespace, "--ignore-not-found"
-            )
-        ),
-        1,
-    )
+    until(lambda: not run("kubectl", "get", "namespace", subject.namespace, "--ignore-not-found"), 1)
 
 
 def control_plane(subject: Subject) -> Figures:
-    figures = (
-        measures.install(subject)
-        | measures.one_monitor(subject)
-        | measures.at_rest(subject)
-    )
+    figures = measures.install(subject) | measures.one_monitor(subject) | measures.at_rest(subject)
     subject.stop()
     return figures
 
@@ -67,10 +49,7 @@ def peer(args: argparse.Namespace) -> None:
     inputs.grow(0, 5000)
     inputs.create_unrelated_secrets()
     columns = {"Narthex": control_plane(Narthex(args.narthex, "narthex"))}
-    columns |= {
-        subject.label: control_plane(subject)
-        for subject in operators(args, [100, 30], None)
-    }
+    columns |= {subject.label: control_plane(subject) for subject in operators(args, [100, 30], None)}
     show("5,000 monitors and 10,000 rules", columns, ratio=True)
 
 
@@ -104,11 +83,7 @@ def scale(args: argparse.Namespace) -> None:
     subject.stop()
     await_removal(subject)
     columns = {}
-    for start, end, unrelated in [
-        (0, 500, False),
-        (500, 500, True),
-        (500, 20_000, False),
-    ]:
+    for start, end, unrelated in [(0, 500, False), (500, 500, True), (500, 20_000, False)]:
         subject_namespace = f"narthex-{start}-{end}"
         inputs.grow(start, end)
         if unrelated:
@@ -118,9 +93,7 @@ def scale(args: argparse.Namespace) -> None:
             inputs.create_unrelated_pods(subject_namespace)
         figures = measures.install(subject)
         # A change takes milliseconds here, so a median of five would be mostly noise.
-        figures |= measures.one_monitor(subject, quiet=2, times=25) | measures.one_edit(
-            subject, quiet=2, times=25
-        )
+        figures |= measures.one_monitor(subject, quiet=2, times=25) | measures.one_edit(subject, quiet=2, times=25)
         figures |= measures.memory(subject) | measures.answers(subject)
         if end == 20_000:
             figures |= measures.burst(subject) | measures.churn(subject)
@@ -137,34 +110,21 @@ def scale(args: argparse.Namespace) -> None:
 def pods(args: argparse.Namespace) -> None:
     columns = {}
     for operator in operators(args, [100] if args.reloader else [], args.reloader):
-        columns[operator.label] = measures.to_ready(operator) | measures.rule_live(
-            operator
-        )
+        columns[operator.label] = measures.to_ready(operator) | measures.rule_live(operator)
         operator.stop()
         run("kubectl", "delete", "prometheusrules", "--all", "--all-namespaces")
         await_removal(operator)
     subject = Narthex(args.narthex, "narthex")
-    empty = (
-        measures.to_ready(subject)
-        | measures.rule_live(subject)
-        | measures.job_live(subject)
-    )
+    empty = measures.to_ready(subject) | measures.rule_live(subject) | measures.job_live(subject)
     show("Real pods, empty cluster", {"Narthex": empty} | columns, ratio=True)
 
     columns = {}
-    for start, end, mode, replicas in [
-        (0, 500, "HighlyAvailable", 2),
-        (500, 5000, "AllInOne", 1),
-    ]:
+    for start, end, mode, replicas in [(0, 500, "HighlyAvailable", 2), (500, 5000, "AllInOne", 1)]:
         subject.configure("--mode", mode, "--wait")
         inputs.grow(start, end)
         subject.audit.settle()
         time.sleep(10)
-        figures = (
-            measures.rule_live(subject)
-            | measures.job_live(subject)
-            | measures.writes_with_pods(subject)
-        )
+        figures = measures.rule_live(subject) | measures.job_live(subject) | measures.writes_with_pods(subject)
         columns[f"{end:,} monitors, replicas: {replicas}"] = figures
     show("Real pods", columns)
     subject.stop()
@@ -186,10 +146,7 @@ def prometheus(args: argparse.Namespace) -> None:
         inputs.grow(start, end)
         columns = {"Narthex": measure(Narthex(args.narthex, f"narthex-{end}"))}
         if args.reloader:
-            columns |= {
-                operator.label: measure(operator)
-                for operator in operators(args, [100], args.reloader)
-            }
+            columns |= {operator.label: measure(operator) for operator in operators(args, [100], args.reloader)}
         show(f"The Prometheus pod, with {end:,} monitors", columns)
 
 
@@ -205,14 +162,7 @@ def hub(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {
-        "peer": peer,
-        "whole": whole_system,
-        "scale": scale,
-        "pods": pods,
-        "prometheus": prometheus,
-        "hub": hub,
-    }
+    parts = {"peer": peer, "whole": whole_system, "scale": scale, "pods": pods, "prometheus": prometheus, "hub": hub}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     for option in ("narthex", "load", "members", "operator", "crds", "reloader"):

@@ -9,15 +9,7 @@ from statistics import median
 
 from cluster import Json, create, in_parallel, patch, run, until
 from inputs import IMAGE, manifest, rule, service_monitor, team
-from subjects import (
-    GRPC_ADDRESS,
-    HTTP_URL,
-    Narthex,
-    Subject,
-    cpu_seconds,
-    fetch,
-    memory_mib,
-)
+from subjects import GRPC_ADDRESS, HTTP_URL, Narthex, Subject, cpu_seconds, fetch, memory_mib
 
 Figures = dict[str, float]
 
@@ -35,9 +27,7 @@ def install(subject: Subject) -> Figures:
     return {"Install to StatefulSet, s": delay}
 
 
-def one_change(
-    subject: Subject, what: str, change: Callable[[], None], quiet: float, times: int
-) -> Figures:
+def one_change(subject: Subject, what: str, change: Callable[[], None], quiet: float, times: int) -> Figures:
     runs = []
     for _ in range(times):
         cpu, started = subject.cpu(), time.time()
@@ -50,13 +40,7 @@ def one_change(
 
 
 def one_monitor(subject: Subject, quiet: float = 8, times: int = EDITS) -> Figures:
-    return one_change(
-        subject,
-        "A new monitor",
-        lambda: create(service_monitor(next(fresh_numbers))),
-        quiet,
-        times,
-    )
+    return one_change(subject, "A new monitor", lambda: create(service_monitor(next(fresh_numbers))), quiet, times)
 
 
 def one_edit(subject: Subject, quiet: float, times: int) -> Figures:
@@ -71,17 +55,12 @@ def one_edit(subject: Subject, quiet: float, times: int) -> Figures:
 def at_rest(subject: Subject, seconds: int = 30) -> Figures:
     started = time.time()
     time.sleep(seconds)
-    return {
-        f"API writes in an idle {seconds} s": len(subject.audit.writes(started))
-    } | memory(subject)
+    return {f"API writes in an idle {seconds} s": len(subject.audit.writes(started))} | memory(subject)
 
 
 def memory(subject: Subject) -> Figures:
     pid = subject.process.pid
-    return {
-        "Resident memory, settled, MiB": memory_mib(pid),
-        "Resident memory, peak, MiB": memory_mib(pid, "VmHWM"),
-    }
+    return {"Resident memory, settled, MiB": memory_mib(pid), "Resident memory, peak, MiB": memory_mib(pid, "VmHWM")}
 
 
 def burst(subject: Subject) -> Figures:
@@ -89,11 +68,7 @@ def burst(subject: Subject) -> Figures:
     in_parallel(patch, (service_monitor(number, "/burst") for number in range(1000)))
     ended = time.time()
     subject.audit.settle(3)
-    writes = [
-        write.time
-        for write in subject.audit.writes(started)
-        if write.resource == "secrets"
-    ]
+    writes = [write.time for write in subject.audit.writes(started) if write.resource == "secrets"]
     return {
         "A burst of 1,000 edits takes, s": ended - started,
         "Secret writes for that burst": len(writes),
@@ -109,26 +84,12 @@ def churn(subject: Subject) -> Figures:
         patch(service_monitor(0, f"/churn-{count}"))
         time.sleep(0.05)
     subject.audit.settle(3)
-    writes = [
-        edits[0],
-        *(
-            write.time
-            for write in subject.audit.writes(edits[0])
-            if write.resource == "secrets"
-        ),
-    ]
-    return {
-        "Longest wait for a write under steady edits, s": max(
-            b - a for a, b in itertools.pairwise(writes)
-        )
-    }
+    writes = [edits[0], *(write.time for write in subject.audit.writes(edits[0]) if write.resource == "secrets")]
+    return {"Longest wait for a write under steady edits, s": max(b - a for a, b in itertools.pairwise(writes))}
 
 
 def api(subject: Narthex, load: Path) -> Figures:
-    lines = (
-        line.split("\t")
-        for line in run(load, GRPC_ADDRESS, subject.namespace).splitlines()
-    )
+    lines = (line.split("\t") for line in run(load, GRPC_ADDRESS, subject.namespace).splitlines())
     return {name: float(value) for name, value in lines}
 
 
@@ -137,9 +98,7 @@ def answers(subject: Narthex) -> Figures:
 
     def milliseconds(path: str) -> float:
         started = time.time()
-        if not fetch(
-            f"{HTTP_URL}/v1/namespaces/{subject.namespace}/clusters/main/monitors{path}"
-        ):
+        if not fetch(f"{HTTP_URL}/v1/namespaces/{subject.namespace}/clusters/main/monitors{path}"):
             raise RuntimeError(f"no answer to {path}")
         return (time.time() - started) * 1000
 
@@ -149,49 +108,29 @@ def answers(subject: Narthex) -> Figures:
         "A search": "?limit=50&search=monitor-7",
         "The first filter by health": "?limit=50&unhealthy=true",
     }
-    figures = {
-        f"{name}, ms": max(milliseconds(path) for _ in range(EDITS))
-        for name, path in paths.items()
-    }
+    figures = {f"{name}, ms": max(milliseconds(path) for _ in range(EDITS)) for name, path in paths.items()}
     recent = "?limit=50&states=MONITOR_STATE_ACTIVE&maxAgeSeconds=30"
     milliseconds(recent)
-    return figures | {
-        "A further filter, ms": max(milliseconds(recent) for _ in range(EDITS))
-    }
+    return figures | {"A further filter, ms": max(milliseconds(recent) for _ in range(EDITS))}
 
 
 def many_exporters(subject: Narthex) -> Figures:
     def node_with_pod(number: int) -> list[Json]:
         name = f"node-{number}"
         node = manifest("v1", "Node", "", name, spec={"unschedulable": True})
-        node["metadata"]["labels"] = {
-            "kubernetes.io/hostname": name,
-            "kubernetes.io/os": "linux",
-        }
+        node["metadata"]["labels"] = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
         spec = {"nodeName": name, "containers": [{"name": "main", "image": IMAGE}]}
         pod = manifest("v1", "Pod", subject.namespace, name, spec=spec)
         pod["metadata"]["labels"] = {"app": "storage"}
         return [node, pod]
 
     def stored() -> list[float]:
-        return [
-            write.time
-            for write in subject.audit.writes(started)
-            if write.resource == "deployments"
-        ]
+        return [write.time for write in subject.audit.writes(started) if write.resource == "deployments"]
 
-    in_parallel(
-        create,
-        (manifest for number in range(500) for manifest in node_with_pod(number)),
-    )
+    in_parallel(create, (manifest for number in range(500) for manifest in node_with_pod(number)))
     subject.configure("--set=monitors.selectors=[]")
     time.sleep(20)
-    exporter = {
-        "name": "disk",
-        "image": IMAGE,
-        "port": 9100,
-        "followPods": {"matchLabels": {"app": "storage"}},
-    }
+    exporter = {"name": "disk", "image": IMAGE, "port": 9100, "followPods": {"matchLabels": {"app": "storage"}}}
     started = time.time()
     subject.configure(f"--set=exporters={json.dumps([exporter])}")
     until(lambda: len(stored()) >= 500, 1)
@@ -200,31 +139,12 @@ def many_exporters(subject: Narthex) -> Figures:
 
 def many_clusters(subject: Narthex) -> Figures:
     started = time.time()
-    clusters = (
-        manifest("narthex.dev/v1beta1", "MonitoringCluster", subject.namespace, f"c{n}")
-        for n in range(100)
-    )
+    clusters = (manifest("narthex.dev/v1beta1", "MonitoringCluster", subject.namespace, f"c{n}") for n in range(100))
     in_parallel(create, clusters)
-    until(
-        lambda: (
-            sum(
-                write.resource == "statefulsets"
-                for write in subject.audit.writes(started)
-            )
-            >= 100
-        ),
-        0.2,
-    )
-    last = max(
-        write.time
-        for write in subject.audit.writes(started)
-        if write.resource == "statefulsets"
-    )
+    until(lambda: sum(write.resource == "statefulsets" for write in subject.audit.writes(started)) >= 100, 0.2)
+    last = max(write.time for write in subject.audit.writes(started) if write.resource == "statefulsets")
     subject.audit.settle()
-    figures = {
-        "Creation to the last StatefulSet, s": last - started,
-        "CPU when idle, cores": subject.cores(10),
-    }
+    figures = {"Creation to the last StatefulSet, s": last - started, "CPU when idle, cores": subject.cores(10)}
     return figures | at_rest(subject, 10)
 
 
@@ -264,9 +184,7 @@ def rule_live(subject: Subject) -> Figures:
 
 
 def job_live(subject: Subject) -> Figures:
-    return {
-        "A new job is live, s": live_after(subject, new_job, "/api/v1/scrape_pools")
-    }
+    return {"A new job is live, s": live_after(subject, new_job, "/api/v1/scrape_pools")}
 
 
 def writes_with_pods(subject: Subject) -> Figures:
@@ -277,19 +195,13 @@ def writes_with_pods(subject: Subject) -> Figures:
         # Long enough to count a second refresh of the pod.
         subject.audit.settle(20)
         counts.append(len(subject.audit.writes(started)))
-    return {
-        "API writes for a new monitor": median(counts),
-        "The most for one": max(counts),
-    }
+    return {"API writes for a new monitor": median(counts), "The most for one": max(counts)}
 
 
 def prometheus_cost(subject: Subject) -> Figures:
     """What the one Prometheus pod spends without a change, and on top of that for a new rule."""
     (pod,) = subject.pods()
-    pids = [
-        int(pid)
-        for pid in run("pgrep", "--exact", "prometheus|prometheus-conf").split()
-    ]
+    pids = [int(pid) for pid in run("pgrep", "--exact", "prometheus|prometheus-conf").split()]
 
     def spent(wait: Callable[[], None]) -> tuple[float, float]:
         before, started = sum(map(cpu_seconds, pids)), time.time()
@@ -300,30 +212,16 @@ def prometheus_cost(subject: Subject) -> Figures:
 
     def reload() -> None:
         number = next(fresh_numbers)
-        alert, url = (
-            new_rule(number),
-            f"http://{pod['status']['podIP']}:9090{RULES.format(number)}",
-        )
+        alert, url = (new_rule(number), f"http://{pod['status']['podIP']}:9090{RULES.format(number)}")
         time.sleep(10)
         while alert not in fetch(url):
             # Spares the minute that the kubelet takes to refresh a volume by itself.
-            run(
-                "kubectl",
-                "-n",
-                subject.namespace,
-                "annotate",
-                "pods",
-                "--all",
-                "--overwrite",
-                f"at={time.time()}",
-            )
+            run("kubectl", "-n", subject.namespace, "annotate", "pods", "--all", "--overwrite", f"at={time.time()}")
             time.sleep(5)
 
     cpu, seconds = spent(lambda: time.sleep(3 * INTERVAL + 1))
     idle = cpu / seconds
-    reloads = [
-        cpu - idle * seconds for cpu, seconds in (spent(reload) for _ in range(3))
-    ]
+    reloads = [cpu - idle * seconds for cpu, seconds in (spent(reload) for _ in range(3))]
     return {
         "When idle, cores": idle,
         "For one new rule, CPU s": median(reloads),

@@ -23,9 +23,7 @@ def cpu_seconds(pid: int) -> float:
 
 def memory_mib(pid: int, field: str = "VmRSS") -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return next(
-        int(line.split()[1]) / 1024 for line in lines if line.startswith(f"{field}:")
-    )
+    return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(f"{field}:"))
 
 
 def fetch(url: str) -> str:
@@ -50,28 +48,15 @@ class Subject(ABC):
         create_namespace(namespace)
         self.audit = Audit(namespace, self.account)
 
-    def launch(
-        self, command: list[str], ready_url: str, environment: dict[str, str]
-    ) -> None:
+    def launch(self, command: list[str], ready_url: str, environment: dict[str, str]) -> None:
         config = json.loads(run("kubectl", "config", "view", "--raw", "-o", "json"))
-        token = run(
-            "kubectl",
-            "-n",
-            self.namespace,
-            "create",
-            "token",
-            self.account,
-            "--duration",
-            "3h",
-        )
+        token = run("kubectl", "-n", self.namespace, "create", "token", self.account, "--duration", "3h")
         config["users"][0]["user"] = {"token": token.strip()}
         path = KUBECONFIG.with_name(f"{self.namespace}.kubeconfig")
         path.write_text(json.dumps(config))
         with (STATE / "log" / f"{self.namespace}.log").open("w") as log:
             environment = os.environ | environment | {"KUBECONFIG": str(path)}
-            self.process = subprocess.Popen(
-                command, env=environment, stdout=log, stderr=log
-            )
+            self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
         until(lambda: fetch(ready_url), 0.2)
         while self.cores(2) > 0.05:
             pass
@@ -87,14 +72,8 @@ class Subject(ABC):
     def pods(self) -> list[Json]:
         """The Prometheus pods that are ready."""
         pods = request("GET", f"/api/v1/namespaces/{self.namespace}/pods")["items"]
-        conditions = (
-            (pod, c) for pod in pods for c in pod["status"].get("conditions", [])
-        )
-        return [
-            pod
-            for pod, condition in conditions
-            if (condition["type"], condition["status"]) == ("Ready", "True")
-        ]
+        conditions = ((pod, c) for pod in pods for c in pod["status"].get("conditions", []))
+        return [pod for pod, condition in conditions if (condition["type"], condition["status"]) == ("Ready", "True")]
 
     def stop(self) -> None:
         self.process.terminate()
@@ -114,21 +93,8 @@ class Narthex(Subject):
     def __init__(self, binary: Path, namespace: str) -> None:
         super().__init__("Narthex", namespace)
         self.binary = binary
-        run(
-            "kubectl",
-            "apply",
-            "-f",
-            "-",
-            stdin=run(binary, "rbac", "--namespace", namespace, "--name", self.account),
-        )
-        command = [
-            str(binary),
-            "serve",
-            "--namespace",
-            namespace,
-            "--image",
-            f"prometheus={self.image}",
-        ]
+        run("kubectl", "apply", "-f", "-", stdin=run(binary, "rbac", "--namespace", namespace, "--name", self.account))
+        command = [str(binary), "serve", "--namespace", namespace, "--image", f"prometheus={self.image}"]
         self.launch(command, f"{HTTP_URL}/readyz", {})
 
     def configure(self, *flags: str) -> None:
@@ -138,61 +104,32 @@ class Narthex(Subject):
         self.configure()
 
     def install_bare(self, *flags: str) -> None:
-        jobs = [
-            f"prometheus.scrape.{job}"
-            for job in ("prometheus", "apiServer", "kubelet", "cadvisor")
-        ]
-        self.configure(
-            *flags,
-            *(
-                f"--set={field}=false"
-                for field in [*jobs, "alerting.defaultAlerts.enabled"]
-            ),
-        )
+        jobs = [f"prometheus.scrape.{job}" for job in ("prometheus", "apiServer", "kubelet", "cadvisor")]
+        self.configure(*flags, *(f"--set={field}=false" for field in [*jobs, "alerting.defaultAlerts.enabled"]))
 
 
 class Operator(Subject):
     runs = itertools.count()
 
     def __init__(self, binary: Path, reloader: Path | None, gogc: int) -> None:
-        super().__init__(
-            f"prometheus-operator, GOGC={gogc}", f"operator-{next(self.runs)}"
-        )
+        super().__init__(f"prometheus-operator, GOGC={gogc}", f"operator-{next(self.runs)}")
         for account in (self.account, "prometheus"):
             create(manifest("v1", "ServiceAccount", self.namespace, account))
-            binding = [
-                f"{self.namespace}-{account}",
-                f"--serviceaccount={self.namespace}:{account}",
-            ]
-            run(
-                "kubectl",
-                "create",
-                "clusterrolebinding",
-                *binding,
-                "--clusterrole=cluster-admin",
-            )
+            binding = [f"{self.namespace}-{account}", f"--serviceaccount={self.namespace}:{account}"]
+            run("kubectl", "create", "clusterrolebinding", *binding, "--clusterrole=cluster-admin")
         image = "testbed.test/prometheus-config-reloader:v0.87.1"
         if reloader:
             link = STATE / "prometheus-config-reloader"
             link.unlink(missing_ok=True)
             link.symlink_to(reloader)
             run("scripts/testbed", "image", image, "--shell", link)
-        command = [
-            str(binary),
-            f"--prometheus-config-reloader={image}",
-            "--web.listen-address=127.0.0.1:11081",
-        ]
+        command = [str(binary), f"--prometheus-config-reloader={image}", "--web.listen-address=127.0.0.1:11081"]
         # The default limits, 10m of CPU and 50 MiB, would slow the reloader or kill it.
         command += ["--config-reloader-cpu-limit=0", "--config-reloader-memory-limit=0"]
         self.launch(command, "http://127.0.0.1:11081/metrics", {"GOGC": str(gogc)})
 
     def install(self) -> None:
-        claim = {
-            "spec": {
-                "accessModes": ["ReadWriteOnce"],
-                "resources": {"requests": {"storage": "10Gi"}},
-            }
-        }
+        claim = {"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}}}
         spec: Json = {
             "image": self.image,
             "version": self.image.rsplit(":", 1)[1],
@@ -200,17 +137,5 @@ class Operator(Subject):
             "securityContext": {"runAsUser": 65534, "fsGroup": 65534},
             "storage": {"volumeClaimTemplate": claim},
         }
-        spec |= {
-            f"{kind}{scope}Selector": {}
-            for kind in ("serviceMonitor", "rule")
-            for scope in ("", "Namespace")
-        }
-        create(
-            manifest(
-                "monitoring.coreos.com/v1",
-                "Prometheus",
-                self.namespace,
-                "main",
-                spec=spec,
-            )
-        )
+        spec |= {f"{kind}{scope}Selector": {} for kind in ("serviceMonitor", "rule") for scope in ("", "Namespace")}
+        create(manifest("monitoring.coreos.com/v1", "Prometheus", self.namespace, "main", spec=spec))

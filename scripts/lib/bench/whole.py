@@ -43,19 +43,9 @@ def in_team(number: int, manifest: Json) -> Json:
 def service(number: int) -> list[Json]:
     ports = [{"name": "metrics", "port": PORT}]
     objects = [
+        inputs.manifest("v1", "Service", "", f"app-{number}", spec={"clusterIP": "None", "ports": ports}),
         inputs.manifest(
-            "v1",
-            "Service",
-            "",
-            f"app-{number}",
-            spec={"clusterIP": "None", "ports": ports},
-        ),
-        inputs.manifest(
-            "v1",
-            "Endpoints",
-            "",
-            f"app-{number}",
-            subsets=[{"addresses": [{"ip": ADDRESS}], "ports": ports}],
+            "v1", "Endpoints", "", f"app-{number}", subsets=[{"addresses": [{"ip": ADDRESS}], "ports": ports}]
         ),
     ]
     for manifest in objects:
@@ -71,14 +61,9 @@ def monitor(number: int) -> Json:
 
 def prepare() -> None:
     multiprocessing.Process(target=answer, daemon=True).start()
-    in_parallel(
-        create, (manifest for number in range(MONITORS) for manifest in service(number))
-    )
+    in_parallel(create, (manifest for number in range(MONITORS) for manifest in service(number)))
     in_parallel(create, map(monitor, range(MONITORS)))
-    in_parallel(
-        create,
-        (in_team(number, inputs.rule(number)) for number in range(MONITORS // 5)),
-    )
+    in_parallel(create, (in_team(number, inputs.rule(number)) for number in range(MONITORS // 5)))
 
 
 class System:
@@ -87,19 +72,11 @@ class System:
     def __init__(self, subject: Subject) -> None:
         until(subject.pods, 1)
         self.url = f"http://{subject.pods()[0]['status']['podIP']}:9090"
-        until(
-            lambda: f'"{MONITORS}"' in fetch(f"{self.url}/api/v1/query?query=sum(up)"),
-            2,
-        )
+        until(lambda: f'"{MONITORS}"' in fetch(f"{self.url}/api/v1/query?query=sum(up)"), 2)
         time.sleep(30)
-        self.pids = [
-            subject.process.pid,
-            *map(int, run("pgrep", "--exact", "prometheus|prometheus-conf").split()),
-        ]
+        self.pids = [subject.process.pid, *map(int, run("pgrep", "--exact", "prometheus|prometheus-conf").split())]
 
-    def spent(
-        self, seconds: float, action: Callable[[], None] = lambda: None
-    ) -> tuple[float, float]:
+    def spent(self, seconds: float, action: Callable[[], None] = lambda: None) -> tuple[float, float]:
         """CPU and time over the action, and for at least so many seconds."""
         before, started = sum(map(cpu_seconds, self.pids)), time.time()
         action()
@@ -136,10 +113,7 @@ class System:
             return
 
         def save(what: str, path: str) -> None:
-            urllib.request.urlretrieve(
-                f"{self.url}/debug/pprof/{path}",
-                Path(directory, f"{name}-{what}.pprof"),
-            )
+            urllib.request.urlretrieve(f"{self.url}/debug/pprof/{path}", Path(directory, f"{name}-{what}.pprof"))
 
         save("heap", "heap?gc=1")
         save("idle", "profile?seconds=30")

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
+use crate::model::component::Program;
 use crate::model::object::{items, text};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/fields.md");
@@ -39,6 +40,7 @@ type Fields = Map<String, Value>;
 struct Page {
     text: String,
     of_workload: Fields,
+    of_selector: Fields,
     /// Sets of fields that have been listed, and under which path.
     listed: Vec<(Fields, String)>,
 }
@@ -71,6 +73,9 @@ impl Page {
             fields.retain(|name, _| !self.of_workload.contains_key(name));
             description = format!("{description} {WORKLOAD}");
         }
+        if !self.of_selector.is_empty() && fields.keys().eq(self.of_selector.keys()) {
+            return (format!("{description} See [label selectors](#label-selectors)."), Fields::new());
+        }
         if let Some((_, first)) = self.listed.iter().find(|(known, _)| fields.len() > 1 && *known == fields) {
             return (format!("{description} Its fields are those of `{first}`."), Fields::new());
         }
@@ -100,11 +105,22 @@ fn page(spec: &Value) -> String {
     page.rows("", "", &of_workload);
     page.of_workload = of_workload;
 
+    let of_selector = below(&sections["monitors"]["properties"]["namespaceSelector"]).1;
+    page.text.push_str(&format!("\n## Label selectors\n{HEADER}"));
+    page.rows("", "", &of_selector);
+    page.of_selector = of_selector;
+
     for (name, schema) in &sections {
         let (description, fields) = page.describe(name, schema);
+        let description = description.replace(&format!(" {WORKLOAD}"), &format!("\n{WORKLOAD}"));
         let is_list = if schema["type"] == "array" { " It is a list." } else { "" };
         write!(page.text, "\n## {name}\n\n{description}{is_list}\nSee {}.\n{HEADER}", see(name).unwrap()).unwrap();
         page.rows(&format!("{name}{}.", below(schema).0), "", &fields);
+    }
+
+    page.text.push_str("\n## Default images\n\n| Program | Image |\n|---|---|\n");
+    for facts in Program::ALL.iter().map(|program| program.facts()) {
+        writeln!(page.text, "| `{}` | `{}` |", facts.name, facts.default_image).unwrap();
     }
     page.text
 }
