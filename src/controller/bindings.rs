@@ -9,18 +9,19 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 use tracing::warn;
 
 use super::write::Writer;
-use super::write::verdicts::Posted;
+use super::write::verdicts::{News, Posted};
 use crate::k8s::retry::Backoff;
 use crate::k8s::{Query, Result};
 use crate::mirror::on_demand::WatchGuards;
+use crate::mirror::statuses::{Statuses, Stored};
 use crate::model::cluster::ClusterId;
-use crate::model::kinds;
-use crate::model::object::{Key, Object, items};
+use crate::model::kinds::{self, Kind};
+use crate::model::object::{Key, Object};
 use crate::monitors::{GROUP, MonitorId, MonitorKind};
 
 /// Its pods have one of these, from its own manifests or from kube-prometheus-stack.
@@ -32,20 +33,24 @@ const BETWEEN_WRITES: Duration = Duration::from_millis(20);
 
 struct Bindings {
     writer: Writer,
-    /// Each CRD as it was last read, and whether it has a status.
-    definitions: BTreeMap<MonitorKind, (Value, bool)>,
+    wake: Arc<Notify>,
+    /// Each CRD as it was last read, and what it serves with a status.
+    definitions: BTreeMap<MonitorKind, (Value, Option<Kind>)>,
+    watched: BTreeMap<MonitorKind, Statuses>,
 }
 
 /// Runs until it is dropped.
 pub async fn run(writer: Writer) {
     let (wake, mut verdicts) = (Arc::new(Notify::new()), writer.verdicts.subscribe());
-    let (mut bindings, mut backoff) = (Bindings { writer, definitions: BTreeMap::new() }, Backoff::default());
+    let mut bindings =
+        Bindings { writer, wake: Arc::clone(&wake), definitions: BTreeMap::new(), watched: BTreeMap::new() };
+    let mut backoff = Backoff::default();
     let mut _watches;
     loop {
-        let (posted, mut guards) = (verdicts.borrow_and_update().clone(), WatchGuards::default());
-        let outcome = bindings.pass(&posted, &mut guards).await;
+        verdicts.mark_unchanged();
+        let mut guards = WatchGuards::default();
+        let outcome = bindings.pass(&verdicts, &mut guards).await;
         _watches = guards.waking(&wake);
-        drop(posted);
         if let Err(error) = outcome {
             warn!(%error, "writing the status of a monitor failed, retrying");
             sleep(backoff.delay().max(PAUSE)).await;
@@ -61,33 +66,49 @@ pub async fn run(writer: Writer) {
 }
 
 impl Bindings {
-    async fn pass(&mut self, posted: &Posted, guards: &mut WatchGuards) -> Result<()> {
-        let kinds = self.kinds_with_status(guards).await?;
-        if kinds.is_empty() || self.operator_may_run(guards).await {
-            return Ok(());
+    async fn pass(&mut self, posted: &watch::Receiver<Posted>, guards: &mut WatchGuards) -> Result<()> {
+        self.mark_due(self.writer.verdicts.take_news());
+        let mut kinds = self.kinds_with_status(guards).await?;
+        if !kinds.is_empty() && self.operator_may_run(guards).await {
+            kinds.clear();
+        }
+        self.watched.retain(|kind, statuses| kinds.get(kind) == Some(&statuses.served));
+        for (kind, served) in kinds {
+            let start = || Statuses::watch(&self.writer.mirror.reader, kind, served, &self.wake);
+            self.watched.entry(kind).or_insert_with(start);
         }
         let mut outcome = Ok(());
-        for kind in kinds {
-            outcome = outcome.and(self.write_all(kind, posted, guards).await);
+        for statuses in self.watched.values() {
+            outcome = outcome.and(self.write_due(statuses, posted).await);
         }
         outcome
     }
 
-    async fn kinds_with_status(&mut self, guards: &mut WatchGuards) -> Result<Vec<MonitorKind>> {
+    fn mark_due(&self, news: News) {
+        let whole = self.watched.iter().filter(|(kind, _)| news.readers.contains(&kind.reader()));
+        whole.for_each(|(_, statuses)| statuses.mark_all_due());
+        for id in news.objects {
+            if let Some(statuses) = self.watched.get(&id.kind) {
+                statuses.mark_due(id);
+            }
+        }
+    }
+
+    async fn kinds_with_status(&mut self, guards: &mut WatchGuards) -> Result<BTreeMap<MonitorKind, Kind>> {
         let mirror = &self.writer.mirror;
         let version = |crd: &Object| crd.name().ends_with(GROUP).then(|| json!([crd.uid(), crd.generation()]));
         let Some(listed) = mirror.on_demand.read(Query::all(kinds::CRD).metadata_only(), version, guards).await else {
-            return Ok(Vec::new());
+            return Ok(BTreeMap::new());
         };
         for kind in MonitorKind::ALL {
             let name = format!("{}.{GROUP}", kind.plural());
             let version = listed.by_name.get(&name).cloned().unwrap_or_default();
             if self.definitions.get(&kind).is_none_or(|(known, _)| *known != version) {
                 let crd = mirror.reader.get(&Key::new(kinds::CRD, "", &name)).await?;
-                self.definitions.insert(kind, (version, crd.is_some_and(|crd| status::is_defined_by(&crd, kind))));
+                self.definitions.insert(kind, (version, crd.and_then(|crd| status::served_with_status(&crd, kind))));
             }
         }
-        Ok(self.definitions.iter().filter(|(_, (_, has_status))| *has_status).map(|(kind, _)| *kind).collect())
+        Ok(self.definitions.iter().filter_map(|(kind, (_, served))| Some((*kind, (*served)?))).collect())
     }
 
     /// The two would undo each other's writes.
@@ -102,31 +123,42 @@ impl Bindings {
         may_run
     }
 
-    /// One object that can't be written doesn't stop the others.
-    async fn write_all(&self, kind: MonitorKind, posted: &Posted, guards: &mut WatchGuards) -> Result<()> {
-        let mirror = &self.writer.mirror;
-        let Some((served, objects)) = mirror.served(kind, guards).await else { return Ok(()) };
-        let is_gone = |cluster: &ClusterId| {
-            mirror.runs(&cluster.namespace) && mirror.store.get(&cluster.key()).is_none_or(|it| it.is_terminating())
-        };
-        let (mut outcome, mut forbidden) = (Ok(()), "");
-        for (name, object) in &objects.by_name {
-            let Some((namespace, name)) = name.split_once('/') else { continue };
-            let (id, stored) = (MonitorId::new(kind, namespace, name), items(&object["bindings"]));
-            let wanted = status::bindings(&id, stored, posted, is_gone, Timestamp::now());
-            if wanted == stored || namespace == forbidden {
+    /// One object that can't be written stays due, and doesn't stop the others.
+    async fn write_due(&self, statuses: &Statuses, posted: &watch::Receiver<Posted>) -> Result<()> {
+        let (mut outcome, mut forbidden) = (Ok(()), None);
+        for id in statuses.take_due() {
+            let Some(patch) = statuses.get(&id).and_then(|stored| self.patch(&id, &stored, &posted.borrow())) else {
+                continue;
+            };
+            if forbidden.as_ref() == Some(&id.namespace) {
+                statuses.mark_due(id);
                 continue;
             }
-            // The list is replaced whole, so another writer's entry must not have come meanwhile.
-            let wanted = Some(wanted).filter(|wanted| !wanted.is_empty());
-            let patch = json!({"metadata": {"resourceVersion": object["version"]}, "status": {"bindings": wanted}});
-            match self.writer.kube.merge_status(&Key::new(served, namespace, name), &patch).await {
-                Err(error) if error.code() == Some(403) => (outcome, forbidden) = (Err(error), namespace),
-                Err(error) if !error.is_conflict() && !error.is_not_found() => outcome = Err(error),
-                _ => {}
+            let key = Key::new(statuses.served, &id.namespace, &id.name);
+            let written = self.writer.kube.merge_status(&key, &patch).await;
+            // After a conflict, the watch brings the newer version.
+            if let Some(error) = written.err().filter(|error| !error.is_conflict() && !error.is_not_found()) {
+                forbidden = (error.code() == Some(403)).then(|| Arc::clone(&id.namespace));
+                outcome = Err(error);
+                statuses.mark_due(id);
             }
             sleep(BETWEEN_WRITES).await;
         }
         outcome
+    }
+
+    /// None when the bindings are as they should be.
+    fn patch(&self, id: &MonitorId, stored: &Stored, posted: &Posted) -> Option<Value> {
+        let mirror = &self.writer.mirror;
+        let is_gone = |cluster: &ClusterId| {
+            mirror.runs(&cluster.namespace) && mirror.store.get(&cluster.key()).is_none_or(|it| it.is_terminating())
+        };
+        let before = stored.bindings();
+        let wanted = status::bindings(id, &before, posted, is_gone, Timestamp::now());
+        (wanted != before).then(|| {
+            // The list is replaced whole, so another writer's entry must not have come meanwhile.
+            let wanted = Some(wanted).filter(|wanted| !wanted.is_empty());
+            json!({"metadata": {"resourceVersion": stored.version.to_string()}, "status": {"bindings": wanted}})
+        })
     }
 }

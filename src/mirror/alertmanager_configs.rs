@@ -25,7 +25,7 @@ pub struct AlertmanagerConfig {
 impl Mirror {
     /// The oldest first. None while they are not known.
     pub async fn alertmanager_configs(&self, guards: &mut WatchGuards) -> Option<Vec<AlertmanagerConfig>> {
-        let (_, snapshot) = self.served(KIND, guards).await?;
+        let snapshot = self.served(guards).await?;
         let mut found = Vec::from_iter(&snapshot.by_name);
         found.sort_by_key(|(_, object)| text(&object["created"]));
         let read = |(name, object): (&String, &Value)| {
@@ -40,13 +40,12 @@ impl Mirror {
         Some(found.into_iter().filter_map(read).collect())
     }
 
-    /// The objects of a kind, each with its resource `version` and its `bindings`, in the first API version that is served.
-    pub async fn served(&self, kind: MonitorKind, guards: &mut WatchGuards) -> Option<(Kind, Arc<Snapshot>)> {
+    /// In the first API version that is served.
+    async fn served(&self, guards: &mut WatchGuards) -> Option<Arc<Snapshot>> {
         let mut found = None;
-        for api_version in kind.api_versions() {
-            let kind = Kind { api_version, ..kind.api_kind() };
-            let (_, snapshot) = found.insert((kind, self.on_demand.read(Query::all(kind), extract, guards).await?));
-            if snapshot.is_served {
+        for api_version in KIND.api_versions() {
+            let query = Query::all(Kind { api_version, ..KIND.api_kind() });
+            if found.insert(self.on_demand.read(query, extract, guards).await?).is_served {
                 break;
             }
         }
@@ -54,15 +53,12 @@ impl Mirror {
     }
 }
 
-/// The catalog has the other kinds' specs.
 fn extract(object: &Object) -> Option<Value> {
-    let mut kept = json!({"version": object.resource_version(), "bindings": object.status()["bindings"]});
-    if object.kind.name == KIND.name() {
-        kept["uid"] = object.uid().into();
-        kept["generation"] = object.generation().into();
-        kept["created"] = object.json["metadata"]["creationTimestamp"].clone();
-        kept["labels"] = json!(object.labels());
-        kept["spec"] = object.spec().to_string().into();
-    }
-    Some(kept)
+    Some(json!({
+        "uid": object.uid(),
+        "generation": object.generation(),
+        "created": object.json["metadata"]["creationTimestamp"],
+        "labels": object.labels(),
+        "spec": object.spec().to_string(),
+    }))
 }

@@ -7,6 +7,7 @@ pub mod monitors;
 pub mod namespaces;
 pub mod on_demand;
 pub mod references;
+pub mod statuses;
 pub mod store;
 mod watches;
 

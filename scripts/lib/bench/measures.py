@@ -131,10 +131,15 @@ def many_exporters(subject: Narthex) -> Figures:
     subject.configure("--set=monitors.selectors=[]")
     time.sleep(20)
     exporter = {"name": "disk", "image": IMAGE, "port": 9100, "followPods": {"matchLabels": {"app": "storage"}}}
-    started = time.time()
+    control_plane = list(map(int, run("pgrep", "--exact", "etcd|kube-(apiserver|controller|scheduler)").split()))
+    started, own, theirs = time.time(), subject.cpu(), sum(map(cpu_seconds, control_plane))
     subject.configure(f"--set=exporters={json.dumps([exporter])}")
-    until(lambda: len(stored()) >= 500, 1)
-    return {"The change to the last Deployment, s": stored()[499] - started}
+    until(lambda: len(stored()) >= 500, 0.25)
+    return {
+        "The change to the last Deployment, s": stored()[499] - started,
+        "Narthex's CPU meanwhile, s": subject.cpu() - own,
+        "The control plane's, s": sum(map(cpu_seconds, control_plane)) - theirs,
+    }
 
 
 def many_clusters(subject: Narthex) -> Figures:

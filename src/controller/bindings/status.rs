@@ -6,19 +6,22 @@ use serde_json::{Value, json};
 use crate::controller::write::verdicts::{Posted, Verdict};
 use crate::model::clip;
 use crate::model::cluster::ClusterId;
+use crate::model::kinds::Kind;
 use crate::model::object::{Object, items, text};
 use crate::monitors::{GROUP, MonitorId, MonitorKind, Reader};
 
 /// In the message of each of our conditions. The CRDs let a binding name only prometheus-operator's own resources.
 const SIGNATURE: &str = "by MonitoringCluster";
 
-pub fn is_defined_by(crd: &Object, kind: MonitorKind) -> bool {
-    let version = |api_version: &&str| {
+/// The kind in the first API version that its CRD serves, if that has a status.
+pub fn served_with_status(crd: &Object, kind: MonitorKind) -> Option<Kind> {
+    let served = |api_version: &&'static str| {
         let is_it =
             |version: &&Value| api_version.rsplit('/').next() == version["name"].as_str() && version["served"] == true;
-        items(&crd.spec()["versions"]).iter().find(is_it)
+        Some((*api_version, items(&crd.spec()["versions"]).iter().find(is_it)?))
     };
-    kind.api_versions().iter().find_map(version).is_some_and(|version| version["subresources"]["status"].is_object())
+    let (api_version, version) = kind.api_versions().iter().find_map(served)?;
+    version["subresources"]["status"].is_object().then(|| Kind { api_version, ..kind.api_kind() })
 }
 
 /// The `stored` bindings of an object, with each cluster's verdict. Those of others stay, and so do those of a cluster
@@ -78,8 +81,6 @@ fn condition(cluster: &ClusterId, verdict: &Verdict, before: &Value, now: Timest
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
     use crate::model::testing::cluster;
 
@@ -88,8 +89,7 @@ mod tests {
     }
 
     fn posted(verdict: Option<Verdict>) -> Posted {
-        [((cluster(), Reader::Prometheus), Arc::new(verdict.map(|verdict| (id(), verdict)).into_iter().collect()))]
-            .into()
+        [((cluster(), Reader::Prometheus), verdict.map(|verdict| (id(), verdict)).into_iter().collect())].into()
     }
 
     fn at(second: i64, stored: &[Value], posted: &Posted) -> Vec<Value> {

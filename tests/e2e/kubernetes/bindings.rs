@@ -63,6 +63,10 @@ pub fn a_status_subresource_gets_bindings_unless_prometheus_operator_runs() {
     plane.kubectl(&["delete", "pod", "operator"], "").success();
     wait("promrule/sales", "True", 3);
 
+    let erase = r#"{"status": {"bindings": null}}"#;
+    plane.kubectl(&["patch", "promrule/sales", "--subresource=status", "--type=merge", "-p", erase], "").success();
+    wait("promrule/sales", "True", 3);
+
     plane.kubectl(&["delete", "monitoringcluster", "main"], "").success();
     eventually("the bindings to go", || bindings("promrule/sales").is_null() && bindings("amcfg/routes").is_null());
 }
