@@ -3,13 +3,13 @@
 
 mod status;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, broadcast, watch};
 use tokio::time::sleep;
 use tracing::warn;
 
@@ -19,6 +19,7 @@ use crate::k8s::retry::Backoff;
 use crate::k8s::{Query, Result};
 use crate::mirror::on_demand::WatchGuards;
 use crate::mirror::statuses::{Statuses, Stored};
+use crate::mirror::store::Live;
 use crate::model::cluster::ClusterId;
 use crate::model::kinds::{self, Kind};
 use crate::model::object::{Key, Object};
@@ -37,13 +38,21 @@ struct Bindings {
     /// Each CRD as it was last read, and what it serves with a status.
     definitions: BTreeMap<MonitorKind, (Value, Option<Kind>)>,
     watched: BTreeMap<MonitorKind, Statuses>,
+    /// The uids of the clusters that were not gone at the last pass.
+    clusters: BTreeSet<String>,
 }
 
 /// Runs until it is dropped.
 pub async fn run(writer: Writer) {
     let (wake, mut verdicts) = (Arc::new(Notify::new()), writer.verdicts.subscribe());
-    let mut bindings =
-        Bindings { writer, wake: Arc::clone(&wake), definitions: BTreeMap::new(), watched: BTreeMap::new() };
+    let mut objects = writer.mirror.store.subscribe();
+    let mut bindings = Bindings {
+        writer,
+        wake: Arc::clone(&wake),
+        definitions: BTreeMap::new(),
+        watched: BTreeMap::new(),
+        clusters: BTreeSet::new(),
+    };
     let mut backoff = Backoff::default();
     let mut _watches;
     loop {
@@ -61,8 +70,13 @@ pub async fn run(writer: Writer) {
         tokio::select! {
             () = wake.notified() => {}
             Ok(()) = verdicts.changed() => {}
+            () = a_cluster_changes(&mut objects) => {}
         }
     }
+}
+
+async fn a_cluster_changes(objects: &mut broadcast::Receiver<Arc<Live>>) {
+    while objects.recv().await.is_ok_and(|live| live.kind != kinds::MONITORING_CLUSTER) {}
 }
 
 impl Bindings {
@@ -84,8 +98,12 @@ impl Bindings {
         outcome
     }
 
-    fn mark_due(&self, news: News) {
-        let whole = self.watched.iter().filter(|(kind, _)| news.readers.contains(&kind.reader()));
+    fn mark_due(&mut self, news: News) {
+        // A cluster can go, and come back, without a word from its reconcile.
+        let clusters = self.writer.mirror.store.of_kind(kinds::MONITORING_CLUSTER);
+        let uids = clusters.iter().filter(|it| !it.is_terminating()).map(|it| it.uid().to_owned()).collect();
+        let one_came_or_went = std::mem::replace(&mut self.clusters, uids) != self.clusters;
+        let whole = self.watched.iter().filter(|(kind, _)| one_came_or_went || news.readers.contains(&kind.reader()));
         whole.for_each(|(_, statuses)| statuses.mark_all_due());
         for id in news.objects {
             if let Some(statuses) = self.watched.get(&id.kind) {
@@ -106,6 +124,8 @@ impl Bindings {
             if self.definitions.get(&kind).is_none_or(|(known, _)| *known != version) {
                 let crd = mirror.reader.get(&Key::new(kinds::CRD, "", &name)).await?;
                 self.definitions.insert(kind, (version, crd.and_then(|crd| status::served_with_status(&crd, kind))));
+                // The CRD may have dropped what was written under its old schema.
+                self.watched.get(&kind).into_iter().for_each(Statuses::mark_all_due);
             }
         }
         Ok(self.definitions.iter().filter_map(|(kind, (_, served))| Some((*kind, (*served)?))).collect())
@@ -137,10 +157,13 @@ impl Bindings {
             let key = Key::new(statuses.served, &id.namespace, &id.name);
             let written = self.writer.kube.merge_status(&key, &patch).await;
             // After a conflict, the watch brings the newer version.
-            if let Some(error) = written.err().filter(|error| !error.is_conflict() && !error.is_not_found()) {
+            if let Some(error) = written.err().filter(|error| !error.is_conflict()) {
                 forbidden = (error.code() == Some(403)).then(|| Arc::clone(&id.namespace));
-                outcome = Err(error);
                 statuses.mark_due(id);
+                // Most likely the object is gone. If the API server only lags behind a new CRD, a later pass tries again.
+                if !error.is_not_found() {
+                    outcome = Err(error);
+                }
             }
             sleep(BETWEEN_WRITES).await;
         }

@@ -58,6 +58,7 @@ async fn run_in_span(writer: Writer, id: ClusterId) {
         crd_trouble: mirror.crd_trouble.subscribe(),
         adapter_trouble: mirror.adapter_trouble.subscribe(),
     };
+    let verdicts = writer.verdicts.clone();
     let mut reconciler = Reconciler::new(writer, id.clone(), Arc::clone(&triggers.wake));
     let mut backoff = Backoff::default();
     while has_work(&mirror, &id) {
@@ -75,6 +76,8 @@ async fn run_in_span(writer: Writer, id: ClusterId) {
             triggers.wait(&mut reconciler, SPACING, again.unwrap_or(NEVER)).await;
         }
     }
+    // A cluster that leaves nothing behind gets no pass after its deletion.
+    verdicts.withdraw(&id);
 }
 
 impl Triggers {

@@ -87,9 +87,10 @@ impl Verdicts {
 
     /// For a cluster that goes.
     pub fn withdraw(&self, cluster: &ClusterId) {
-        self.posted.send_modify(|all| {
-            all.retain(|(poster, _), _| poster != cluster);
-            self.news.lock().readers.extend([Reader::Prometheus, Reader::Alertmanager]);
+        self.posted.send_if_modified(|all| {
+            let readers = Vec::from_iter(all.extract_if(.., |(poster, _), _| poster == cluster).map(|(key, _)| key.1));
+            self.news.lock().readers.extend(&readers);
+            !readers.is_empty()
         });
     }
 
@@ -127,6 +128,6 @@ mod tests {
         verdicts.post(&cluster(), reader, wanted);
         assert_eq!(verdicts.take_news(), News { readers: [].into(), objects: [id("a"), id("b")].into() });
         verdicts.withdraw(&cluster());
-        assert_eq!(verdicts.take_news().readers.len(), 2);
+        assert_eq!(verdicts.take_news().readers, [reader].into());
     }
 }
