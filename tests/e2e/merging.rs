@@ -87,10 +87,13 @@ fn merged_jobs_and_server_side_selectors_change_no_target() {
     let listed = || described(s.cli(&["targets", "-o", "json"]).json()["targets"].items(), true);
     let totals = || {
         let monitors = s.cli(&["monitors", "-o", "json"]).json();
-        Vec::from_iter(monitors["monitors"].items().iter().map(|it| json!([it["name"], it["targets"]["total"]])))
+        // The list also has other tests' monitors, as not selected.
+        let own = monitors["monitors"].items().iter().filter(|it| it["namespace"] == w.ns);
+        Vec::from_iter(own.map(|it| json!([it["name"], it["targets"]["total"]])))
     };
     let (plain, pools) = ((raw(), listed(), totals()), w.prometheus().jobs().unwrap().len());
     assert!(plain.0.len() > SERVICES, "the seed gives too few targets");
+    assert_eq!(plain.2.len(), MONITORS + 4);
 
     of_pods("RoleSelector");
     s.configure(json!({"monitors": {"mergeJobs": true}}));
